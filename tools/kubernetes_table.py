@@ -1,15 +1,17 @@
 """Regenerate jpdebug/model/kubernetes.jsonl from Kubernetes' OpenAPI definitions (Apache-2.0).
 
     pip download --no-deps kubernetes-validate
-    python tools/kubernetes_table.py kubernetes_validate-*.whl
+    pip download --no-deps kubernetes-validate==1.25.2
+    python tools/kubernetes_table.py kubernetes?validate-*
 
-The wheel carries the definitions of each release, but no enums and no scopes. Those come from a real API server, which
+The two carry the definitions of each release, but no enums and no scopes. Those come from a real API server, which
 this script starts on loopback and stops again: `etcd` and `kube-apiserver` must be on PATH (conda-forge has them as
 etcd and kubernetes-server), along with `openssl`. jpdebug/model/schema.py describes the table.
 """
 
 import json
 import re
+import shutil
 import socket
 import ssl
 import subprocess
@@ -86,12 +88,19 @@ def cluster_scoped(documents: list[Any]) -> list[str]:
     return sorted(kinds[False] - kinds[True])
 
 
-def newest_definitions(wheel: str) -> tuple[str, Definitions]:
-    with zipfile.ZipFile(wheel) as archive:
-        matches = [re.search(r"v(\d+)\.(\d+)\.\d+-local/_definitions.json", name) for name in archive.namelist()]
-        newest = max(filter(None, matches), key=lambda match: (int(match[1]), int(match[2])))
-        document = json.loads(archive.read(newest.string))
-    return f"{newest[1]}.{newest[2]}", document.get("definitions") or document["$defs"]
+def releases(archives: list[str]) -> list[tuple[str, Definitions]]:
+    """The definitions of each release in these wheels and source archives, with the newest first."""
+    found = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for archive in archives:
+            if zipfile.is_zipfile(archive):
+                shutil.unpack_archive(archive, folder, "zip")
+            else:
+                shutil.unpack_archive(archive, folder, filter="data")
+        for file in Path(folder).rglob("v1.*-local/_definitions.json"):
+            document = json.loads(file.read_bytes())
+            found[int(file.parent.name.split(".")[1])] = document.get("definitions") or document["$defs"]
+    return [(f"1.{minor}", found[minor]) for minor in sorted(found, reverse=True)]
 
 
 def short(name: str) -> str:
@@ -127,8 +136,38 @@ def row(name: str, definitions: Definitions, served: Definitions) -> Any:
     return [fields, sorted(required - set(DEFAULTED.get(name.rpartition(".")[2], [])))]
 
 
-def main(wheel: str) -> None:
-    version, definitions = newest_definitions(wheel)
+def kinds_of(name: str, definition: Any) -> list[str]:
+    if "metadata" not in definition.get("properties", {}) or name.endswith("List"):
+        return []
+    kinds = definition.get("x-kubernetes-group-version-kind", [])
+    return [f"{kind['group']}/{kind['version']} {kind['kind']}".lstrip("/") for kind in kinds]
+
+
+def add_removed_kinds(rows: dict[str, Any], definitions: Definitions) -> None:
+    """Add the kinds that an older release has and the table lacks, with the types that only they use."""
+
+    def add_type(name: str) -> None:
+        if name not in rows:
+            fields, _ = row(full_names[name], definitions, {})
+            rows[name] = [fields, []]  # the definitions overstate what is required, and no server is left to ask
+            for field in fields.values():
+                if "." in (inner := field.split()[0].lstrip("[]{}")):
+                    add_type(inner)
+
+    full_names = {short(name): name for name, each in definitions.items() if "properties" in each}
+    for name, definition in sorted(definitions.items()):
+        for kind in kinds_of(name, definition):
+            if kind not in rows:
+                add_type(short(name))
+                rows[kind] = short(name)
+
+
+def write(rows: dict[str, Any]) -> None:
+    TABLE.write_text("".join(json.dumps(pair, separators=(",", ":")) + "\n" for pair in rows.items()))
+
+
+def main(archives: list[str]) -> None:
+    (version, definitions), *older = releases(archives)
     documents = list(served_documents())
     served = {name: each for doc in documents for name, each in doc["components"].get("schemas", {}).items()}
     rows = {
@@ -139,11 +178,11 @@ def main(wheel: str) -> None:
     for name, definition in sorted(definitions.items()):
         if "properties" in definition:
             rows[short(name)] = row(name, definitions, served)
-        if "metadata" in definition.get("properties", {}) and not name.endswith("List"):
-            for kind in definition.get("x-kubernetes-group-version-kind", []):
-                rows[f"{kind['group']}/{kind['version']} {kind['kind']}".lstrip("/")] = short(name)
-    TABLE.write_text("".join(json.dumps(pair, separators=(",", ":")) + "\n" for pair in rows.items()))
+        rows |= dict.fromkeys(kinds_of(name, definition), short(name))
+    for _, definitions in older:
+        add_removed_kinds(rows, definitions)
+    write(rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1:])

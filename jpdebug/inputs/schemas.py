@@ -6,17 +6,26 @@ from typing import TYPE_CHECKING, NamedTuple
 from jpdebug.model.errors import InputError
 from jpdebug.model.pointer import join
 from jpdebug.model.values import Json, at, children, decode, encode, is_kubernetes_object
-from jpdebug.model.words import a
+from jpdebug.model.words import a, show
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
 _SHARED_FORMATS = ("date", "date-time", "ipv4", "ipv6")
 """Those that mean the same to Kubernetes as to JSON Schema."""
+_SHARED_KEYWORDS = (
+    *("type", "multipleOf", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+    *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"),
+)
+_GO_PATTERN = "goPattern"
+
+OWN_FIELDS = ("apiVersion", "kind", "metadata")
+"""Every object has these, whatever its CRD says."""
 
 
 class Schema(NamedTuple):
     value: Json
+    """The JSON Schema, or the CRD's openAPIV3Schema."""
     validator: "Validator"
     is_crd: bool
 
@@ -34,28 +43,49 @@ def general_schemas(schemas: Sequence[Json]) -> list[Schema]:
 
 
 def crd_schema(schemas: Sequence[Json], document: Json) -> Schema | None:
-    """From the first CRD that defines the document's kind and version."""
-    for crd in filter(_is_crd, schemas):
-        spec, kind = at(crd, "spec"), at(document, "kind")
-        for _, version in children(at(spec, "versions")) if at(spec, "names", "kind") == kind else ():
-            root = at(version, "schema", "openAPIV3Schema")
-            if f"{at(spec, 'group')}/{at(version, 'name')}" == at(document, "apiVersion") and isinstance(root, dict):
-                try:
-                    schema = _translated(root | {"x-kubernetes-embedded-resource": True})
-                except (TypeError, AttributeError):
-                    raise InputError(f"the CRD of {kind} has a malformed openAPIV3Schema") from None
-                schema["$schema"] = "http://json-schema.org/draft-04/schema#"
-                return Schema(schema, _validator(schema, f"the CRD of {kind}"), True)
+    """From the first CRD that defines the document's kind and version. None also if `crd_problem` finds one."""
+    try:
+        return _crd_schema(schemas, document)
+    except InputError:
+        return None
+
+
+def crd_problem(schemas: Sequence[Json], document: Json) -> str | None:
+    """Why the document cannot be held against its CRD, if there is a CRD of its kind."""
+    try:
+        _crd_schema(schemas, document)
+    except InputError as error:
+        return str(error)
     return None
 
 
-def _validator(schema: Json, name: str) -> "Validator":
+def _crd_schema(schemas: Sequence[Json], document: Json) -> Schema | None:
+    group, _, version = str(at(document, "apiVersion")).rpartition("/")
+    kind = at(document, "kind")
+    specs = [at(crd, "spec") for crd in schemas if _is_crd(crd)]
+    specs = [spec for spec in specs if at(spec, "group") == group and at(spec, "names", "kind") == kind]
+    if not specs:
+        return None
+    name = f"the CRD of {kind}"
+    versions = [each for spec in specs for _, each in children(at(spec, "versions")) if at(each, "name") == version]
+    for each in versions:
+        if isinstance(root := at(each, "schema", "openAPIV3Schema"), dict):
+            root = root | {"x-kubernetes-embedded-resource": True}
+            try:
+                schema = _translated(root, name) | {"$schema": "http://json-schema.org/draft-04/schema#"}
+            except (TypeError, AttributeError):
+                raise InputError(f"{name} has a malformed openAPIV3Schema") from None
+            return Schema(root, _validator(schema, name, {_GO_PATTERN: _GoPattern}), True)
+    raise InputError(f"{name} has no schema for {version} under spec.versions")
+
+
+def _validator(schema: Json, name: str, keywords: Json = None) -> "Validator":
     import jsonschema_rs
 
     if not isinstance(schema, dict | bool):
         raise InputError(f"{name} holds {a(schema)}, but a JSON Schema is an object")
     try:
-        return jsonschema_rs.validator_for(decode(encode(schema)), offline=True, mask="the value")
+        return jsonschema_rs.validator_for(decode(encode(schema)), offline=True, mask="the value", keywords=keywords)
     except jsonschema_rs.ValidationError as error:
         if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Referencing):
             raise InputError(
@@ -66,31 +96,64 @@ def _validator(schema: Json, name: str) -> "Validator":
         raise InputError(f"{name} is not a valid schema: {error}") from None
 
 
-def _translated(node: Json, may_be_null: bool = False) -> Json:
-    """A structural schema as draft 4, with what the API server does first: prune, drop nulls and fill in defaults."""
-    schema = {key: value for key, value in node.items() if key != "format" or value in _SHARED_FORMATS}
-    if node.get("x-kubernetes-int-or-string"):
+def _translated(node: Json, name: str) -> Json:
+    """A CRD's schema as draft 4. It is for an object that the server has already pruned and given its defaults."""
+    given = {key: value for key, value in node.items() if value is not None and value is not False and value != []}
+    if "$ref" in given:
+        raise InputError(f"{name} has a $ref, which Kubernetes does not allow there")
+    schema = {key: value for key, value in given.items() if key in _SHARED_KEYWORDS}
+    if given.get("format") in _SHARED_FORMATS:
+        schema["format"] = given["format"]
+    if "pattern" in given:
+        schema[_GO_PATTERN] = _readable(given["pattern"], name)
+    if "x-kubernetes-int-or-string" in given:
         schema["type"] = ["integer", "string"]
-    if node.get("x-kubernetes-list-type") == "set":
+    if given.get("x-kubernetes-list-type") == "set":
         schema["uniqueItems"] = True
-    if "items" in node:
-        schema["items"] = _translated(node["items"])
-    if node.get("type") == "object":
-        fields = node.get("properties", {})
-        required = [name for name in schema.pop("required", []) if "default" not in fields.get(name, {})]
-        schema["properties"] = {name: _translated(field, name not in required) for name, field in fields.items()}
-        if required:
-            schema["required"] = required
-        if node.get("x-kubernetes-embedded-resource"):
-            schema["properties"] |= {"apiVersion": {}, "kind": {}, "metadata": {}}
-        others = node.get("additionalProperties", bool(node.get("x-kubernetes-preserve-unknown-fields")))
-        schema["additionalProperties"] = _translated(others, True) if isinstance(others, dict) else others
-    if not (may_be_null or node.get("nullable")):
-        return schema
+    for key in {"required", "enum"} & given.keys():  # draft 4 refuses one that repeats itself
+        schema[key] = list({encode(each): each for each in given[key]}.values())
+    for key in {"items", "not", "additionalProperties"} & given.keys():
+        schema[key] = {} if given[key] is True else _translated(given[key], name)
+    for key in {"allOf", "anyOf", "oneOf"} & given.keys():
+        schema[key] = [_translated(each, name) for each in given[key]]
+    schema["properties"] = {key: _translated(field, name) for key, field in given.get("properties", {}).items()}
+    if "x-kubernetes-embedded-resource" in given:
+        schema["properties"] |= {key: {} for key in OWN_FIELDS}
+    return _or_null(schema) if "nullable" in given else schema
+
+
+def _or_null(schema: Json) -> Json:
     if "type" in schema:
         schema["type"] = [*(schema["type"] if isinstance(schema["type"], list) else [schema["type"]]), "null"]
     if "enum" in schema and None not in schema["enum"]:
         schema["enum"] = [*schema["enum"], None]
     for keyword in {"anyOf", "oneOf"} & schema.keys():
         schema[keyword] = [*({"allOf": [each], "not": {"type": "null"}} for each in schema[keyword]), {"type": "null"}]
+    if "not" in schema:
+        schema["not"] = {"allOf": [schema["not"]], "not": {"type": "null"}}
+    if "allOf" in schema:
+        schema["allOf"] = [_or_null(each) for each in schema["allOf"]]
     return schema
+
+
+def _readable(pattern: str, name: str) -> str:
+    from jpdebug.inputs.go_pattern import matcher
+
+    try:
+        matcher(pattern)
+    except ValueError:
+        raise InputError(f"{name} has the pattern {show(pattern)}, which jpdebug cannot read") from None
+    return pattern
+
+
+class _GoPattern:
+    """A CRD's `pattern`, as a keyword for jsonschema-rs."""
+
+    def __init__(self, parent_schema: Json, value: str, schema_path: Json) -> None:
+        from jpdebug.inputs.go_pattern import matcher
+
+        self._pattern, self._matches = value, matcher(value)
+
+    def validate(self, instance: Json) -> None:
+        if isinstance(instance, str) and not self._matches(instance):
+            raise ValueError(f'the value does not match "{self._pattern}"')

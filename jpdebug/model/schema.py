@@ -56,7 +56,7 @@ class Shape:
 
 
 def shape_of(document: Json) -> Shape | None:
-    """None unless the document is of a built-in kind, in a version that is still served."""
+    """None unless the document is of a built-in kind, in a version that Kubernetes has or once had."""
     version, kind = at(document, "apiVersion"), at(document, "kind")
     name = isinstance(version, str) and isinstance(kind, str) and _entry(f"{version} {kind}")
     return _shape(name) if name else None

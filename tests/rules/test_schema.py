@@ -1,6 +1,7 @@
 """The result against its schema."""
 
 import json
+import shutil
 
 import pytest
 
@@ -136,6 +137,101 @@ def test_near_misses_are_fixed(patch, path, value):
 )
 def test_crds(patch, found):
     assert alarms(CACHE, patch, schemas=[CRD]) == found
+
+
+def crd_with(field):
+    root = {"type": "object", "properties": {"spec": {"type": "object", "properties": FIELDS | {"x": field}}}}
+    return CRD | {"spec": CRD["spec"] | {"versions": [{"name": "v1", "schema": {"openAPIV3Schema": root}}]}}
+
+
+def alarms_under(field, value):
+    return alarms(CACHE, f"add /spec/x {json.dumps(value)}", schemas=[crd_with(field)])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "good", "bad"),
+    [
+        (r"^(?i)(abort|warn)?$", "WARN", "retry"),
+        (r"^[\w-.]+$", "a-b.c", "é"),
+        (r"^\d+\z", "12", "٣"),
+        (r"\A\pL[[:digit:]]\p{^Lu}", "é1a", "é1A"),
+        (r"^\Qa.b\E$", "a.b", "axb"),
+        (r"^(?P<n>a){,2}$", "a{,2}", "aa"),
+        (r"^[]a[&&]+$", "][&", "b"),
+        (r"^\<\_\101\x{42}$", "<_AB", "_AB"),
+        (r"^(a+)+$", "aa", "a" * 99 + "b"),
+    ],
+)
+def test_a_crds_pattern_is_read_as_go_reads_it(pattern, good, bad):
+    for field in ({"pattern": pattern}, {"anyOf": [{"pattern": pattern}]}):
+        assert alarms_under({"type": "string"} | field, good) == ""
+        assert alarms_under({"type": "string"} | field, bad) == "1 error bad-value"
+
+
+TEXT, DEFAULTED = {"type": "string"}, {"type": "string", "default": "d"}
+PAIR = {"type": "object", "properties": {"a": TEXT, "b": TEXT}}
+EITHER = [{"required": ["a"]}, {"required": ["b"]}]
+LOOSE = {"type": "array", "x-kubernetes-preserve-unknown-fields": True}
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "found"),
+    [
+        (PAIR | {"oneOf": EITHER}, {"a": "x", "b": None}, ""),
+        (PAIR | {"oneOf": EITHER}, {"a": "x", "b": "y"}, "1 error bad-value"),
+        (PAIR | {"maxProperties": 1}, {"a": "x", "b": None}, ""),
+        (PAIR | {"maxProperties": 1}, {"a": "x", "other": 1}, "1 warning unknown-field"),
+        (PAIR | {"required": ["a"]}, {"a": None}, "1 error missing-required"),
+        (PAIR | {"required": ["a"], "properties": {"a": TEXT | {"nullable": True}}}, {"a": None}, ""),
+        (PAIR | {"nullable": True, "not": EITHER[0], "anyOf": EITHER}, None, ""),
+        (PAIR | {"properties": {"a": DEFAULTED}, "anyOf": EITHER, "minProperties": 1}, {}, ""),
+        (PAIR | {"properties": {"a": DEFAULTED, "b": TEXT}, "oneOf": EITHER}, {"b": "y"}, "1 error bad-value"),
+        (PAIR | {"properties": {"a": DEFAULTED | {"minLength": 2}}}, {}, "1 error bad-value"),
+        ({"type": "object", "additionalProperties": TEXT, "minProperties": 1}, {"a": None}, "1 error bad-value"),
+        ({"type": "array", "items": DEFAULTED}, [None], ""),
+        ({"type": "array", "items": TEXT}, [None], "1 error wrong-type"),
+        ({"type": "array", "items": PAIR}, [{"other": 1}], "1 warning unknown-field"),
+        (LOOSE | {"items": PAIR}, [{"other": 1}], ""),
+        (LOOSE | {"items": {"type": "array", "items": PAIR}}, [[{"other": 1}]], ""),
+        (LOOSE | {"items": PAIR | {"properties": {"a": PAIR}}}, [{"a": {"other": 1}}], "1 warning unknown-field"),
+        (PAIR | {"required": [], "description": None}, {"a": 1}, "1 error wrong-type"),
+    ],
+)
+def test_a_custom_resource_is_pruned_and_defaulted_before_it_is_validated(field, value, found):
+    assert alarms_under(field, value) == found
+
+
+UNUSABLE = [
+    crd_with({"type": "string", "pattern": "(?=a)"}),
+    crd_with({"type": "string", "pattern": 1}),
+    crd_with({"type": "thing"}),
+    crd_with({"$ref": "#/a"}),
+    crd_with({"properties": ["a"]}),
+    crd_with(None),
+    CRD | {"spec": CRD["spec"] | {"versions": [{"name": "v2"}]}},
+]
+
+
+@pytest.mark.parametrize("crd", UNUSABLE)
+def test_an_unusable_crd_is_told_and_fails_only_a_check_that_asked_for_it(cli, crd):
+    [note] = run_of(CACHE, ops("replace /spec/size 2"), schemas=[crd]).findings
+    assert note.severity == "note" and "the CRD of Cache" in note.message and "not checked" in note.message
+    done = cli("check doc patch --schema crd", doc=CACHE, patch=ops("replace /spec/size 2"), crd=crd)
+    assert done.status == 1 and "the CRD of Cache" in done.out
+
+
+@pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")
+def test_an_unusable_crd_does_not_fail_a_build(cli):
+    patch = {"target": {"kind": "Cache"}, "patch": json.dumps(ops("replace /spec/size 2"))}
+    kustomization = {"resources": ["crd.yaml", "cache.yaml"], "patches": [patch]}
+    done = cli("check .", **{"kustomization.yaml": kustomization, "crd.yaml": UNUSABLE[0], "cache.yaml": CACHE})
+    assert done.status == 0 and "the CRD of Cache" in done.out
+
+
+def test_a_removed_version_is_held_against_its_own_fields():
+    ingress = {"apiVersion": "extensions/v1beta1", "kind": "Ingress", "spec": {}}
+    assert alarms(ingress, 'add /spec/backend {"serviceName": "a", "servicePort": 80}') == ""
+    assert alarms(ingress, "add /spec/defaultBackend {}") == "1 warning unknown-field"
 
 
 def test_a_json_schema_blames_an_op_that_breaks_it_from_afar():

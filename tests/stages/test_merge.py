@@ -153,3 +153,12 @@ def test_secrets_stay_masked(cli, tmp_path):
             assert "hunter" not in printed
     shrunk = shrink(Run(hide_secrets(case_of(secret, patch, expect=secret))), keep_values=True)
     assert "hunter" not in json.dumps(case_data(shrunk.run.case))
+
+
+@pytest.mark.parametrize("version", ["extensions/v1beta1", "apps/v1beta1", "apps/v1beta2"])
+@pytest.mark.parametrize("type", ["strategic", None])
+def test_an_old_version_of_a_built_in_kind_merges_by_key(cli, version, type):
+    doc = {"apiVersion": version, "kind": "Deployment", "spec": {"template": {"spec": POD["spec"]}}}
+    option = f"--type {type}" if type else ""
+    done = cli(f"apply doc patch --format json {option}", doc=doc, patch={"spec": {"template": in_server(image="b")}})
+    assert done.json["spec"]["template"]["spec"]["containers"] == [APP | {"image": "b"}]

@@ -8,6 +8,7 @@ from jpdebug.inputs.schemas import Schema
 from jpdebug.model.pointer import reach
 from jpdebug.model.values import ABSENT, Json, Path, at, children, decode, encode
 from jpdebug.rules.schema.builtin import Scope, must_be
+from jpdebug.rules.schema.decoding import decoded
 from jpdebug.rules.schema.fault import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault
 from jpdebug.rules.schema.guessing import nearest, one_of, retyped
 from jpdebug.rules.schema.scalars import is_placeholder
@@ -15,12 +16,30 @@ from jpdebug.rules.schema.scalars import is_placeholder
 
 def general_faults(schema: Schema, document: Json, scope: Scope) -> Iterator[Fault]:
     """In any scope, the whole document is judged: a JSON Schema may tie any two places together."""
+    if schema.is_crd:
+        yield from _crd_faults(schema, document)
+        return
     for error in schema.validator.iter_errors(decode(encode(document))):
         path, value = reach(document, list(map(str, error.instance_path)))
-        if not (schema.is_crd and is_placeholder(value)):
-            yield from (
-                fault._replace(is_kubernetes=schema.is_crd) for fault in _faults(error, schema.value, path, value)
-            )
+        yield from (fault._replace(is_kubernetes=False) for fault in _faults(error, schema.value, path, value))
+
+
+def _crd_faults(schema: Schema, document: Json) -> Iterator[Fault]:
+    stored, pruned = decoded(document, schema.value)
+    for path, fields in pruned:
+        if (value := at(document, *path)) is not ABSENT:  # otherwise it is part of a default
+            yield _unknown(path, value, fields)
+    for error in schema.validator.iter_errors(decode(encode(stored))):
+        path, value = reach(document, list(map(str, error.instance_path)))
+        if len(path) < len(error.instance_path):
+            yield Fault(BAD_VALUE, path, "its CRD fills in a default there that the CRD itself refuses")
+        elif not is_placeholder(value):
+            yield from _faults(error, schema.value, path, value)
+
+
+def _unknown(path: Path, value: Json, fields: Json) -> Fault:
+    home = _home(str(path[-1]), fields)
+    return Fault(UNKNOWN, path, "its schema has no such field", value, belongs=home and (*path[:-1], *home))
 
 
 def _faults(error: ValidationError, schema: Json, path: Path, value: Json) -> Iterator[Fault]:
@@ -29,9 +48,7 @@ def _faults(error: ValidationError, schema: Json, path: Path, value: Json) -> It
     if keyword in ("additionalProperties", "unevaluatedProperties"):
         fields = dict(children(at(schema, *error.schema_path[:-1], "properties")))
         for name in details["unexpected"]:
-            home = _home(name, fields)
-            why = "its schema has no such field"
-            yield Fault(UNKNOWN, (*path, name), why, value[name], belongs=home and (*path, *home))
+            yield _unknown((*path, name), value[name], fields)
     elif keyword == "required":
         yield Fault(MISSING, (*path, details["property"]), "its schema requires it")
     elif keyword == "type":

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from jpdebug.inputs.schemas import crd_schema, general_schemas
+from jpdebug.inputs.schemas import crd_problem, crd_schema, general_schemas
 from jpdebug.model.finding import Finding
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, at
@@ -12,7 +12,12 @@ from jpdebug.rules.support.evidence import Evidence
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     case, final = evidence.case, evidence.final
-    if case.has_schema_option and not general_schemas(case.schemas) and not crd_schema(case.schemas, final):
+    if problem := crd_problem(case.schemas, final):
+        # A CRD that merely lies beside the object is no fault of the patch.
+        was_asked_for = case.has_schema_option and evidence.is_plain
+        message = f"{problem}, so the result was not checked against it."
+        yield Finding(None, message, severity="warning" if was_asked_for else "note", variant="unusable CRD")
+    elif case.has_schema_option and not general_schemas(case.schemas) and not crd_schema(case.schemas, final):
         kind = f"{at(final, 'apiVersion')} {final['kind']}" if at(final, "kind") is not ABSENT else "this document"
         # Among the many objects of a kustomization, it is usual for the CRDs to cover only some.
         is_harmless = shape_of(final) or not evidence.is_plain

@@ -40,7 +40,8 @@ def catch_up(run: Run, show_secrets: bool) -> list[Finding] | None:
 def _mask(run: Run, document: Json, new: Sequence[Stage]) -> Callable[[Operation], Operation] | None:
     """A Secret may arrive, or move, at any time."""
     old = run.case.mask
-    if not old and b"ecret" not in encode([op.raw for stage in new for op in stage.written]):
+    data = encode([op.raw for stage in new for op in stage.written])
+    if not (old or b"ecret" in data or b"tringData" in data):
         return None
     fresh = hide_secrets(Case(document, new)).mask
     run.case = run.case._replace(mask=old or fresh)

@@ -12,6 +12,9 @@ from jpdebug.model.values import ABSENT, Json, Path, at, encode
 from jpdebug.text.parsed import Format, Parsed
 from jpdebug.text.patch import Patch, too_many_ops
 
+NAMES_DATA = r"(?i)(?<!meta)data|last-applied"
+"""In a pointer or a patch, a sign of the members in which a Secret keeps its values."""
+
 
 class Reconcile(NamedTuple):
     """The drift question: does a controller take the case's document, the actual object, for this one?"""
@@ -77,8 +80,10 @@ class Case(NamedTuple):
     """Where a node of the document was written."""
     other_files: Sequence[str] = ()
     """What else its stages depend on."""
-    spread_secrets: Callable[[], Collection[str]] | None = None
-    """The values of other objects' Secrets, where a transformer may have copied them into this one."""
+    copied_secrets: Collection[str] = ()
+    """The values of Secrets, and parts of those, that a step of its build may have copied into it."""
+    shares_patch_with_secret: bool = False
+    """A patch of it also reaches the data of a Secret."""
     is_unfinished: bool = False
     """It is of a build that fails, or a patch of it is unreadable, so however its own stages go, there is no result."""
     overlay: Overlay | None = None
@@ -133,14 +138,19 @@ class Case(NamedTuple):
     @property
     def may_hold_secrets(self) -> bool:
         """Whether the search for Secrets, which walks every value, is worth its time."""
-        if self.spread_secrets:
+        if self.copied_secrets or self.shares_patch_with_secret:
             return True
         values = [self.expect if self.expect is not ABSENT else None]
         values += [op.raw for stage in self.stages if not stage.patch for op in stage.written]
         values += [stage.value for stage in self.stages if not stage.patch and stage.value is not ABSENT]
         values += [] if self.texts else [self.document, self.reconcile and self.reconcile.desired]
         sources = {source for text in self.every_text for source in (text.source, text.source.file)}
-        return is_secret(self.document) or b"ecret" in encode(values) or any(s.mentions("ecret") for s in sources)
+        if is_secret(self.document):
+            return True
+        data = encode(values)
+        return any(
+            sign.encode() in data or any(source.mentions(sign) for source in sources) for sign in ("ecret", "tringData")
+        )
 
     def with_ops(self, ops: Sequence[Operation]) -> "Case":
         return self._replace(stages=[Stage(ops)])

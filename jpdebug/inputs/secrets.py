@@ -1,13 +1,13 @@
 """Marking the values of Kubernetes Secrets, so that whatever shows them shows the mask."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 
 from jpdebug.engine.spelling import MEMBERS
-from jpdebug.inputs.case import Case, is_secret
+from jpdebug.inputs.case import NAMES_DATA, Case, is_secret, items_of
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import Location, Operation, raw_op
@@ -25,31 +25,56 @@ from jpdebug.model.values import (
     is_number,
     map_scalars,
     number_text,
+    walk,
 )
 from jpdebug.text.parsed import Parsed
+from jpdebug.text.patch import Patch
 
 _PUBLIC = ("apiVersion", "kind", "type", "immutable", "metadata")
 
 
 def hide_secrets(case: Case) -> Case:
     case = _hide_own(case)
-    if not case.spread_secrets:
-        return case
-    secrets, mask = case.spread_secrets(), case.mask or (lambda op: op)
+    return _hide_copies(case) if case.copied_secrets else case
 
-    def hide_spread(scalar: Json) -> Json:
-        """A replacement may take part of a value, and a var may be part of one."""
-        text = str(scalar)
-        overlaps = (
-            text == each or (len(each) > 3 and each in text) or (len(text) > 3 and text in each) for each in secrets
-        )
-        return _hide(scalar) if any(overlaps) else scalar
 
-    def masking(op: Operation) -> Operation:
-        is_copied = isinstance(op.origin, Location) and "value" in op.raw
-        return mask(op.rewritten(op.changed("value", map_scalars(op.raw["value"], hide_spread))) if is_copied else op)
+def _hide_copies(case: Case) -> Case:
+    """Hide each value that holds a piece of a Secret, unless the object's own file or patch spells it out."""
+    own_mask = case.mask or (lambda op: op)
+    merged = {value for stage in case.stages for _, value in walk(stage.value) if isinstance(value, str)}
 
-    return case._replace(mask=masking)
+    def hide(scalar: Json) -> Json:
+        if isinstance(scalar, Hidden) or not (isinstance(scalar, str) or is_number(scalar)):
+            return scalar
+        text = scalar if isinstance(scalar, str) else number_text(scalar)
+        return _hide(scalar) if _holds_any(text, case.copied_secrets) else scalar
+
+    def hide_unless_merged(scalar: Json) -> Json:
+        return scalar if isinstance(scalar, str) and scalar in merged else hide(scalar)
+
+    def mask(op: Operation) -> Operation:
+        if op.origin and not isinstance(op.origin, Patch) and op.member("value") is not ABSENT:
+            hiding = hide if isinstance(op.origin, Location) else hide_unless_merged
+            op = op.rewritten(op.changed("value", map_scalars(op.raw["value"], hiding)))
+        return own_mask(op)
+
+    if case.origin or not isinstance(case.document, dict):
+        return case._replace(mask=mask)
+    # No file holds this object, so it was first seen part of the way through the build.
+    hidden = {
+        key: map_scalars(child, hide) for key, child in case.document.items() if key not in ("apiVersion", "kind")
+    }
+    return case._replace(mask=mask, document=case.document | hidden)
+
+
+def _holds_any(text: str, pieces: Collection[str]) -> bool:
+    """A very short piece occurs anywhere by chance, so it counts only as a word of its own."""
+    for piece in pieces:
+        if piece in text and (len(piece) > 3 or re.search(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])", text)):
+            return True
+        if len(text) > 3 and text in piece:  # a field of a file that the Secret holds
+            return True
+    return False
 
 
 def _hide_own(case: Case) -> Case:
@@ -67,6 +92,7 @@ def _hide_own(case: Case) -> Case:
     # Once an op adds a Secret or shifts the list around one, a path no longer says whether it leads into one.
     depth = max(map(len, places), default=0)
     unsure = bool(brought) or any(_reshapes(op, depth) for op in ops if places)
+    unsure = unsure or case.shares_patch_with_secret or any(_is_for_a_secret(op, case) for op in ops)
     if not (places or unsure or any(True for _ in _secrets_in([desired, case.expect], ()))):
         return case
     return case._replace(
@@ -75,6 +101,19 @@ def _hide_own(case: Case) -> Case:
         reconcile=case.reconcile and case.reconcile._replace(desired=_hide_within(desired, whole)),
         mask=lambda op: op.rewritten(_hide_run_on_keys(_hide_in_op(op, case.document, places, unsure), nested=False)),
     )
+
+
+def _is_for_a_secret(op: Operation, case: Case) -> bool:
+    """Whether an op was written for a Secret, though it runs on another object."""
+    member = (op.text("path") or "").split("/")[1:2]
+    if member == ["data"] and at(case.document, "data") is ABSENT:
+        return any(map(_holds_a_secret, case.texts))
+    return member == ["stringData"]
+
+
+@lru_cache(4)
+def _holds_a_secret(parsed: Parsed) -> bool:
+    return any(is_secret(item) for value in parsed.values for item in items_of(value))
 
 
 @lru_cache(4)  # all the objects of a log ask this of one text
@@ -171,7 +210,7 @@ def _hide_in_op(op: Operation, document: Json, places: set[Path], unsure: bool) 
     def hide(value: Json) -> Json:
         if inside is not None and pointer.is_valid(text):
             return _hide_below(value, tuple(tokens[inside:]))
-        names_data = re.search(r"(?i)(?<!meta)data|last-applied", text)
+        names_data = re.search(NAMES_DATA, text)
         if inside is not None or (names_data and (unsure or len(reached) < len(tokens) - 1)):
             return _hide(value)
         return _hide_within(value)

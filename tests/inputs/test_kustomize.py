@@ -216,3 +216,46 @@ def test_no_error_shows_a_secret(cli, write, content):
     write({"kustomization.yaml": content, "s.yaml": secret, "broken.yaml": "- op: add\n  value: @hunter2"})
     done = cli("check .")
     assert done.status and "hunter2" not in done.out + done.err
+
+
+FLUX = """\
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: shop}
+spec:
+  targetNamespace: prod
+  images: [{name: web, newTag: "2"}]
+  commonMetadata: {labels: {team: a}}
+  components: [../extra]
+  patches:
+  - target: {kind: Deployment}
+    patch: '[{"op": "add", "path": "/spec/replicas", "value": 3}]'
+"""
+
+
+@needs_kustomize
+def test_flux_settings_apply_to_objects_that_are_given(cli):
+    done = cli("apply objects flux --format json", objects=DEPLOYMENT, flux=FLUX)
+    assert done.json["metadata"] == {"name": "web", "namespace": "prod", "labels": {"tier": "front", "team": "a"}}
+    assert done.json["spec"]["replicas"] == 3 and '"web:2"' in done.out
+    assert "components in flux" in done.err
+
+
+def test_flux_settings_are_listed_as_skipped_without_kustomize(cli, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    done = cli("apply objects flux --format json", objects=DEPLOYMENT, flux=FLUX)
+    assert done.json["spec"]["replicas"] == 3
+    assert all(f"{setting} in flux" in done.err for setting in ("targetNamespace", "images", "commonMetadata"))
+
+
+@needs_kustomize
+@pytest.mark.parametrize(("value", "delimiter", "part"), [("pin:739", ":", "739"), ("aaXhunter2", "X", "hunter2")])
+def test_a_part_of_a_secret_is_hidden_however_it_is_cut(cli, write, value, delimiter, part):
+    source = {"kind": "Secret", "fieldPath": "stringData.a", "options": {"delimiter": delimiter, "index": 1}}
+    field = "spec.template.spec.containers.0.image"
+    target = {"select": {"name": "web"}, "fieldPaths": [field], "options": {"delimiter": ":", "index": 1}}
+    secret = f"apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\nstringData: {{a: '{value}'}}\n"
+    write({"kustomization.yaml": "resources: [all.yaml]\nreplacements: [{path: r.yaml}]"})
+    write({"all.yaml": f"{secret}---\n{DEPLOYMENT}", "r.yaml": {"source": source, "targets": [target]}})
+    assert part in cli("trace . --select Deployment/web --show-secrets").out
+    assert part not in cli("trace . --select Deployment/web").out

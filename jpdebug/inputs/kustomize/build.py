@@ -5,11 +5,12 @@ from functools import cached_property, partial
 from itertools import groupby
 from typing import NamedTuple
 
-from jpdebug.inputs.case import Case, is_secret, object_name
+from jpdebug.inputs.case import Case, object_name
 from jpdebug.inputs.choices import Choice, selectors
 from jpdebug.inputs.kustomize.history import History
 from jpdebug.inputs.kustomize.layers import Plan
 from jpdebug.inputs.kustomize.running import command
+from jpdebug.inputs.kustomize.spreading import Spreading
 from jpdebug.inputs.kustomize.steps import PATCHES, Step
 from jpdebug.inputs.kustomize.targets import SELECTORS
 from jpdebug.inputs.kustomize.tracks import Track, imitated, watched
@@ -18,7 +19,7 @@ from jpdebug.inputs.request import Selection
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location, Operation
-from jpdebug.model.values import Json, at, children, encode
+from jpdebug.model.values import Json, at, encode
 from jpdebug.text.patch import Patch
 from jpdebug.text.writing import dump
 
@@ -42,14 +43,15 @@ class Build:
         patches: Mapping[Step, Patch] | None = None,
         skipped: Collection[Operation] = (),
     ) -> None:
-        """`imitates` does without kustomize where that can be done. The last two are the user's edits."""
-        self.plan, self.name, self._offline, self._imitates = plan, name, offline, imitates
+        """The last two are the user's edits."""
+        self.plan, self.name, self._offline = plan, name, offline
         self._patches, self._skipped = patches or {}, skipped
         self._watch: Watch | None = None
         self._histories: dict[Track, History] = {}
         if reason := plan.obstacle(offline=offline):
             raise NotExamined(reason)
-        if self._is_plain() and (imitates or not command()):
+        if not command() and self._can_be_imitated():
+            self._list_skipped_steps()
             self.tracks = imitated(plan, self._ops_of)
             self._failures = [Failure(step.layer, step, "") for step in plan.steps if step.problem]
             self._failures += [Failure(layer, None, "") for layer in plan.layers if layer.problems]
@@ -62,11 +64,25 @@ class Build:
             raise NotExamined("it builds, but not with the probes through which jpdebug watches it")
         self.tracks, self._failures = watched(plan, watch), watch.failures
 
-    def _is_plain(self) -> bool:
+    def _can_be_imitated(self) -> bool:
+        """Without kustomize only JSON patches run. Flux's and Argo CD's other settings can be left out."""
         layer, *others = self.plan.layers
-        renames = ("namespace", "namePrefix", "nameSuffix", "images") if self._imitates else ()  # which come after
-        is_simple = all(step.kind in ("json", *renames) or step.problem for step in self.plan.steps)
-        return is_simple and not (others or self.plan.remote or layer.content.get("generators"))
+        if others or self.plan.remote or layer.content.get("generators"):
+            return False
+        rest = [step for step in self.plan.steps if step.kind != "json" and not step.problem]
+        return not any(self.plan.has_own_folder or step.kind in PATCHES for step in rest)
+
+    def _list_skipped_steps(self) -> None:
+        for step in self.plan.steps:
+            if step.kind not in PATCHES and not step.problem:
+                keys = [key for key in step.written_at[1] if isinstance(key, str)]
+                setting = "commonMetadata" if "commonMetadata" in keys else keys[-1]
+                skipped = (
+                    f"{setting} in {step.where.file}",
+                    "it is not applied, since kustomize and kubectl are missing",
+                )
+                if skipped not in self.plan.left_out:
+                    self.plan.left_out.append(skipped)
 
     def _ops_of(self, step: Step) -> list[Operation]:
         patch = self._patches.get(step, step.patch)
@@ -130,25 +146,14 @@ class Build:
             schemas=self._crds(track),
             other_files=list(self.plan.files),
             is_unfinished=self.fails,
-            spread_secrets=self._secret_values if self._may_spread_secrets else None,
+            copied_secrets=self._spreading.pieces if self._spreading.copies else (),
+            shares_patch_with_secret=self._spreading.shares_a_patch(track),
             overlay=_Overlay(self, track),
         )
 
     @cached_property
-    def _may_spread_secrets(self) -> bool:
-        copies = any(step.kind == "replacements" for step in self.plan.steps)
-        copies = copies or any("vars" in layer.content for layer in self.plan.layers)
-        return copies and any(is_secret(track.header) for track in self.tracks)
-
-    def _secret_values(self) -> set[str]:
-        secrets = [track for track in self.tracks if is_secret(track.header)]
-        states = [
-            *(track.final() for track in secrets if track.final),
-            *(self._history(track).start for track in secrets),
-        ]
-        return {
-            str(value) for state in states for key in ("data", "stringData") for _, value in children(at(state, key))
-        }
+    def _spreading(self) -> Spreading:
+        return Spreading(self.plan, self.tracks, self._patches)
 
     def _crds(self, track: Track) -> list[Json]:
         group = "." + str(at(track.header, "apiVersion")).rpartition("/")[0]
@@ -170,7 +175,7 @@ class Build:
         return list(self._history(track).steps.values())
 
     def again(self, plan: Plan, patches: Mapping[Step, Patch], skipped: Collection[Operation]) -> "Build":
-        return Build(plan, self.name, offline=self._offline, imitates=self._imitates, patches=patches, skipped=skipped)
+        return Build(plan, self.name, offline=self._offline, patches=patches, skipped=skipped)
 
     def findings(self, *, of_all_objects: bool = True) -> list[Finding]:
         """Without all the objects' own findings beside these, every failure of the build is told here."""
@@ -246,7 +251,15 @@ class _Overlay(NamedTuple):
         """As it is, if the edits leave it with other patches."""
         again = self.build.again(self.build.plan, self._steps(case), skipped)
         same = self._same_in(again)
-        rebuilt = case._replace(stages=again.case(same).stages, is_unfinished=again.fails) if same else case
+        if same is None:
+            return case
+        fresh = again.case(same)
+        rebuilt = case._replace(
+            stages=fresh.stages,
+            is_unfinished=fresh.is_unfinished,
+            copied_secrets=fresh.copied_secrets,
+            shares_patch_with_secret=fresh.shares_patch_with_secret,
+        )
         return rebuilt if rebuilt.patches == case.patches else case
 
     def owns(self, case: Case, patch: Patch) -> bool:

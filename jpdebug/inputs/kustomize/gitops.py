@@ -44,8 +44,10 @@ def plan_of(plan: Plan, parsed: Parsed, document: int, objects: Source | None = 
         places = {
             field: (document, *site, *path) for field, path in fields.items() if at(value, *site, *path) is not ABSENT
         }
-        given = {field: place for field, place in places.items() if not (objects and field == "components")}
-        layers.append(Layer(plan, folder, parsed, given, layers[-1] if layers else None))
+        if objects and places.pop("components", None):
+            why = "they are not applied, since they lie under its path and the objects were given instead"
+            plan.left_out.append((f"components in {parsed.source.name}", why))
+        layers.append(Layer(plan, folder, parsed, places, layers[-1] if layers else None))
     inner = layers[-1]
     if objects:
         inner.resources = [inner.add_file(objects)]
@@ -55,14 +57,12 @@ def plan_of(plan: Plan, parsed: Parsed, document: int, objects: Source | None = 
         if layer is not inner:
             layer.resources = [layers[layer.number + 1]]
         layer.read()
-    for member, kind in (
-        (("labels", "LabelTransformer"), ("annotations", "AnnotationsTransformer")) if not objects else ()
-    ):
+    for member, kind in (("labels", "LabelTransformer"), ("annotations", "AnnotationsTransformer")):
         if isinstance(pairs := at(value, "spec", "commonMetadata", member), dict):
             place = (document, "spec", "commonMetadata", member)
             entry: Json = {"apiVersion": "builtin", "kind": kind, "metadata": {"name": member}, member: pairs}
             entry["fieldSpecs"] = [{"path": f"metadata/{member}", "create": True}]
-            step = inner.add_step("transformers", entry, inner.location(place), place)
+            step = layers[0].add_step("transformers", entry, inner.location(place), place)
             step.kind, step.settings = f"common{member.capitalize()}", pairs
     for index, text in children(at(value, *_ARGO_IMAGES)):
         listed = (document, *_ARGO_IMAGES, index)

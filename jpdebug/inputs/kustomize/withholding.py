@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from jpdebug.inputs.case import NAMES_DATA, is_secret
 from jpdebug.inputs.kustomize.layers import Plan
-from jpdebug.model.values import at, walk
+from jpdebug.model.values import at, children, walk
 from jpdebug.text.source import SECRET_SIGNS
 
 _DUMPS = r"""(?sx)
@@ -31,8 +32,11 @@ def _private_texts(plan: Plan) -> Iterator[str]:
     patches = [step.patch.source for step in plan.steps if step.patch]
     for source in (*plan.files.values(), *patches):
         for text in re.split(r"(?m)^---", source.data.decode(errors="replace")) if source not in kustomizations else ():
-            if re.search(SECRET_SIGNS, text) or (source.may_meet_secret and re.search(r"(?i)(?<!meta)data", text)):
+            if re.search(SECRET_SIGNS, text) or (source.may_meet_secret and re.search(NAMES_DATA, text)):
                 yield re.sub(_KEY_OR_COMMENT, "", text)
+    for step in plan.steps:
+        if step.kind == "generator" and is_secret(step.target):  # by now its values are in base64
+            yield from (str(value) for _, value in children(at(step.target, "data")))
     for layer in plan.layers:
         for path, value in walk(at(layer.content, "secretGenerator")):
             if isinstance(value, str) and path[-1:] != ("name",):

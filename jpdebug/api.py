@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Collection
 from functools import cached_property
@@ -14,6 +15,7 @@ from jpdebug.engine.stage import StageType
 from jpdebug.engine.timeline import Outcome
 from jpdebug.inputs.case import Case
 from jpdebug.inputs.choices import only
+from jpdebug.inputs.kustomize.tree import Tree
 from jpdebug.inputs.loading import load, read_document
 from jpdebug.inputs.request import Request
 from jpdebug.model.errors import InputError as InputError
@@ -25,7 +27,7 @@ from jpdebug.session import Inputs, Session
 from jpdebug.text.source import Source
 
 _WIDTH = 100
-_SUFFIXES = (".json", ".yaml", ".yml")
+_LIKE_A_FILE = r"(?![\s\[{]|- )(?:[^:\n]|:\S)*\.(?:json|ya?ml)"
 
 
 class Finding(NamedTuple):
@@ -135,7 +137,18 @@ def debug(
 
 def _request(doc: Any, patches: tuple[Any, ...], expect: Any = ABSENT, **options: Any) -> Request:
     inputs = [_input(doc, "document"), *(_input(patch, "patch", is_text=isinstance(patch, str)) for patch in patches)]
-    return Request(inputs, expect=None if expect is ABSENT else _input(expect, "expect"), **options)
+    expected = None if expect is ABSENT else _input(expect, "expect")
+    # Flux's and Argo CD's files name other files. Those are read only if the caller named the file itself.
+    tree = None if isinstance(inputs[-1], str) else _NoFiles()
+    return Request(inputs, expect=expected, tree=tree, **options)
+
+
+class _NoFiles(Tree):
+    def is_file(self, path: str) -> bool:
+        return False
+
+    def is_folder(self, path: str) -> bool:
+        return False
 
 
 def _case(request: Request) -> Case:
@@ -143,12 +156,12 @@ def _case(request: Request) -> Case:
 
 
 def _input(given: Any, name: str, *, is_text: bool = False) -> str | Source:
-    """A file's name, or else the value as a text that no file holds."""
+    """Return a path's name, or else the value as a text. A string is never a file, since it may be a stranger's."""
     __tracebackhide__ = True
-    if isinstance(given, os.PathLike) or (
-        isinstance(given, str) and (given.endswith(_SUFFIXES) or os.path.exists(given))
-    ):
-        return os.fsdecode(given)
+    if isinstance(given, os.PathLike):
+        return os.path.join(os.curdir, "-") if os.fsdecode(given) == "-" else os.fsdecode(given)
+    if isinstance(given, str) and re.fullmatch(_LIKE_A_FILE, given):
+        raise InputError(f"the {name} is a string that looks like a file's name; to read a file, pass a pathlib.Path")
     if isinstance(given, bytes):
         return Source(name, given)
     if isinstance(given, str) and (is_text or given.lstrip().startswith(("{", "["))):

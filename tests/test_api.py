@@ -32,7 +32,7 @@ def test_a_failure_raises_its_diagnosis():
 
 def test_a_report_reads_as_the_command_prints_it(cli):
     printed = cli("check doc.json patch.json", **{"doc.json": DOC, "patch.json": DOUBTFUL}).out
-    assert f"{jpdebug.check(Path('doc.json'), 'patch.json')}\n" == printed
+    assert f"{jpdebug.check(Path('doc.json'), Path('patch.json'))}\n" == printed
 
 
 def test_findings_are_plain_data():
@@ -72,6 +72,25 @@ def test_a_secret_made_of_values_is_masked_except_in_the_result():
 def test_what_is_not_json_is_refused(doc):
     with pytest.raises(jpdebug.InputError):
         jpdebug.apply(doc, [])
+
+
+def test_a_string_is_never_read_as_a_file(write):
+    write({"private": {"pin": 4711}, "private.json": {"pin": 4711}})
+    assert jpdebug.apply("private", []) == "private"
+    assert jpdebug.apply(Path("private"), []) == {"pin": 4711}
+    for arguments in (("private.json", []), ({}, "private.json")):
+        with pytest.raises(jpdebug.InputError, match=r"pass a pathlib\.Path"):
+            jpdebug.apply(*arguments)
+    assert jpdebug.apply({}, "- op: add\n  path: /file\n  value: a.json") == {"file": "a.json"}
+
+
+def test_a_text_cannot_name_files_for_jpdebug_to_read(write):
+    flux = {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "spec": {"path": "./private"}}
+    private = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "m"}, "data": {"pin": "4711"}}
+    write({"private/map.yaml": private, "flux.json": flux})
+    assert jpdebug.apply(Path("flux.json")) == private
+    with pytest.raises(jpdebug.InputError):
+        jpdebug.apply(flux)
 
 
 def test_importing_loads_nothing_and_checking_no_textual():

@@ -150,12 +150,13 @@ def test_any_patch_gets_a_cause_and_only_fixes_that_apply(rng, engine):
     assert all(finding.message for finding in repair(run.case).left)
 
 
-def test_a_sound_patch_is_told_so_with_what_was_checked(cli):
-    patch = ops('replace /spec/containers/0/image "a:2"')
-    assert "fit the schema" in cli("check doc patch", doc=POD, patch=patch).out
-    assert "its schema (--schema)" in cli("check doc patch", doc=POD | {"kind": "Widget"}).out
-    assert "sound" not in cli("check doc patch --disable index-shift").out
-    assert "sound" not in cli("check doc patch", doc=LETTERS, patch=ops("remove /l/1; remove /l/3")).out
+def test_a_patch_with_no_findings_is_told_what_was_not_checked_and_never_called_right(cli):
+    told = cli("check doc patch", doc=POD, patch=ops('replace /spec/containers/0/image "a:2"')).out
+    assert told.splitlines() == [
+        "Not checked: whether this is the result that you meant (--expect), admission webhooks and immutable fields.",
+        "Pod ← patch: applies (1 op, engine: kubernetes)",
+    ]
+    assert "the schema of this kind (--schema)" in cli("check doc patch", doc=POD | {"kind": "Widget"}).out
 
 
 def test_a_whole_document_as_a_merge_patch_removes_nothing(cli):

@@ -8,7 +8,7 @@ from jpdebug.cli import output
 from jpdebug.cli.opening import folders_below, is_one_build, surveyed
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import SEVERITIES
-from jpdebug.report.soundness import soundness
+from jpdebug.report.coverage import not_checked
 from jpdebug.report.text import check_report
 from jpdebug.text.writing import dump
 
@@ -62,5 +62,5 @@ def _print_case(survey: Survey, options: Namespace) -> None:
         output.text(dict.fromkeys(annotation(finding_data(finding), about) for finding in findings))
     else:
         *report, verdict = check_report(run, findings, output.width())
-        is_sound = not (options.disable or survey.old or any(finding.is_alarm for finding in findings))
-        output.lines([*report, *(soundness(run) if is_sound else ()), verdict])
+        has_alarms = any(finding.is_alarm for finding in findings)
+        output.lines([*report, *([] if has_alarms else not_checked(run)), verdict])

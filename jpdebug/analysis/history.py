@@ -33,12 +33,12 @@ class Event(NamedTuple):
 
 
 def anchor_of(timeline: Timeline, text: str) -> Anchor:
-    """The node at a pointer in the original; failing that in the result; failing that where an op first wrote it."""
+    """Find the node at a pointer in the result. If the result has none, look in the original, and then in between."""
     if not pointer.is_valid(text):
         raise InputError(f"{text} is not a JSON Pointer: it starts with / and writes ~ as ~0")
     tokens, playhead = pointer.split(text), Playhead(timeline)
     nearby = (s.number for s in timeline.steps if s.target and pointer.is_within(text, pointer.join(s.target.path)))
-    for number in (0, timeline.applied, *nearby):
+    for number in (timeline.applied, 0, *nearby):
         path, _ = pointer.reach(document := playhead.peek(number), tokens)
         if len(path) == len(tokens):
             return Anchor(number, identify(document, path))

@@ -23,7 +23,7 @@ PATCH = "remove /l/0; replace /l/1/v 9; move /l/1 /o/x; test /o/x/v 9; add /l/- 
         ("/l/2", [(1, "shifted"), (2, "changed inside"), (3, "moved"), (6, "removed")]),
         ("/l/2/v", [(1, "shifted"), (2, "changed"), (3, "moved"), (4, "read"), (6, "removed")]),
         ("/o/x", [(1, "shifted"), (2, "changed inside"), (3, "moved"), (6, "removed")]),
-        ("/l/0", [(1, "removed")]),
+        ("/l/0", [(1, "shifted")]),  # The result's first element, not the original's.
     ],
 )
 def test_history_follows_the_node(pointer, events):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from jpdebug.analysis.guarding import guards, pins_of
 from jpdebug.analysis.history import Anchor, identities
 from jpdebug.analysis.rebasing import rebased
 from jpdebug.analysis.run import Run, followed
 from jpdebug.analysis.typed import is_text, typed_key, typed_value
+from jpdebug.elements.guards import Guards
 from jpdebug.engine.draft import find, identify
 from jpdebug.engine.quirks import Quirk
 from jpdebug.engine.timeline import Section, Timeline
@@ -66,19 +66,19 @@ class Pen:
         """The op, after its guards and any parent that it needs."""
         if not self.path and verb in ("remove", "move"):
             raise InputError(f"an op cannot {verb} the whole document")
-        here, guarded = pointer.join(self.path), [self.path]
+        here = pointer.join(self.path)
         if verb == "remove":
             raws = [raw_op("remove", here)]
         elif verb == "replace":
             raws = [raw_op("replace", here, self._value(text, self.path))]
         elif verb == "add":
-            raws, guarded = self._adding(text)
+            raws = [self._adding(text)]
         else:
-            raws, guarded = self._moving(text.strip())
-        steps = self._timeline.steps[self._section.numbers.start - 1 : self.after]
-        pins = {pin for step in steps for pin in pins_of(step)}
-        tests = {t["path"]: t for path in guarded for t in guards(self._document, path, self._section.dialect, pins)}
-        return [*tests.values(), *raws]
+            raws = self._moving(text.strip())
+        guards = Guards(self._section.dialect)
+        for step in self._timeline.steps[self._section.numbers.start - 1 : self.after]:
+            guards.note(step)
+        return guards.around(raws, self._document, self.after + 1)
 
     def _shape_at(self, path: Path) -> Shape | None:
         return self._shape and self._shape.at(*path)
@@ -86,14 +86,12 @@ class Pen:
     def _value(self, text: str, path: Path) -> Json:
         return typed_value(text, self._shape_at(path), at(self._document, *path))
 
-    def _adding(self, text: str) -> tuple[list[Json], list[Path]]:
+    def _adding(self, text: str) -> Json:
         path, holder = self._holder, at(self._document, *self._holder)
         if isinstance(holder, list):
             index = len(holder) if path == self.path else int(self.path[-1]) + 1
             value = self._value(text, (*path, max(index - 1, 0)))
-            is_last = index == len(holder)
-            raw = raw_op("add", pointer.join((*path, "-" if is_last else index)), value)
-            return [raw], [path if is_last else self.path]
+            return raw_op("add", pointer.join((*path, "-" if index == len(holder) else index)), value)
         if not isinstance(holder, dict):
             raise InputError("only an object or an array can be added to; r replaces this")
         while (keyed := typed_key(text)) and self._takes_keys(path):
@@ -104,10 +102,10 @@ class Pen:
         is_item = (isinstance(old, list) or bool(shape and shape.type == "array")) and not text.startswith("[")
         value = self._value(text, (*path, 0) if is_item else path)
         if is_item and isinstance(old, list):
-            return [raw_op("add", pointer.join((*path, "-")), value)], [self._holder]
+            return raw_op("add", pointer.join((*path, "-")), value)
         if old is not ABSENT and old is not None:
             raise InputError(f"{short(path)} is there already; r replaces it")
-        return [self._creating(path, [value] if is_item else value)], [self._holder]
+        return self._creating(path, [value] if is_item else value)
 
     def _takes_keys(self, path: Path) -> bool:
         node = at(self._document, *path)
@@ -123,7 +121,7 @@ class Pen:
             path, value = path[:-1], [value] if path[-1] == "-" else {path[-1]: value}
         return raw_op("add", pointer.join(path), value)
 
-    def _moving(self, text: str) -> tuple[list[Json], list[Path]]:
+    def _moving(self, text: str) -> list[Json]:
         parent, siblings = self.path[:-1], at(self._document, *self.path[:-1])
         if not text or not pointer.is_valid(text if text[0] == "/" else ""):
             raise InputError("type where it goes; in a pointer, ~ is written ~0")
@@ -146,7 +144,7 @@ class Pen:
         if isinstance(siblings, list) and len(reached) > depth and reached[:depth] == parent:
             counted[depth] = int(reached[depth]) - (int(reached[depth]) > int(self.path[-1]))
         move = {"op": "move", "from": pointer.join(self.path), "path": pointer.join(counted)}
-        return [*parents, move], [self.path, reached]
+        return [*parents, move]
 
     def written(self, raws: Sequence[Json]) -> tuple[Case, list[int]]:
         """The case with these ops in its text, and the later ops that were repointed."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jpdebug.analysis.guarding import Pin, guards, pins_of
+from jpdebug.elements.guards import Guards
 from jpdebug.engine.dialects import Dialect
 from jpdebug.engine.draft import Draft, find, identify, ids_of, index_of
 from jpdebug.engine.machine import Machine
@@ -78,7 +78,7 @@ class _Runs:
             self._moved[step.source.identity] = step.target.identity
 
     def speak(self, dialect: Dialect) -> None:
-        self._dialect, self._pins = dialect, set[Pin]()
+        self._guards = Guards(dialect)
         self._old.speak(dialect)
         self._new.speak(dialect)
 
@@ -92,14 +92,14 @@ class _Runs:
             raise
         paths = shifted if op.text("op") != "test" else []
         document = self._new.draft.snapshot() if paths else ABSENT
-        tests = {t["path"]: t for path in paths for t in guards(document, path, self._dialect, self._pins)}
+        tests = [test for path in paths for test in self._guards.along(path, document)]
         old = self._old.apply(op)
         new = self._new.skip(op) if old.failure else self._new.apply(op.rewritten(raw))
         if new.failure or not all(map(self._agree, old.effects, new.effects)):
             raise _Lost
-        self._pins |= pins_of(new)
+        self._guards.note(new)
         self._note(old, new)
-        return [*tests.values(), raw]
+        return [*tests, raw]
 
     def _agree(self, old: Effect, new: Effect) -> bool:
         """This catches the pointers that only some engines read, such as an index of -1."""

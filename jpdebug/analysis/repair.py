@@ -5,16 +5,13 @@ from typing import NamedTuple
 
 from jpdebug.analysis.run import Run
 from jpdebug.analysis.streaks import Streaks
-from jpdebug.engine.diff import guard
-from jpdebug.engine.draft import find
-from jpdebug.engine.quirks import Quirk
+from jpdebug.elements.guards import Guards
 from jpdebug.engine.timeline import Playhead
 from jpdebug.inputs.case import Case
+from jpdebug.inputs.secrets import hide_secrets
 from jpdebug.model import pointer
-from jpdebug.model.effect import INSERTED, Identity
-from jpdebug.model.elements import name_key
 from jpdebug.model.finding import Edits, Finding, Fix
-from jpdebug.model.values import ABSENT, CONTAINERS, Path, at, equal, fingerprint
+from jpdebug.model.values import ABSENT, equal, fingerprint
 from jpdebug.text.patch import Patch
 
 
@@ -123,28 +120,17 @@ def with_guards(
 
     An op in doubt gets none, since a test would settle the doubt in favour of what may be the mistake.
     """
-    run = Run(case)
-    timeline, playhead, edits = run.timeline, Playhead(run.timeline), {}
-    pinned: set[tuple[Identity, Path]] = set()
+    run = Run(hide_secrets(case))  # Only a masked run tells which values a guard must not hold.
+    timeline, playhead = run.timeline, Playhead(run.timeline)
     doubted = {finding.op for finding in doubts}
-    for step in timeline.steps:
-        stage, dialect, *_ = timeline.section_of(step.number)
-        is_open = stage.type == "json" and Quirk.CLUSTER_API_SUBSET not in dialect.quirks
-        if not is_open or step.number in doubted or (within is not None and stage.patch not in within):
+    edits = {}
+    for stage, dialect, numbers, _ in timeline.sections:
+        if stage.type != "json" or (within is not None and stage.patch not in within):
             continue
-        tests = []
-        for effect in step.effects:
-            depths = [d for d, key in enumerate(effect.path, 1) if isinstance(key, int)]
-            for depth in (d for d in depths if effect.kind != INSERTED or d < len(effect.path)):
-                path, element = find(document := playhead.peek(step.number - 1), effect.identity[:depth])
-                has_name = name_key(element) or not (
-                    element is ABSENT or element is None or isinstance(element, CONTAINERS)
-                )
-                if has_name and (effect.identity[:depth], path) not in pinned:
-                    pinned.add((effect.identity[:depth], path))
-                    test = guard(pointer.join(path), element, at(document, *path[:-1]))
-                    playhead.draft.freeze(test["value"])
-                    tests += [test] if step.kind != "test" or step.op.text("path") != test["path"] else []
-        if tests:
-            edits[step.number] = [*tests, step.op.raw]
-    return run.edited(edits), sum(len(raws) - 1 for raws in edits.values())
+        guards = Guards(dialect)
+        for step in filter(None, map(timeline.step, numbers)):
+            if step.number in doubted or step.failure:
+                continue
+            if tests := guards.before(step, playhead.peek(step.number - 1)):
+                edits[step.number] = [*tests, step.op.raw]
+    return case._replace(stages=run.edited(edits).stages), sum(len(raws) - 1 for raws in edits.values())

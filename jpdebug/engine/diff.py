@@ -4,12 +4,11 @@ from bisect import bisect_left, insort
 from collections.abc import Sequence
 
 from jpdebug.engine.matching import Pairs, match
-from jpdebug.model.elements import name_keys
+from jpdebug.model.elements import unique_key
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import escape
-from jpdebug.model.values import Json, at, equal
+from jpdebug.model.values import Json, equal
 
-_MOST_SIBLINGS = 200
 _MOST_MOVES = 5_000
 """Beyond this a reordered array is replaced whole, which is shorter to read and quicker to find."""
 
@@ -21,11 +20,8 @@ def diff(old: Json, new: Json) -> list[Json]:
     return ops
 
 
-def guard(pointer: str, element: Json, siblings: Sequence[Json] = ()) -> Json:
-    """A test that pins an index to the element that is there now, by a name that no sibling shares."""
-    nearby = siblings[:_MOST_SIBLINGS]
-    keys = (key for key in name_keys(element) if sum(at(other, key) == element[key] for other in nearby) < 2)
-    key = next(keys, None)
+def _guard(pointer: str, element: Json, siblings: Sequence[Json]) -> Json:
+    key = unique_key(element, siblings)
     return raw_op("test", f"{pointer}/{key}", element[key]) if key else raw_op("test", pointer, element)
 
 
@@ -83,5 +79,5 @@ def _rearrange(length: int, new: list[Json], kept: Pairs, moved: Pairs, pointer:
             continue
         insort(current, goals[i])
         if index != i:
-            ops.append(guard(f"{pointer}/{index}", new[goals[i][1]], new))
+            ops.append(_guard(f"{pointer}/{index}", new[goals[i][1]], new))
         ops.append({"op": "move", "from": f"{pointer}/{index}", "path": f"{pointer}/{bisect_left(current, goals[i])}"})

@@ -10,6 +10,7 @@ _UNIQUE: Final = ("mountPath", "id", "name", "containerPort")
 """Members that ought not to repeat in a list. One volume may be mounted twice, so a mount is known by its path."""
 _KEYS: Final = (*_UNIQUE, "key", "port", "host", "path", "type", "title")
 _QUALIFIERS: Final = ("kind", "namespace", "protocol")
+_MOST_SIBLINGS: Final = 200
 
 
 def name_keys(element: Json) -> Iterator[str]:
@@ -24,6 +25,15 @@ def name_key(element: Json, array: Shape | None = None) -> str | None:
     if array and array.merge_key and type(at(element, array.merge_key)) in (str, int):
         return array.merge_key
     return next(name_keys(element), None)
+
+
+def unique_key(element: Json, siblings: Sequence[Json], array: Shape | None = None) -> str | None:
+    """Return the best member that names an element and none of its siblings. The list's merge key comes first."""
+    nearby = siblings[:_MOST_SIBLINGS]
+    for key in filter(None, (name_key(element, array), *name_keys(element))):
+        if sum(at(other, key) == element[key] for other in nearby) < 2:
+            return key
+    return None
 
 
 def list_key(*arrays: Sequence[Json]) -> str | None:

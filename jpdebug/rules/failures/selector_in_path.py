@@ -1,11 +1,11 @@
 import re
 from collections.abc import Iterator
 
+from jpdebug.elements.guards import guard_at
 from jpdebug.model import pointer
 from jpdebug.model.elements import name_key
 from jpdebug.model.finding import Finding
-from jpdebug.model.operation import raw_op
-from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, holds_hidden
+from jpdebug.model.values import ABSENT, Json, Path, at, children, encode
 from jpdebug.model.words import count, show
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.stuck import Stuck
@@ -45,13 +45,14 @@ def diagnose(stuck: Stuck) -> Finding | None:
 
 def _guards(stuck: Stuck, tokens: list[str], path: Path) -> Iterator[Json]:
     """For each element that was picked by a name, a test on that name."""
+    dialect = stuck.evidence.timeline.section_of(stuck.step.number).dialect
     for depth, token in enumerate(tokens, len(stuck.failure.path) + 1):
         if isinstance(path[depth - 1], int) and token != "*" and pointer.parse_index(token) is None:
             match, element = re.fullmatch(_BY_MEMBER, token), at(stuck.document, *path[:depth])
             member = match[1] if match else name_key(element)
             tested = (*path[:depth], member) if member else path[:depth]
-            if not holds_hidden(value := at(stuck.document, *tested)):
-                yield raw_op("test", pointer.join(tested), value)
+            if test := guard_at(tested, at(stuck.document, *tested), dialect):
+                yield test
 
 
 def _expanded(node: Json, tokens: list[str], path: Path, creates: bool) -> Iterator[Path]:

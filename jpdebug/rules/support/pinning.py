@@ -2,11 +2,10 @@
 
 import re
 
-from jpdebug.engine.diff import guard
+from jpdebug.elements.guards import Guards
 from jpdebug.engine.draft import identify
 from jpdebug.model import pointer
 from jpdebug.model.finding import Fix
-from jpdebug.model.values import at
 from jpdebug.rules.support.evidence import Evidence
 
 
@@ -17,7 +16,7 @@ def pinned(evidence: Evidence, fix: Fix) -> Fix:
     if others or step is None or not evidence.resizes:
         return fix
     written = re.findall(r"\d+", f"{step.op.text('path')} {step.op.text('from')}")
-    tests = {}
+    guards, tests = Guards(evidence.timeline.section_of(number).dialect), []
     for op in map(step.op.rewritten, raws):
         for member in ("path", "from"):
             tokens = pointer.split(op.text(member) or "")
@@ -26,7 +25,6 @@ def pinned(evidence: Evidence, fix: Fix) -> Fix:
                 path, _ = pointer.reach(document := evidence.before(step), tokens)
                 for depth, (key, element) in enumerate(zip(path, identify(document, path), strict=True), 1):
                     if key != element and str(key) not in written:
-                        siblings = at(document, *path[: depth - 1])
-                        tests[path[:depth]] = guard(pointer.join(path[:depth]), evidence.kept(siblings[key]), siblings)
-    new = [test for test in tests.values() if test not in raws]
+                        tests.append(guards.of_element(path[:depth], document, path[depth:]))
+    new = [test for test in tests if test and test not in raws]
     return fix._replace(edits={number: [*new, *raws]}) if new else fix

@@ -1,13 +1,14 @@
 """Rewriting the ops on one array as if each index meant the element that its author saw there."""
 
-from jpdebug.engine.diff import guard
+from jpdebug.elements.guards import guard_at, tested_part
 from jpdebug.engine.draft import index_of
 from jpdebug.engine.machine import Machine
 from jpdebug.engine.step import Step
 from jpdebug.model import pointer
 from jpdebug.model.finding import Edits
 from jpdebug.model.operation import Operation, raw_op
-from jpdebug.model.values import ABSENT, Json
+from jpdebug.model.schema import shape_of
+from jpdebug.model.values import ABSENT, Json, at, holds_hidden
 from jpdebug.rules.support.shifts import Frame, is_named_in
 
 
@@ -19,11 +20,13 @@ class Rereading:
         self._timeline = frame.evidence.timeline
         self._depth = len(frame.array)
         self._original = list(frame.elements)
-        self._machine = Machine(self._original, self._timeline.section_of(frame.since + 1).dialect)
+        self._dialect = self._timeline.section_of(frame.since + 1).dialect
+        self._machine = Machine(self._original, self._dialect)
         self._removed_as_written: set[tuple[object, int]] = set()
         self._tested: set[int] = set()
         self._guards: dict[int, Json] = {}
         self._is_plainly_sequential = False
+        self._needs_a_secret = False
         self._edits: Edits = {}
 
     def edits(self) -> Edits:
@@ -41,6 +44,8 @@ class Rereading:
                 self._edits.pop(step.number, None)
                 self._guards.pop(step.number, None)
                 break
+        if self._needs_a_secret and not self._is_plainly_sequential:
+            return {}  # With no guard, the new index would be doubted and "fixed" again.
         for number, test in self._guards.items() if not self._is_plainly_sequential else ():
             self._edits[number] = [test, *self._edits.get(number, [self._timeline.steps[number - 1].op.raw])]
         return self._edits
@@ -95,9 +100,10 @@ class Rereading:
         if op.text("op") == "test" or element in self._tested or is_named_in(op.comments, value):
             return None
         self._tested.add(element)
-        if self._machine.apply(Operation(guard(f"/{index}", value, array))).failure:
-            return None  # some engines cannot test some values
-        return guard(pointer.join((*tokens[: self._depth], index)), value, array)
+        root = shape_of(self._timeline.original)
+        part = tested_part(array, index, root and root.at(*self._frame.array))
+        self._needs_a_secret |= holds_hidden(at(value, *part))
+        return guard_at((*tokens[: self._depth], index, *part), at(value, *part), self._dialect)
 
     def _run_locally(self, step: Step, local: Json, members: list[str]) -> bool:
         """A move or copy with one end outside the array is only a remove or an add to it."""

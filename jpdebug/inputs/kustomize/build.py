@@ -106,7 +106,8 @@ class Build:
 
     def choices(self) -> list[Choice]:
         choices = []
-        for track, names in zip(self.tracks, selectors([track.header for track in self.tracks]), strict=True):
+        headers = [self._spreading.header_of(track) for track in self.tracks]
+        for track, names in zip(self.tracks, selectors(headers), strict=True):
             holds = [step.pointer for step in track.sights]
             note = "" if track.final or self.fails else "not in the output"
             former = partial(self._former_names, track)
@@ -139,7 +140,7 @@ class Build:
         return Case(
             history.start,
             history.stages,
-            title=f"{object_name(track.header)}" + f" in {self.name}" * (self.name != "."),
+            title=f"{object_name(self._spreading.header_of(track))}" + f" in {self.name}" * (self.name != "."),
             texts=[origin.parsed if origin else self.plan.layers[0].parsed],
             origin=origin.location if origin else None,
             engine="kubernetes",

@@ -10,7 +10,7 @@ from jpdebug.inputs.kustomize.layers import Plan
 from jpdebug.inputs.kustomize.steps import Step
 from jpdebug.inputs.kustomize.tracks import Track
 from jpdebug.model.errors import InputError
-from jpdebug.model.values import Json, at, is_number, number_text, walk
+from jpdebug.model.values import Json, at, is_number, number_text, replaced, walk
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import Patch
 
@@ -41,6 +41,16 @@ class Spreading:
         """Whether any step can copy from one object to another."""
         has_vars = any("vars" in layer.content for layer in self._plan.layers)
         return has_vars or any(step.kind == "replacements" for step in self._plan.steps)
+
+    def header_of(self, track: Track) -> Json:
+        """What to call an object. If a Secret was copied into its name, it goes by the name that it began with."""
+        name = str(at(track.header, "metadata", "name"))
+        found = [piece for piece in self.pieces if len(piece) > 3 and piece in name] if self.copies else []
+        if found and track.origin:
+            first = str(at(track.origin.value, "metadata", "name"))
+            if any(piece not in first for piece in found):
+                return replaced(track.header, ("metadata", "name"), first)
+        return track.header
 
     @cached_property
     def pieces(self) -> set[str]:

@@ -1,0 +1,255 @@
+"""A Secret is planted in random builds and cases, and nothing that jpdebug shows or writes may hold it."""
+
+import base64
+import json
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+from jpdebug.inputs.kustomize import opening
+from tests.support.app import on_files, piloted
+
+needs_kustomize = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")
+
+PLANTED = "Wren7Qz9Lantern"
+VALUE = f"admin:{PLANTED}"
+BOX = "/spec/template/spec/containers/0"
+REPORTS = [
+    *(f"check --notes --format {format}" for format in ("text", "json", "github")),
+    *(f"trace --format {format}" for format in ("text", "json", "markdown", "html")),
+]
+REPORTS_ON_ONE = [
+    *(f"compare --format {format}" for format in ("text", "json")),
+    *(f"shrink --keep-values --format {format}" for format in ("markdown", "json", "html")),
+]
+PATHS = [f"{BOX}/args/0", f"{BOX}/env/0", "/stringData/auth", "/data"]
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+def leaks(text):
+    """Also a part, since a long value is cut short."""
+    forms = (PLANTED[:6], PLANTED[-6:], encoded(PLANTED)[:8], encoded(VALUE)[8:16])
+    return [line[:300] for line in text.splitlines() if any(form in line for form in forms)]
+
+
+def thing(kind, name, **members):
+    return {
+        "apiVersion": "apps/v1" if kind == "Deployment" else "v1",
+        "kind": kind,
+        "metadata": {"name": name},
+    } | members
+
+
+def op(kind, path, value=None):
+    return {"op": kind, "path": path} | ({} if value is None else {"value": value})
+
+
+def entry(patch, **target):
+    return {"patch": json.dumps(patch)} | ({"target": target} if target else {})
+
+
+def stream(*values):
+    return "\n---\n".join(map(json.dumps, values))
+
+
+def deployment():
+    env = [{"name": name, "value": "x"} for name in "ABC"]
+    box = {"name": "shop", "image": "shop:1", "args": ["--pw=x", "--v", "--var=$(AUTH)"], "env": env}
+    return thing("Deployment", "web", spec={"replicas": 1, "template": {"spec": {"containers": [box]}}})
+
+
+def ops_around_a_copy(rng):
+    choices = [
+        op("remove", f"{BOX}/args/0"),
+        op("remove", f"{BOX}/env/0"),
+        op("replace", f"{BOX}/args/0", "--other"),
+        op("replace", f"{BOX}/env/0/value", 5),
+        op("test", f"{BOX}/args/0", "--pw=x"),
+        op("add", f"{BOX}/args", ["--new"]),
+        op("add", f"{BOX}/env/0/value/below", "y"),
+        op("add", f"{BOX}/env/-", {"name": "A", "value": "again"}),
+        {"op": "copy", "from": f"{BOX}/args/0", "path": "/spec/replicas"},
+        {"op": "move", "from": f"{BOX}/env/0", "path": f"{BOX}/env/1"},
+    ]
+    return rng.sample(choices, rng.randint(1, 3))
+
+
+def planted_build(seed):
+    """The seed picks how the value gets in and how it spreads, so that every way is met. The rest is random."""
+    rng = random.Random(seed)
+    way_in = ("file", "merge", "op", "generator", "shared op")[seed % 5]
+    way_out = ("whole", "part", "vars", "transformer")[seed % 4]
+    member = "data" if way_in == "generator" else rng.choice(["data", "stringData"])
+    value = encoded(VALUE) if member == "data" else VALUE
+    objects = [deployment(), thing("Service", "db", spec={"ports": [{"port": 1}]})]
+    base = {"resources": ["all.yaml"], "patches": []}
+    prod = {"resources": ["../base"], "patches": [entry(ops_around_a_copy(rng), kind="Deployment")]}
+
+    if way_in == "generator":
+        base["secretGenerator"] = [{"name": "db", "literals": [f"auth={VALUE}"]}]
+    else:
+        objects.append(thing("Secret", "db", **{member: {"auth": value if way_in == "file" else "b2xk"}}))
+    if way_in == "merge":
+        base["patches"].append(entry(thing("Secret", "db", **{member: {"auth": value}}), name="db"))
+    if way_in == "op":
+        base["patches"].append(entry([op("replace", f"/{member}/auth", value)], kind="Secret"))
+    if way_in == "shared op":
+        shared = rng.choice([op("add", f"/{member}", {"auth": value}), op("replace", f"/{member}/auth", value)])
+        base["patches"].append(entry([shared], name="db"))
+
+    source = {"kind": "Secret", "name": "db", "fieldPath": f"{member}.auth"}
+    fields = [f"spec.template.spec.containers.0.{field}" for field in ("args.0", "env.0.value")]
+    target = {"select": {"kind": "Deployment"}, "fieldPaths": fields}
+    if way_out == "part":  # an index that is out of range makes kustomize quote the value
+        source["options"] = {"delimiter": ":", "index": 1}
+        target["options"] = {"delimiter": "=", "index": 1}
+    replacements = [{"source": source, "targets": [target]}]
+    files = {}
+    if way_out == "vars":
+        secret = {"apiVersion": "v1", "kind": "Secret", "name": "db"}
+        base["vars"] = [{"name": "AUTH", "objref": secret, "fieldref": {"fieldpath": f"{member}.auth"}}]
+    elif way_out == "transformer":
+        files["base/t.yaml"] = thing("ReplacementTransformer", "t", apiVersion="builtin", replacements=replacements)
+        base["transformers"] = ["t.yaml"]
+    else:
+        base["replacements"] = replacements
+
+    later = [
+        entry(thing("Secret", "db", **{member: {"auth": "bmV3"}})),
+        entry(thing("Secret", "db") | {"$patch": "delete"}),
+        entry(thing("Deployment", "web", spec={"template": {"spec": {"containers": [{"name": "side"}]}}})),
+    ]
+    if way_out != "vars":
+        prod["patches"].append(rng.choice(later))
+    return files | {"base/all.yaml": stream(*objects), "base/kustomization.yaml": base, "prod/kustomization.yaml": prod}
+
+
+def planted_case(seed):
+    rng = random.Random(seed)
+    member = rng.choice(["data", "stringData"])
+    value = encoded(VALUE) if member == "data" else VALUE
+    secret = thing("Secret", "db", **{member: {"auth": value, "user": "me"}})
+    prefix, doc, words = rng.choice(
+        [
+            ("", secret, ""),
+            ("/objects/1", {"objects": [deployment(), secret]}, ""),
+            ("", stream(deployment(), secret), "--select Secret/db"),
+            ("", stream(deployment(), secret), "--select Deployment/web"),
+        ]
+    )
+    auth = f"{prefix}/{member}/auth"
+    choices = [
+        op("remove", auth),
+        op("remove", f"{auth}x"),
+        op("test", auth, "other"),
+        op("add", f"{auth}/below", 1),
+        op("replace", f"{prefix}/{member}", {"user": "you"}),
+        op("replace", prefix, {}),
+        {"op": "move", "from": auth, "path": f"{prefix}/metadata/labels"},
+    ]
+    if seed % 2:
+        choices += [op("add", auth, value), op("test", auth, f"{value}x"), op("add", f"{prefix}/{member}", [value])]
+    return {"doc": doc, "patch": rng.sample(choices, rng.randint(1, 4))}, words
+
+
+def all_files():
+    return {path: path.read_text() for path in Path().rglob("*") if path.is_file()}
+
+
+def leaks_of_reports(cli, inputs, reports):
+    found = {}
+    for report in reports:
+        done = cli(report, inputs)
+        if lines := leaks(done.out + done.err):
+            found[f"{report} {inputs}"] = lines[0]
+    return found
+
+
+def leaks_of_fixes(cli, inputs, patches):
+    """`fix` prints a patch whole, so it may repeat what the patch has, but may add nothing."""
+    before = all_files()
+    printed = cli("fix --guard", inputs)
+    found = leaks(printed.err) + ([] if leaks(patches) else leaks(printed.out))
+    written = cli("fix --guard --write --unsafe-fixes", inputs)
+    found += leaks(written.out + written.err)
+    for path, text in all_files().items():
+        found += [] if leaks(before.get(path, "")) else leaks(text)
+    return found
+
+
+@pytest.fixture
+def built_once(monkeypatch):
+    """Every report is of the same build, and kustomize is most of the time."""
+    builds, build_of = [], opening.build_of
+
+    def remembered(*arguments, **options):
+        if not builds:
+            builds.append(build_of(*arguments, **options))
+        return builds[0]
+
+    monkeypatch.setattr(opening, "build_of", remembered)
+
+
+@needs_kustomize
+@pytest.mark.parametrize("seed", range(20))
+def test_no_report_of_a_build_holds_the_secret(cli, write, built_once, seed):
+    write(planted_build(seed))
+    paths = [f"trace --path {path} --format {random.Random(seed).choice(['text', 'json'])}" for path in PATHS]
+    found = leaks_of_reports(cli, "prod", REPORTS)
+    for name in ("Deployment/web", ("Secret/db", "Service/db")[seed % 2]):
+        found |= leaks_of_reports(cli, f"prod --select {name}", REPORTS_ON_ONE + paths)
+    assert not found
+    told = cli("trace prod --show-secrets --format json")
+    assert leaks(told.out) or told.status == 1, "the value was planted where no report would show it"
+
+
+@needs_kustomize
+def test_a_secret_that_becomes_a_name_is_in_no_title_or_list(cli, write, built_once):
+    target = {"select": {"kind": "Deployment"}, "fieldPaths": ["metadata.name"]}
+    replacement = {"source": {"kind": "Secret", "fieldPath": "stringData.auth"}, "targets": [target]}
+    patches = [entry([op("add", f"{BOX}/args", [])], kind="Deployment")]
+    write({"all.yaml": stream(deployment(), thing("Secret", "db", stringData={"auth": PLANTED}))})
+    write({"kustomization.yaml": {"resources": ["all.yaml"], "patches": patches, "replacements": [replacement]}})
+    assert not leaks_of_reports(cli, ".", [*REPORTS, "trace --select Nothing"])
+    assert PLANTED in cli("apply . --select Deployment/web").out
+    assert PLANTED in cli(f"apply . --select Deployment/{PLANTED}").out
+
+
+@needs_kustomize
+@pytest.mark.parametrize("seed", [0, 3, 5, 10])
+def test_no_fix_of_a_build_holds_the_secret(cli, write, seed):
+    write(planted_build(seed))
+    assert not leaks_of_fixes(cli, "prod --select Deployment/web", patches="")
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_no_report_of_a_case_holds_the_secret(cli, write, seed):
+    files, words = planted_case(seed)
+    write(files)
+    paths = ["trace --path /data", "trace --path /stringData/auth --format json", "trace --path /objects/1"]
+    assert not leaks_of_reports(cli, f"doc patch {words}", REPORTS + REPORTS_ON_ONE + paths)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_no_fix_of_a_case_holds_the_secret(cli, write, seed):
+    files, words = planted_case(seed)
+    write(files)
+    assert not leaks_of_fixes(cli, f"doc patch {words}", json.dumps(files["patch"]))
+
+
+@needs_kustomize
+@pytest.mark.parametrize(("seed", "name"), [(5, "Deployment/web"), (4, "Service/db")])
+@piloted
+async def test_no_screen_holds_the_secret(write, seed, name):
+    write(planted_build(seed))
+    async with on_files("prod", select=name, size=(160, 45)) as user:
+        screens = [user.text]
+        for key in ("g", "]", "s", "s", "escape", "]", "]", "a"):
+            await user.press(key)
+            screens.append(user.text)
+    assert "<hidden>" in "".join(screens) and not leaks("\n".join(screens))

@@ -55,6 +55,16 @@ class Record(NamedTuple):
         return f"{self.parsed.source.name}:{self.parsed.line(*self.site)}"
 
 
+class _Target(NamedTuple):
+    """What tells one object of a cluster from another."""
+
+    group: str
+    resource: str
+    namespace: str
+    name: str
+    subresource: str
+
+
 class Pairing(NamedTuple):
     patches: list[list[list[Found]]]
     """For each object, the runs of patches that may be its own."""
@@ -64,19 +74,16 @@ class Pairing(NamedTuple):
 
 def records_in(parsed: Parsed) -> list[Record]:
     records: dict[object, Record] = {}
-    stored: dict[str, Json] = {}
+    stored: dict[_Target, Json] = {}
     for site, value in _entries(parsed):
         record = Record(parsed, site, value, _is_event(value))
         if record.is_event:
-            target = _target(value)
             is_patch = value.get("verb") == "patch"
-            record = record._replace(subject=stored.get(target, ABSENT) if is_patch else at(value, "requestObject"))
-            if at(value, "responseObject", "kind") not in (ABSENT, "Status") and _took_effect(value):
-                stored[target] = value["responseObject"]
-            elif value.get("verb") in ("patch", "update", "delete") and _took_effect(value):
-                stored.pop(target, None)
+            record = record._replace(subject=_met(value, stored) if is_patch else at(value, "requestObject"))
+            if _took_effect(value):
+                _store(value, stored)
             # One request is logged at each of its stages.
-            key = (str(value["auditID"]), target) if "auditID" in value else site
+            key = (str(value["auditID"]), _target(value)) if "auditID" in value else site
             if key not in records or record.has_patches:
                 records[key] = record
         elif value.get("kind") == "AdmissionReview" or _is_response(value) or _wraps_response(value):
@@ -113,9 +120,39 @@ def _took_effect(event: Json) -> bool:
     return not (is_refused or event.get("stage") == "RequestReceived" or "dryRun=" in str(event.get("requestURI")))
 
 
-def _target(event: Json) -> str:
-    parts = [at(event, "objectRef", key) for key in ("resource", "namespace", "name", "subresource")]
-    return "/".join(part for part in parts if isinstance(part, str) and part != "status")
+def _target(event: Json) -> _Target:
+    parts = [at(event, "objectRef", key) for key in ("apiGroup", "resource", "namespace", "name", "subresource")]
+    target = _Target(*(part if isinstance(part, str) else "" for part in parts))
+    return target._replace(subresource="") if target.subresource == "status" else target
+
+
+def _store(event: Json, stored: dict[_Target, Json]) -> None:
+    """Keep the object that an event was answered with, or forget one that it changed without showing how."""
+    target, answer = _target(event), at(event, "responseObject")
+    if not target.name and event.get("verb") == "create":  # the server chose the name
+        target = target._replace(name=_name_of(answer))
+    # A Table or a PartialObjectMetadata is only a view of the object.
+    is_view = str(at(answer, "apiVersion")).startswith("meta.k8s.io/")
+    if at(answer, "kind") not in (ABSENT, "Status") and not is_view:
+        stored[target] = answer
+    elif event.get("verb") in ("create", "patch", "update", "delete"):
+        stored.pop(target, None)
+
+
+def _met(event: Json, stored: dict[_Target, Json]) -> Json:
+    """The object that a patch request met, if the log has shown it in the version that the request used."""
+    value = stored.get(_target(event), ABSENT)
+    versions = (at(event, "objectRef", "apiVersion"), at(value, "apiVersion"))
+    return value if len({each.rpartition("/")[2] for each in versions if isinstance(each, str)}) < 2 else ABSENT
+
+
+def _is_of_another_group(event: Json, value: Json) -> bool:
+    """An event names no group for the core group, but it then names a version."""
+    version, own = at(event, "objectRef", "apiVersion"), at(value, "apiVersion")
+    group = _target(event).group
+    if not isinstance(own, str) or not (group or isinstance(version, str)):
+        return False
+    return (group or str(version).rpartition("/")[0]) != own.rpartition("/")[0]
 
 
 def _numbers(text: str) -> list[int]:
@@ -214,7 +251,9 @@ def _name_in(record: Record) -> str:
 
 
 def _may_be_about(record: Record, value: Json) -> bool:
-    """Whether the namespace and the kind agree, as far as both are known."""
+    """Whether the API group, the namespace and the kind agree, as far as both are known."""
+    if _is_of_another_group(record.value, value):
+        return False
     namespaces = (at(record.value, key, "namespace") for key in ("objectRef", "request"))
     said = {each for each in (*namespaces, at(value, "metadata", "namespace")) if isinstance(each, str)}
     kind, resource = at(value, "kind"), at(record.value, "objectRef", "resource")

@@ -146,3 +146,34 @@ def test_a_request_that_changed_nothing_does_not_reach_the_next(cli, why):
     tried = event("a", verb="patch", requestObject=labelling("tried"), auditID="1", **why)
     made = event("a", verb="patch", requestObject=labelling("made"), auditID="2")
     assert cli("apply pod log", pod=pod("a"), log=lines(tried, made)).json == pod("a", made="x")
+
+
+def audited(number, verb, group="", version="v1", name="a", **members):
+    target = {"resource": "pods", "name": name, "apiGroup": group, "apiVersion": version}
+    header = {"kind": "Event", "apiVersion": "audit.k8s.io/v1", "auditID": str(number), "verb": verb}
+    return header | {"objectRef": {key: value for key, value in target.items() if value}} | members
+
+
+def test_one_name_in_two_api_groups_is_two_objects(cli):
+    custom = pod("a", own="x") | {"apiVersion": "example.com/v1"}
+    made = [audited(1, "create", "example.com", responseObject=custom), audited(2, "create", responseObject=pod("a"))]
+    patch = audited(3, "patch", "example.com", requestObject=labelling("new"))
+    assert cli("apply log", log=lines(*made, patch)).json["metadata"]["labels"] == {"own": "x", "new": "x"}
+    core = audited(4, "patch", requestObject=labelling("core"))
+    assert cli("apply pod log", pod=pod("a"), log=lines(patch, core)).json == pod("a", core="x")
+
+
+@pytest.mark.parametrize("kind", ["Table", "PartialObjectMetadata"])
+def test_a_view_is_not_the_object(cli, kind):
+    view = {"apiVersion": "meta.k8s.io/v1", "kind": kind}
+    made, patch = audited(1, "create", responseObject=pod("a")), audited(3, "patch", requestObject=labelling("new"))
+    assert cli("apply log", log=lines(made, audited(2, "get", responseObject=view), patch)).json == pod("a", new="x")
+    changed = audited(2, "update", responseObject=view)
+    assert "not the objects that they met" in cli("apply log", log=lines(made, changed, patch)).err
+
+
+def test_a_patch_meets_an_object_with_a_generated_name_but_not_one_of_another_version(cli):
+    made = audited(1, "create", name="", responseObject=pod("a"))
+    patch, other = (audited(2, "patch", version=each, requestObject=labelling("new")) for each in ("v1", "v2"))
+    assert cli("apply log", log=lines(made, patch)).json == pod("a", new="x")
+    assert "not the objects that they met" in cli("apply log", log=lines(made, other)).err

@@ -28,4 +28,4 @@ class Message(NamedTuple):
             self.sender and f"from {self.sender}",
         ]
         details = ", ".join(each for each in told if isinstance(each, str) and each)
-        return f"message {self.number}" + f" ({details})" * bool(details)
+        return f"message {self.number} ({details})" if details else f"message {self.number}"

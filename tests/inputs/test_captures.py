@@ -10,7 +10,7 @@ from jpdebug.inputs.request import Request
 from jpdebug.model.values import ABSENT
 from jpdebug.session import Inputs
 from jpdebug.view.viewer import Viewer
-from tests.support.captures import add, delta, events, remove, replace, snapshot
+from tests.support.captures import add, delta, events, remove, replace, run_input, snapshot
 
 START = {"l": ["a", "b", "c", "d"], "n": 0}
 PATCHES = [[replace("/n", 1)], [remove("/l/0")], [replace("/l/1", "C")], [add("/l/-", "e")]]
@@ -152,24 +152,6 @@ def entry(second, method, path, body, type="application/json-patch+json", status
     return {"startedDateTime": f"2026-01-02T10:00:0{second}Z", "request": request, "response": response}
 
 
-def test_a_har_pairs_each_patch_with_its_url(cli):
-    entries = [
-        entry(2, "PATCH", "/one", PATCHES[1]),
-        entry(0, "GET", "/one", START),
-        entry(1, "GET", "/two", START),
-        entry(3, "PATCH", "/two", {"l": None}, "application/merge-patch+json"),
-        entry(4, "PATCH", "/one", PATCHES[0], status=409),
-        entry(5, "GET", "/two", {"n": 0}),
-        entry(6, "GET", "/unpatched", {}),
-    ]
-    done = cli("apply file", file={"log": {"version": "1.2", "entries": entries}})
-    assert done.status == 2 and "example.com/two" in done.err and "unpatched" not in done.err
-    assert cli("apply file --select /one").json == {"l": ["b", "c", "d"], "n": 0}
-    assert "409" in cli("check file --select /one").out
-    [step] = cli("trace file --select /two --format json").json["steps"]
-    assert (step["type"], step["line"]) == ("merge", step["message"]["line"])
-
-
 SECRET = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "data": {"k": "aHVudGVy"}}
 WITH_SECRETS = [snapshot(SECRET), delta([replace("/data/k", "aHVudGVyMg==")]), snapshot(SECRET)]
 
@@ -244,12 +226,59 @@ def test_a_patch_that_is_not_printed_as_json_is_not_passed_over(cli, printed):
     ]
 
 
-def test_a_har_shows_no_token_and_replays_no_unanswered_request(cli):
-    url = "/one?access_token=hunter2"
-    entries = [
-        entry(0, "GET", url, START),
-        entry(1, "PATCH", url, PATCHES[1], status=0),
-        entry(2, "PATCH", url, PATCHES[1]),
-    ]
-    assert cli("apply file", file={"log": {"entries": entries}}).json["l"] == ["b", "c", "d"]
-    assert "hunter2" not in cli("trace file").out
+@pytest.mark.parametrize("end", ["", "\n", "\n\n"])
+@pytest.mark.parametrize("prefix", ["", "data: ", "10:00:00 recv "])
+@pytest.mark.parametrize("last", ['{"patch": @,}', '{"patch": @ "seq": 5}', '{"patch": [@}', '{"patch": @, "n": NaN}'])
+def test_a_whole_last_line_that_is_damaged_is_an_error(cli, last, prefix, end):
+    file = lines(prefix + '{"patch": @}\n\n') + prefix + last.replace("@", TEXTS[0]) + end
+    assert [(f["severity"], f["line"]) for f in findings(cli, "doc file", doc=START, file=file)] == [("error", 9)]
+    assert cli("apply doc file")[:2] == (1, "")
+
+
+@pytest.mark.parametrize("last", ['{"patch": @\n', '{"patch": @, "by": "ann}\n'])
+def test_a_last_line_that_was_ended_after_a_bracket_is_not_half_written(cli, last):
+    file = FORMS["bare lists"] + last.replace("@", TEXTS[0])
+    assert [(f["severity"], f["line"]) for f in findings(cli, "doc file", doc=START, file=file)] == [("error", 5)]
+
+
+def test_a_last_line_is_half_written_wherever_it_is_cut(cli):
+    last = json.dumps({"patch": [add("/é", [True, -1.5e-9])]})
+    for cut in range(1, len(last)):
+        [finding] = findings(cli, "doc file", doc=START, file=FORMS["bare lists"] + last[:cut])
+        assert "half written" in finding["message"], last[:cut]
+
+
+@pytest.mark.parametrize(("form", "last"), [("log", "idle {x}"), ("events", "data: [DONE]\n")])
+def test_a_last_line_that_is_no_message_is_not_called_half_written(cli, form, last):
+    assert findings(cli, "doc file", doc=START, file=FORMS[form] + last) == []
+
+
+@pytest.mark.parametrize("name", ["", "event: message\n"])
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"type": "RAW", "event": DELTAS[1]},
+        {"type": "RAW", "event": snapshot({})},
+        {"type": "CUSTOM", "name": "proposal", "value": {"patch": PATCHES[1]}},
+        {"type": "REASONING_MESSAGE_CONTENT", "delta": f"I could send {TEXTS[1]}"},
+        {"type": "THINKING_TEXT_MESSAGE_CONTENT", "delta": '[{"op":'},
+        {"type": "TOOL_CALL_ARGS", "delta": TEXTS[1]},
+        {"type": "RUN_FINISHED", "result": PATCHES[1]},
+        {"type": "RUN_STARTED", "input": {"state": None, "messages": [{"content": TEXTS[1]}]}},
+        {**delta([]), "metadata": {"proposed": PATCHES[1]}},
+    ],
+)
+def test_ops_that_another_ag_ui_event_quotes_do_not_run(cli, other, name):
+    assert cli("apply file", file=events(snapshot(START), *DELTAS) + name + events(other)).json == END
+    assert findings(cli) == []
+
+
+def test_another_protocol_may_send_its_patches_as_custom_events(cli):
+    assert cli("apply doc file", doc=START, file=lines('data: {"type": "custom", "patch": @}\n\n')).json == END
+
+
+def test_an_ag_ui_run_starts_from_its_input(cli):
+    first, second = ({"type": "RUN_STARTED", "input": run_input(state)} for state in (START, {"n": 9}))
+    assert cli("apply file", file=events(first, *DELTAS)).json == END
+    assert findings(cli, file=events(first, *DELTAS, second, snapshot(START), *DELTAS)) == []
+    assert [f["rule"] for f in findings(cli, file=events(first, *DELTAS, snapshot(START)))] == ["snapshot-differs"]

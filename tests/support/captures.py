@@ -25,3 +25,7 @@ def snapshot(state):
 
 def events(*messages):
     return "".join(f"data: {json.dumps(message)}\n\n" for message in messages)
+
+
+def run_input(state):
+    return {"threadId": "t", "runId": "r", "state": state, "messages": [{"content": json.dumps([remove("/l/0")])}]}

@@ -1,60 +1,150 @@
 """An HTTP Archive: each URL is a document, a GET is its snapshot, and a request with a patch is a message."""
 
 import binascii
-import re
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
+from typing import NamedTuple
 
 from jpdebug.inputs.capture.lines import LineReader
 from jpdebug.inputs.capture.recording import Recording
-from jpdebug.inputs.capture.shapes import Content, Labels, contents, value_of
+from jpdebug.inputs.capture.shapes import Content, Labels, contents, read_text, sequence_number, value_of
+from jpdebug.inputs.capture.urls import documents_of, path_of, safe_names
+from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, Json, at, children
 from jpdebug.text.parsed import Parsed
+from jpdebug.text.source import Source
 
-_OPTIONS = "fieldManager|fieldValidation|timeout|pretty|_"
-_CREDENTIALS = (
-    r"(?i:[\w.-]*(token|secret|auth(?!or=|or_?id)|passw|pwd|credential|sig|session|jwt|api.?key|x-amz)[\w.-]*|key|code)"
-)
-_ABOUT_THE_CALL = re.compile(
-    rf"(?<=[?&])(({_OPTIONS}|{_CREDENTIALS})=|[^&=]*=eyJ)[^&]*&?|;jsessionid=[^?]*|#.*|(?<=//)[^/@]*@"
-)
-"""What does not say which document a URL is. Reports show the rest."""
+_PATCHES = ("json", "merge", "strategic", "unreadable")
+_NO_DATA = "the HAR lists a stream's events without their data, which Chrome exports only with sensitive data"
+
+
+class _Arrival(NamedTuple):
+    """A request, an answer, or one message of a stream."""
+
+    found: list[Content]
+    labels: Labels
+    time: float = 0
+    """In seconds since 1970, for a message that has a time of its own."""
+    is_sent: bool = False
 
 
 def read_har(recording: Recording) -> None:
-    parsed, recording.growth = Parsed(recording.source), None
+    parsed, recording.growth = _parsed(recording.source), None
     entries = at(parsed.values, 0, "log", "entries")
-    for index in _in_order(entries if isinstance(entries, list) else []):
-        entry, line = entries[index], parsed.line(0, ("log", "entries", index))
-        url = _ABOUT_THE_CALL.sub("", _text(entry, "request", "url")).rstrip("?&")
-        status, labels = at(entry, "response", "status"), Labels(_text(entry, "startedDateTime") or None)
-        sent = [each._replace(track=url) for each in _sent(entry)]
-        if isinstance(status, int) and (status >= 300 or status == 0):
-            if any(each.kind != "put" for each in sent):
-                answer = f"was answered with status {status}" if status else "got no answer"
-                told = f"a patch {answer}, so it is left out."
-                recording.track(url).findings.append(recording.remark(line, told))
-        elif "event-stream" in _text(entry, "response", "content", "mimeType"):
-            LineReader(partial(_streamed, recording, url, line)).read(_response(entry).encode() + b"\n\n")
-        elif sent:
-            recording.receive(line, sent, labels)
-        elif _text(entry, "request", "method") == "GET" and isinstance(
-            state := value_of(_response(entry)), dict | list
-        ):
-            recording.receive(line, [Content("snapshot", state, url)], labels)
+    entries = entries if isinstance(entries, list) else []
+    starts = _starts(entries)
+    order = sorted(range(len(entries)), key=lambda index: starts[index] if starts else 0)
+    urls = [_text(entries[index], "request", "url") for index in order]
+    documents = documents_of(urls)
+    timed: list[tuple[float, int, str, _Arrival]] = []
+    for index, document in zip(order, documents, strict=True):
+        line = parsed.line(0, ("log", "entries", index))
+        time = starts[index] if starts else 0
+        for arrival in _arrivals(entries[index], recording, document, line):
+            time = max(time, arrival.time) if starts else 0
+            timed.append((time, line, document, arrival))
+    unechoed: defaultdict[str, list[Content]] = defaultdict(list)
+    for _, line, document, arrival in sorted(timed, key=lambda each: each[0]):
+        found = _without_echoes(arrival, unechoed[document])
+        found = [each._replace(track=f"{document}#{each.track}" if each.track else document) for each in found]
+        recording.receive(line, found, arrival.labels)
+    _name_tracks(recording, list(zip(urls, documents, strict=True)))
+    if not any(track.stages for track in recording.tracks.values()) and any(map(_lacks_data, entries)):
+        raise InputError(f"{recording.source.name} has nothing to replay: {_NO_DATA}")
 
 
-def _streamed(recording: Recording, url: str, line: int, _: int, found: list[Content], labels: Labels) -> None:
-    recording.receive(line, [each._replace(track=f"{url}#{each.track}".rstrip("#")) for each in found], labels)
-
-
-def _in_order(entries: list[Json]) -> list[int]:
-    """The format does not promise that entries are sorted."""
+def _parsed(source: Source) -> Parsed:
+    """An error must not quote the text, which is full of tokens and cookies."""
     try:
-        times = [datetime.fromisoformat(_text(entry, "startedDateTime")).timestamp() for entry in entries]
+        return Parsed(source)
+    except InputError as error:
+        raise InputError(str(error), details=["The line is not shown, since it may hold a credential."]) from None
+
+
+def _starts(entries: list[Json]) -> list[float]:
+    """When each entry began, since the format does not promise that they are sorted. Empty if one does not say."""
+    try:
+        return [datetime.fromisoformat(_text(entry, "startedDateTime")).timestamp() for entry in entries]
     except ValueError:
-        return list(range(len(entries)))
-    return sorted(range(len(entries)), key=times.__getitem__)
+        return []
+
+
+def _arrivals(entry: Json, recording: Recording, document: str, line: int) -> Iterator[_Arrival]:
+    def remark(text: str) -> None:
+        recording.track(document).findings.append(recording.remark(line, text))
+
+    status, labels = at(entry, "response", "status"), Labels(_text(entry, "startedDateTime") or None)
+    sent, is_get = _sent(entry), _text(entry, "request", "method") == "GET"
+    is_failed = isinstance(status, int) and (status >= 300 or status == 0)
+    recorded = list(_recorded_by_chrome(entry))
+    if is_failed and not recorded and not (is_get and status == 304):
+        if any(each.kind in _PATCHES for each in sent):
+            answer = f"was answered with status {status}" if status else "got no answer"
+            remark(f"a patch {answer}, so it is left out.")
+        return
+    if sent:
+        yield _Arrival(sent, labels, is_sent=True)
+    if "event-stream" in _text(entry, "response", "content", "mimeType") and (text := _response(entry)):
+        streamed: list[_Arrival] = []
+        reader = LineReader(lambda _, found, told: streamed.append(_Arrival(found, told)))
+        reader.read(text.encode(errors="replace"))
+        if reader.half_written and any(each.found for each in streamed):
+            remark("the last event of a stream is half written, so it is left out.")
+        yield from streamed
+    elif recorded:
+        yield from recorded
+    elif _lacks_data(entry):
+        remark(f"{_NO_DATA}.")
+    elif is_get and isinstance(state := value_of(_response(entry)), dict | list):
+        # The server confirms a cached body with 304. One that it was not asked about may be stale.
+        is_unconfirmed = bool(_text(entry, "_fromCache")) and status != 304
+        yield _Arrival([Content("offer" if is_unconfirmed else "snapshot", state)], labels)
+
+
+def _recorded_by_chrome(entry: Json) -> Iterator[_Arrival]:
+    """The messages of an EventSource or a WebSocket, which Chrome keeps beside the response."""
+    for key in ("_eventSourceMessages", "_webSocketMessages"):
+        for _, message in children(at(entry, key)):
+            data, time = _text(message, "data"), at(message, "time")
+            if not data:
+                continue
+            is_binary = at(message, "opcode") == 2
+            found, labels = read_text(_decoded(data) if is_binary else data, _text(message, "eventName"))
+            if labels.sequence is None:
+                labels = labels._replace(sequence=sequence_number(_text(message, "eventId")))
+            found = [each for each in found if each.kind != "unreadable" or each.value]
+            seconds = time if isinstance(time, int | float) else 0
+            yield _Arrival(found, labels, seconds, is_sent=at(message, "type") == "send")
+
+
+def _lacks_data(entry: Json) -> bool:
+    return any(at(message, "data") is ABSENT for _, message in children(at(entry, "_eventSourceMessages")))
+
+
+def _without_echoes(arrival: _Arrival, unechoed: list[Content]) -> list[Content]:
+    """A server may stream a patch back to the client that sent it, and it must not run twice."""
+    if arrival.is_sent:
+        unechoed += [each for each in arrival.found if each.kind == "json"]
+        return arrival.found
+    found = []
+    for each in arrival.found:
+        if each in unechoed:
+            unechoed.remove(each)
+        else:
+            found.append(each)
+    return found
+
+
+def _name_tracks(recording: Recording, requested: list[tuple[str, str]]) -> None:
+    """Keep the documents that are patched, under names that are safe to show. --select takes the real URLs too."""
+    patched = {document: track for document, track in recording.tracks.items() if track.has_patches}
+    recording.tracks = dict(zip(safe_names(list(patched)), patched.values(), strict=True))
+    for name, (document, track) in zip(recording.tracks, patched.items(), strict=True):
+        urls = {name, document, *(url for url, own in requested if own == document)}
+        if (address := document.partition("?")[0]) not in patched:
+            urls.add(address)
+        track.aliases = [*urls, *map(path_of, urls)]
 
 
 def _text(value: Json, *path: str) -> str:
@@ -64,8 +154,10 @@ def _text(value: Json, *path: str) -> str:
 
 def _response(entry: Json) -> str:
     text = _text(entry, "response", "content", "text")
-    if at(entry, "response", "content", "encoding") != "base64":
-        return text
+    return _decoded(text) if at(entry, "response", "content", "encoding") == "base64" else text
+
+
+def _decoded(text: str) -> str:
     try:
         return binascii.a2b_base64(text).decode()
     except ValueError:  # an image, say
@@ -85,5 +177,6 @@ def _sent(entry: Json) -> list[Content]:
         return [Content("json", body if isinstance(body, list) else [body])]
     if method == "PUT":
         return [Content("put", body)]
-    found = [each for each in contents(body) if each.kind == "json"]
+    kinds = ("json", "start") if method == "POST" else ("json",)
+    found = [each._replace(track="") for each in contents(body) if each.kind in kinds]
     return found or ([Content("merge", body)] if method == "PATCH" and isinstance(body, dict) else [])

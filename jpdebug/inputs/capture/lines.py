@@ -20,21 +20,19 @@ class LineReader:
         self._indented: list[str] = []
         """The lines so far of a value that was printed over several."""
         self._broken: tuple[int, list[Content]] | None = None
-        """Only what comes after it tells a damaged line from a half-written one."""
+        """A line that stops early. It is damaged if another follows, and half written if none does."""
 
     @property
     def half_written(self) -> int | None:
         """The line at which the text breaks off."""
         if self._indented:
             return self._number + 1 - len(self._indented)
-        if self._data or self._broken:
-            return self._broken[0] if self._broken else self._data_line
-        return self._number + 1 if self._unended.strip() and not self._is_quiet(self._unended) else None
-
-    @staticmethod
-    def _is_quiet(line: bytes) -> bool:
-        text = line.decode(errors="replace").removeprefix("data:").strip()
-        return value_of(text) is not ABSENT or text == "[DONE]" or not {"[", "{"} & set(text)
+        if self._broken:
+            return self._broken[0]
+        last = self._unended.decode(errors="replace").removeprefix("data:")
+        if not _stops_early("\n".join([*self._data, last])):
+            return None
+        return self._data_line if self._data else self._number + 1
 
     def read(self, data: bytes) -> None:
         lines = (self._unended + data).splitlines(keepends=True)
@@ -50,13 +48,19 @@ class LineReader:
         is_data = last.startswith("data:")
         text = "\n".join([*self._data, last[5:]]) if is_data else last
         text = "\n".join([*self._indented, text])
-        if last and any(each.kind != "unreadable" for each in read_text(text, self._fields.get("event", ""))[0]):
+        if last and self._is_message(text):
             self._number += 1
             self._take(last.rstrip("\r"))
             self._number -= 1
             self._unended = b":"  # the rest of this line is then a comment
-        if self._data and value_of("\n".join(self._data)) is not ABSENT:
+        data = "\n".join(self._data)
+        if self._data and (value_of(data) is not ABSENT or self._is_message(data)):
             self._dispatch()
+
+    def _is_message(self, text: str) -> bool:
+        """Whether it is a whole message, or one so damaged that no more text could mend it."""
+        found = read_text(text, self._fields.get("event", ""))[0]
+        return any(each.kind != "unreadable" or (each.value and not each.is_cut) for each in found)
 
     def _take(self, line: str) -> None:
         if self._indented and self._goes_on_with(line):
@@ -76,7 +80,7 @@ class LineReader:
         elif line.rstrip().endswith(("[", "{")):
             self._indented = [line]
         elif field:
-            self._pass_on(self._number, *read_text(line))
+            self._pass_on(self._number, line)
 
     def _goes_on_with(self, line: str) -> bool:
         first, belongs = self._number - len(self._indented), line[:1] in (" ", "\t", "]", "}")
@@ -84,23 +88,31 @@ class LineReader:
             self._indented.append(line)
         if not belongs or (line[0] in "]}" and not line.rstrip().endswith(("[", "{", ","))):
             text, self._indented = "\n".join(self._indented), []
-            self._pass_on(first, *read_text(text))
+            self._pass_on(first, text)
         return belongs
 
     def _dispatch(self) -> None:
         sequence = sequence_number(self._fields.get("id"))
         if self._data:
-            found, labels = read_text("\n".join(self._data), self._fields.get("event", ""))
-            self._data = []
-            self._pass_on(self._data_line, found, labels._replace(sequence=sequence) if labels[1] is None else labels)
+            text, self._data = "\n".join(self._data), []
+            self._pass_on(self._data_line, text, self._fields.get("event", ""), sequence)
         elif sequence is not None:
             self._receive(self._number, [], Labels(sequence=sequence))
 
-    def _pass_on(self, line: int, found: list[Content], labels: Labels) -> None:
+    def _pass_on(self, line: int, text: str, event: str = "", sequence: int | None = None) -> None:
+        found, labels = read_text(text, event)
+        if labels.sequence is None:
+            labels = labels._replace(sequence=sequence)
         if self._broken:
             self._receive(*self._broken, Labels())
             self._broken = None
-        if found and found[0].kind == "unreadable":
-            self._broken = line, found if found[0].value else []
+        wanted = [each for each in found if each.kind != "unreadable" or each.value]
+        # grep ends a half-written line too. But one that ends in a bracket more likely lacks a character.
+        if len(found) == 1 and found[0].is_cut and not text.rstrip().endswith(("]", "}")):
+            self._broken = line, wanted
         else:
-            self._receive(line, found, labels)
+            self._receive(line, wanted, labels)
+
+
+def _stops_early(text: str) -> bool:
+    return text.rstrip().endswith(("[", "{")) or any(each.is_cut for each in read_text(text)[0])

@@ -29,6 +29,8 @@ def capture_choices(
         from jpdebug.inputs.capture.har import read_har
 
         read_har(recording)
+        if not recording.tracks:
+            raise InputError(f"{source.name} holds no request with a patch")
     elif form == "log or yaml" and _is_yaml(source):
         return []
     else:
@@ -42,9 +44,7 @@ def capture_choices(
     bases = documents()
     if request.patch_at is not None:
         return [] if bases and form != "events" else _picks(recording, form, bases)
-    tracks = {name: track for name, track in recording.tracks.items() if form != "har" or _has_patches(track)}
-    if not tracks:
-        raise InputError(f"{source.name} holds no request with a patch")
+    tracks = recording.tracks
     if "" in tracks and len(tracks) > 1 and request.select not in tracks:
         others = listing([name for name in tracks if name])
         tracks = {"": tracks[""]}
@@ -55,12 +55,19 @@ def capture_choices(
         Choice(
             partial(_case, recording, name, track, base, plain, bool(request.via)),
             name if len(tracks) > 1 else names[0] if len(starts) > 1 else "",
-            note=count(len(track.stages), "message"),
-            aliases=[name, *names, "/" + name.partition("://")[2].partition("/")[2]],
+            note=_summary(track),
+            aliases=[name, *names, *track.aliases],
         )
         for name, track in tracks.items()
         for base, names in starts
     ]
+
+
+def _summary(track: Track) -> str:
+    """The line tells apart documents whose URLs differ only in what is masked."""
+    told = count(len(track.stages), "message")
+    first = track.stages[0].message if track.stages else None
+    return f"{told}, from line {first.line}" if first else told
 
 
 def _is_yaml(source: Source) -> bool:
@@ -94,10 +101,6 @@ def _holds_lone_ops(source: Source) -> bool:
     from jpdebug.inputs.capture.shapes import value_of
 
     return is_op(value_of(source.data.lstrip().partition(b"\n")[0].decode(errors="replace")))
-
-
-def _has_patches(track: Track) -> bool:
-    return bool(track.findings) or any(not isinstance(stage, Snapshot) for stage in track.stages)
 
 
 def _start(recording: Recording, track: Track) -> tuple[int, Json]:

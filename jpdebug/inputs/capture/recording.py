@@ -22,6 +22,14 @@ class Track:
     stages: list[Stage] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     has_snapshot: bool = False
+    is_at_start: bool = False
+    """A run has just begun, so its first snapshot need not follow from what came before."""
+    aliases: Sequence[str] = ()
+    """Other names that --select takes. They may hold credentials, so they are never shown."""
+
+    @property
+    def has_patches(self) -> bool:
+        return bool(self.findings) or any(not isinstance(stage, Snapshot) for stage in self.stages)
 
 
 class Recording:
@@ -55,11 +63,12 @@ class Recording:
             if content is found[0]:
                 stage.message = track.counting.placed(stage.message)
             track.stages.append(stage)
+            track.is_at_start = content.kind == "start"
         if labels.sequence is not None and (not found or len(self.tracks) > 1):
             self._numbers.add(labels.sequence)
 
     def _stage(self, content: Content, where: Location, track: Track) -> Stage:
-        kind, value, _ = content
+        kind, value = content.kind, content.value
         encode_within_depth(value, f"{where.file}:{where.line}", level=-2)
         if kind == "json":
             return Stage([Operation(raw, where) for raw in value], name=self.source.name)
@@ -70,7 +79,7 @@ class Recording:
             from jpdebug.stages.merge import Merge
 
             return Merge(kind, value).but(name=self.source.name)
-        return Snapshot(value, where, is_claim=kind == "snapshot" and bool(track.stages))
+        return Snapshot(value, where, is_claim=kind == "snapshot" and bool(track.stages) and not track.is_at_start)
 
 
 class Following:

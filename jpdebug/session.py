@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from copy import copy
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from jpdebug.analysis.run import Run, followed
@@ -10,16 +11,17 @@ from jpdebug.inputs.case import Case
 from jpdebug.inputs.choices import Choice
 from jpdebug.inputs.loading import load
 from jpdebug.inputs.piping import with_pipes_read
-from jpdebug.inputs.request import Request
+from jpdebug.inputs.request import Loaded, Request
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Fix
-from jpdebug.model.values import Json
+from jpdebug.model.values import ABSENT, Json
 from jpdebug.text.patch import UNNAMED, Patch, parse_patch_text
 from jpdebug.text.source import Source
 
 if TYPE_CHECKING:
     from jpdebug.analysis.history import Anchor
     from jpdebug.analysis.pointing import Pen
+    from jpdebug.inputs.kustomize.users import User
 
 Reader = Callable[[], Sequence[Choice]]
 Sharers = Callable[[Sequence[object]], Sequence[str]]
@@ -27,35 +29,46 @@ Sharers = Callable[[Sequence[object]], Sequence[str]]
 
 
 class SharedPatchError(InputError):
-    """An edit would reach an object that the user was not looking at."""
+    """An edit would, or might, reach an object that the user was not looking at."""
 
 
 class Inputs:
-    """`read_all` gives the choices that --select and --patch-at leave out, too."""
+    """What was opened, and how to read it again."""
 
     def __init__(
-        self,
-        read: Reader,
-        show_secrets: bool = False,
-        read_all: Callable[[Sequence[object]], Sequence[Choice]] | None = None,
+        self, read: Reader, show_secrets: bool = False, request: Request | None = None, sharers: Sharers | None = None
     ) -> None:
-        self._read, self.show_secrets, self.read_all = read, show_secrets, read_all or (lambda files: read())
+        self._read, self.show_secrets, self._request, self._sharers = read, show_secrets, request, sharers
         self.has_others = False
         """A list of other folders lies behind this input."""
         self.refresh()
 
     @classmethod
-    def of(cls, request: Request, show_secrets: bool = False, sharers: Sharers = lambda files: ()) -> "Inputs":
+    def of(cls, request: Request, show_secrets: bool = False, sharers: Sharers | None = None) -> "Inputs":
         request = with_pipes_read(request)._replace(known={})
-        whole = request._replace(select=None, patch_at=None, expect=None, was=None, since=None)
+        return cls(lambda: load(request).choices_with_findings(), show_secrets, request, sharers)
 
-        def read_all(files: Sequence[object]) -> Sequence[Choice]:
-            from jpdebug.inputs.kustomize.repository import sharing
+    def users(self, paths: Sequence[str], case: Case) -> "list[User]":
+        """The builds that use some files of a case. The case's own comes first, if it is from one."""
+        from jpdebug.inputs.kustomize.users import User, read_build, users_of
+        from jpdebug.text.saving import file_id
 
-            others = sharers(files) or [folder.kustomization for folder in sharing(files, whole)]
-            return load(whole._replace(inputs=others or whole.inputs)).choices
+        request, ids = self._request or Request(()), set(map(file_id, paths))
+        users, known = [], []
+        if case.overlay:
+            users.append(User("this build", ids, self._read_whole))
+            known.append(case.other_files)
+        for name in self._sharers([os.path.realpath(path) for path in paths]) if self._sharers else ():
+            if name not in request.inputs:
+                users.append(User(os.path.dirname(name) or ".", ids, partial(read_build, name, request)))
+                known.append([name, *paths])
+        return users + users_of(paths, request, known)
 
-        return cls(lambda: load(request).choices_with_findings(), show_secrets, read_all)
+    def _read_whole(self) -> Loaded:
+        """With the objects that --select and --patch-at leave out."""
+        if self._request is None:
+            return Loaded(self._read())
+        return load(self._request._replace(select=None, patch_at=None, expect=None, was=None, since=None))
 
     def refresh(self) -> None:
         self.choices = self._read()
@@ -259,28 +272,25 @@ class Session:
 
         if not self.unsaved:
             raise InputError("there are no edits to save" + "; a skip is only a trial" * bool(self.skipped))
-        if self._choice and self._choice.overlay and not even_if_shared:
-            self._protect_other_objects(self._choice)
+        if not even_if_shared and (objection := self._objection()):
+            raise SharedPatchError(f"{objection}; nothing was written")
         names = save([now.source for now, _ in self._pairs], [then.source for _, then in self._pairs])
         self._disk.case, self._disk.as_read = self.case, _stamps(self.case.files)
         return names
 
-    def _protect_other_objects(self, own: Choice) -> None:
-        from jpdebug.analysis.agreement import harm, place_of_patch
+    def _objection(self) -> str | None:
+        """Why the edits may not be saved, if something else that uses their files stands in the way."""
+        from jpdebug.analysis.objections import objections, place_of_patch
 
-        texts = {place_of_patch(then): now.source.text for now, then in self.unsaved}
-        for choice in self.inputs.read_all([place[0] for place in texts]) if self.inputs else ():
-            case = choice.open()
-            shared = {
-                patch: patch.revised(texts[place_of_patch(patch)])
-                for patch in case.patches
-                if place_of_patch(patch) in texts
-            }
-            if shared and choice.place != own.place and (does := harm(case, shared)):
-                told = f"{choice.object}" + f" in {choice.overlay}" * (choice.overlay != own.overlay)
-                raise SharedPatchError(
-                    f"the edit would {does} {told}, which the patch also reaches; nothing was written"
-                )
+        # A new entry selects only this object.
+        edits = {place_of_patch(then): now for now, then in self.unsaved if not now.source.is_addition}
+        paths = [path for patch in edits.values() if (path := patch.source.file.path)]
+        if not (paths and self.inputs and (own := self._choice)):
+            return None
+        users = self.inputs.users(paths, self.case)
+        document = ABSENT if self.case.overlay else self.case.document
+        found = objections(edits, users, lambda choice, _: choice.place == own.place, document)
+        return next((reason for _, reason in found), None)
 
     def mark_kept_apart(self) -> None:
         """The edits could not go to their own files, and are safe in others."""

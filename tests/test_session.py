@@ -9,6 +9,10 @@ from jpdebug.inputs.request import Request
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import show
 from jpdebug.session import Inputs, Session, SharedPatchError
+from jpdebug.text.new_entry import new_entry
+from jpdebug.text.parsed import Parsed
+from jpdebug.text.saving import whole_file
+from jpdebug.text.source import Source
 from tests.support.cases import case_of, ops
 
 PATCH = "- {op: remove, path: /l/0}\n- {op: remove, path: /l/1}\n"
@@ -120,3 +124,12 @@ def test_an_edit_that_leaves_other_objects_alone_is_saved(shared_patch):
     session = opened(".")
     session.edit(0, "# why\n" + shared_patch.read_text())
     assert session.save() and shared_patch.read_text().startswith("# why")
+
+
+@pytest.mark.parametrize("end", ["...", "...\n", "# last\n... # done\n", "---\n"])
+def test_a_new_entry_goes_before_the_end_of_the_document(end):
+    source = Source.of_text("kustomization.yaml", "---\nresources: [a.yaml]\n" + end)
+    entry = new_entry(Parsed(source, spans_wanted=True), "patches", {"kind": "Pod"})
+    written = whole_file(entry.revised("[]"))
+    assert Parsed(written).values[0]["patches"] == [{"patch": "[]", "target": {"kind": "Pod"}}]
+    assert written.text.endswith(end.removeprefix("# last\n"))

@@ -1,33 +1,16 @@
-"""Which edits to shared patches suit every object that they reach."""
+"""One edit for each patch, from what all the objects that it reaches want of it."""
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from jpdebug.analysis.objections import Place, place_of_patch
 from jpdebug.analysis.repair import with_guards
-from jpdebug.analysis.run import Run, with_texts_rewritten
+from jpdebug.analysis.run import with_texts_rewritten
 from jpdebug.inputs.case import Case
 from jpdebug.model.finding import Finding, edited
-from jpdebug.model.values import ABSENT, Json, equal
+from jpdebug.model.values import Json
 from jpdebug.text.patch import Patch
 from jpdebug.text.rewriting import rewrite
-
-Place = tuple[object, ...]
-
-
-def place_of_patch(patch: Patch) -> Place:
-    """The same for every build that reads it."""
-    source = patch.source
-    return os.path.realpath(source.file.path or source.name), source.embedding and source.embedding.start, patch.site
-
-
-def harm(case: Case, revised: dict[Patch, Patch]) -> str | None:
-    """`break` or `change`, if other texts would do that to an object that has a result."""
-    if (before := Run(case).timeline.result) is ABSENT:
-        return None
-    after = Run(case.with_revised(revised)).timeline.result
-    is_observed = any(stage.type != "json" and stage.patch in revised for stage in case.stages)
-    return "break" if after is ABSENT else "change" if is_observed or not equal(before, after) else None
 
 
 class Wish(NamedTuple):
@@ -93,16 +76,6 @@ class Agreement:
     def agrees(self, who: object, place: Place) -> bool:
         wish = self.wishes[place].get(who)
         return wish is not None and wish.fixed.source.data == self._fixed(place).source.data
-
-    def weigh(self, who: object, case: Case, proposed: dict[Place, Patch]) -> None:
-        """An object that did not ask for an edit must be left as it is."""
-        for patch in case.patches:
-            if (place := place_of_patch(patch)) in proposed and not self.agrees(who, place):
-                does = harm(case, {patch: patch.revised(proposed[place].source.text)})
-                if does or Run(case).timeline.result is ABSENT:
-                    self.refused.setdefault(
-                        place, f"the edit {f'would {does}' if does else 'may not suit'} {case.title}"
-                    )
 
     def accepted(self, proposed: dict[Place, Patch]) -> dict[Place, Patch]:
         """An object's edits were worked out together, so where one of its fixes is not made, its others are not."""

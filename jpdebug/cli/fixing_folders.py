@@ -6,22 +6,25 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from difflib import unified_diff
+from functools import partial
 
-from jpdebug.analysis.agreement import Agreement, Place, place_of_patch
+from jpdebug.analysis.agreement import Agreement
+from jpdebug.analysis.objections import Place, objections, place_of_patch
 from jpdebug.analysis.repair import repair
 from jpdebug.analysis.run import Run, kept
 from jpdebug.analysis.since import new_ones
 from jpdebug.cli import output
 from jpdebug.cli.opening import disabled_rules, request_of, run_of
 from jpdebug.cli.sweeping import with_progress
-from jpdebug.inputs.kustomize.repository import Folder, sharing
+from jpdebug.inputs.kustomize.repository import Folder
+from jpdebug.inputs.kustomize.users import User, read_build, users_of
 from jpdebug.inputs.loading import load
-from jpdebug.inputs.request import Loaded, Request
+from jpdebug.inputs.request import Loaded
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding, Splice
 from jpdebug.model.words import count, listing, printable
 from jpdebug.text.patch import Patch
-from jpdebug.text.saving import save, whole_files
+from jpdebug.text.saving import file_id, save, whole_files
 from jpdebug.text.source import Embedding, Source
 from jpdebug.view.verdicts import fixed_lines, place_of
 
@@ -81,18 +84,18 @@ class _Fixing:
         hint = " Its fix is a guess; answer in a terminal, or give --unsafe-fixes." * bool(finding.fix)
         self._leave(f"{finding.severity}[{finding.rule}] {place_of(finding.where)} {finding.message}{hint}")
 
-    def _load(self, folder: Folder, request: Request) -> Loaded | None:
+    def _load(self, folder: Folder) -> Loaded | None:
         gc.collect()  # the last build
         try:
             if not folder.skipped:
-                return load(folder.request(request))
+                return load(folder.request(self._request))
             self.left[f"not examined {folder.name}: {folder.skipped}"] = None
         except InputError as error:
             self._leave(str(error))
         return None
 
     def hear(self, folder: Folder) -> None:
-        if (loaded := self._load(folder, self._request)) is None:
+        if (loaded := self._load(folder)) is None:
             return
         self._heard[folder.name] = [choice.place for choice in loaded.patched]
         for choice in loaded.patched:
@@ -112,40 +115,48 @@ class _Fixing:
             else:
                 self._leave_finding(finding)
 
-    def _readers(self, path: object) -> list[Folder]:
-        return [folder for folder in self._folders if path in folder.files]
+    def _users(self, paths: Sequence[str]) -> list[User]:
+        """The folders that were given and read any of these files, and then the other users of the files."""
+        if not paths:
+            return []
+        ids, users, known = set(map(file_id, paths)), [], []
+        for folder in self._folders:
+            if used := ids.intersection(map(file_id, folder.files)):
+                users.append(User(folder.name, used, partial(read_build, folder.kustomization, self._request)))
+                known.append(folder.files)
+        return users + users_of(paths, self._request, known)
 
-    def _weigh(self, proposed: dict[Place, Patch]) -> None:
-        """A folder is built again only if it may have an object that did not ask for an edit."""
+    def _may_object(self, user: User, proposed: dict[Place, Patch]) -> bool:
+        """A folder whose objects all asked for the edits that reach them need not be built again."""
+        answers = [
+            self._agreement.agrees(who, place)
+            for place in proposed
+            for who in self._heard.get(user.name, ())
+            if who in self._agreement.wishes[place]
+        ]
+        return not answers or not all(answers)
+
+    def _accepted(self) -> dict[Place, Patch]:
         agreement = self._agreement
-        given = {os.path.realpath(folder.name) for folder in self._folders}
-        outside = [f for f in sharing((p[0] for p in proposed), self._request) if os.path.realpath(f.name) not in given]
-        for folder in [*self._folders, *outside]:
-            places, heard = [place for place in proposed if place[0] in folder.files], self._heard.get(folder.name)
-            others = (
-                who in agreement.wishes[p] and not agreement.agrees(who, p) for p in places for who in heard or ()
-            )
-            if not places or (heard is not None and not any(others)):
-                continue
-            loaded = self._load(folder, self._request._replace(since=None))
-            if loaded is None:
-                agreement.refused |= dict.fromkeys(places, f"{folder.name} uses it too, and is not examined")
-            for choice in loaded.patched if loaded else ():
-                agreement.weigh(choice.place, choice.open(), proposed)
+        proposed = agreement.proposals()
+        paths = [path for patch in proposed.values() if (path := patch.source.file.path)]
+        users = [user for user in self._users(paths) if self._may_object(user, proposed)]
+        for place, reason in objections(proposed, users, lambda choice, place: agreement.agrees(choice.place, place)):
+            agreement.refused.setdefault(place, reason)
+        return agreement.accepted(proposed)
 
     def settle(self) -> tuple[list[Source], list[Source]]:
         """The texts to change, as they are and as they will be."""
-        agreement = self._agreement
-        self._weigh(proposed := agreement.proposals())
-        accepted = agreement.accepted(proposed)
+        agreement, accepted = self._agreement, self._accepted()
         old, new = [agreement.as_read[place].source for place in accepted], [p.source for p in accepted.values()]
         made = [finding for place in accepted for finding in self._made.get(place, ())]
         for place, reason in agreement.refused.items():
             self._leave(f"{agreement.as_read[place].name}: {reason}")
         for patch, position in agreement.unguarded():
             self._leave(f"{place_of(patch.ops[position])}: no one test holds for every object that this op reaches")
+        users = self._users([splice.path for splice in self._splices])
         for (path, start, end, text), (finding, file, askers) in self._splices.items():
-            if others := [each.name for each in self._readers(os.path.realpath(path)) if each.name not in askers]:
+            if others := [user.name for user in users if file_id(path) in user.files and user.name not in askers]:
                 self._leave(f"{place_of(finding.where)}: the target is also used by {listing(others)}")
                 continue
             within = Embedding(file, start, end, "bare", False, file.text[start:end])

@@ -10,6 +10,8 @@ from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Embedding, Source
 from jpdebug.text.writing import dump, one_line
 
+_DOCUMENT_END = re.compile(r"^(\.\.\.|---)(?!\S)", re.MULTILINE)
+
 
 class _Gap(NamedTuple):
     """The text that the entry takes the place of, and what goes around it."""
@@ -30,8 +32,8 @@ def new_entry(kustomization: Parsed, key: str, target: Json) -> Source:
         entry = {"patch": text.rstrip("\n"), "target": target}
         spelled = one_line(entry) if gap.margin is None else indent(_block(entry), gap.margin)
         written = (gap.before + spelled + gap.after).replace("\n", source.newline)
-        [new] = Parsed(source.revised(source.text[: gap.start] + written + source.text[gap.end :])).values
-        [old] = Parsed(source.revised(source.text + "\n" * (not source.text.endswith("\n")))).values
+        new, *_ = Parsed(source.revised(source.text[: gap.start] + written + source.text[gap.end :])).values
+        old, *_ = Parsed(source.revised(source.text + "\n" * (not source.text.endswith("\n")))).values
         if not equal(new, {**old, key: [*(old.get(key) or ()), entry]}):
             raise InputError(f"{source.name}: its layout keeps an entry from being added to {key}:; add it by hand")
         return written
@@ -63,7 +65,8 @@ def _gap(kustomization: Parsed, key: str) -> _Gap:
         end = source.line_end(max(start, listed.end))
         return _Gap(start, end, text[max(start, listed.end) : end] + "\n", margin=margin)
     is_airy = bool(re.search(r"\n\r?\n\w", text))
-    return after_line(len(text), "\n" * is_airy + f"\n{key}:\n", margin)
+    marker = _DOCUMENT_END.search(text, root.start)
+    return after_line(marker.start() if marker else len(text), "\n" * is_airy + f"\n{key}:\n", margin)
 
 
 def _block(entry: Json) -> str:

@@ -3,13 +3,16 @@
 import os
 import re
 import shutil
+import stat
 import tempfile
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from typing import BinaryIO
 
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import Path, at, equal, replaced
+from jpdebug.model.words import listing
 from jpdebug.text.embedding import from_base64
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Embedding, Source
@@ -95,31 +98,84 @@ def save(texts: Sequence[Source], as_read: Sequence[Source]) -> list[str]:
     """Write the files that differ, and name them. All are checked and drafted before any is replaced."""
     old = whole_files(as_read)
     changes = [(file, old[name]) for name, file in whole_files(texts).items() if file.data != old[name].data]
+    if len({file_id(file.path or file.name) for file, _ in changes}) < len(changes):
+        raise InputError("one file would be changed under two names; nothing was written")
     with ExitStack() as cleanup:
         drafts = [_drafted(revised, before, cleanup) for revised, before in changes]
-        for draft, target in drafts:
-            os.replace(draft, target)
+        for number, (draft, target) in enumerate(drafts):
+            revised, before = changes[number]
+            try:
+                if draft:
+                    os.replace(draft, target)
+                else:
+                    _overwrite(target, revised.data, before.data)
+            except OSError as error:
+                written = [file.name for file, _ in changes[:number]]
+                told = f"only {listing(written)} could be written" if written else "nothing was written"
+                raise InputError(f"cannot write {before.name}: {error.strerror}; {told}") from None
     return [file.name for file, _ in changes]
 
 
-def _drafted(revised: Source, as_read: Source, cleanup: ExitStack) -> tuple[str, str]:
+def file_id(path: str) -> object:
+    """Return what is the same for every name of a file, links of both kinds included."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return path
+    return status.st_dev, status.st_ino
+
+
+def _drafted(revised: Source, as_read: Source, cleanup: ExitStack) -> tuple[str | None, str]:
+    """Return a draft and the file that it replaces. There is no draft where no new file can stand in for the old."""
     if as_read.path is None:
         raise InputError(f"{as_read.name} is not a file, so there is nowhere to save it; nothing was written")
     target = os.path.realpath(as_read.path)
     if Source.read(target).data != as_read.data:
         raise InputError(f"{as_read.name} has changed on disk since it was read; nothing was written")
-    if not os.access(target, os.W_OK):
+    status = os.stat(target)
+    # Root has access to every file, so the mode is asked too.
+    if not os.access(target, os.W_OK) or not status.st_mode & stat.S_IWUSR:
         raise InputError(f"{as_read.name} is read-only; nothing was written")
     try:
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".jpdebug-"))
         with open(draft := os.path.join(folder, "draft"), "wb") as file:
-            file.write(revised.data)
-            file.flush()
-            os.fsync(file.fileno())
-        shutil.copymode(target, draft)
+            _fill(file, revised.data)
+        if status.st_nlink > 1 or not _give_owner(draft, status):
+            return None, target
+        shutil.copystat(target, draft)  # after the owner, whose change clears some bits of the mode
+        os.utime(draft)
     except OSError as error:
         raise InputError(f"cannot write {as_read.name}: {error.strerror}; nothing was written") from None
     return draft, target
+
+
+def _give_owner(draft: str, status: os.stat_result) -> bool:
+    """Give a draft the owner and group of its file, and say whether that could be done."""
+    own = os.stat(draft)
+    if (own.st_uid, own.st_gid) != (status.st_uid, status.st_gid):
+        try:
+            os.chown(draft, status.st_uid, status.st_gid)
+        except OSError:
+            return False
+    return True
+
+
+def _overwrite(target: str, data: bytes, old: bytes) -> None:
+    """Write into the file itself, which keeps its owner and its hard links. If that fails, put the old text back."""
+    try:
+        with open(target, "r+b") as file:
+            _fill(file, data)
+    except BaseException:
+        with suppress(OSError), open(target, "r+b") as file:
+            _fill(file, old)
+        raise
+
+
+def _fill(file: BinaryIO, data: bytes) -> None:
+    file.write(data)
+    file.truncate()
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def create(name: str, data: bytes) -> None:

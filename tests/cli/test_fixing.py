@@ -135,3 +135,35 @@ def test_many_duplicates_in_one_list_each_update_their_twin(cli, seed):
     cli("fix doc patch --write --unsafe-fixes", doc={"env": [{"name": name} for name in "abcdefgh"]}, patch=patch)
     wanted = [{"name": name} | ({"value": "new"} if name in names else {}) for name in "abcdefgh"]
     assert cli("apply doc patch").json == {"env": wanted}
+
+
+SLIP, MENDED = "- {op: Remove, path: /m}  ", "- {op: remove, path: /m}  "
+
+
+def test_a_read_only_file_is_refused_even_for_root(cli, write):
+    write({"doc": DOC, "patch": SLIP})
+    os.chmod("patch", 0o444)
+    assert "read-only" in cli("fix doc patch --write").err and Path("patch").read_text() == SLIP
+
+
+@pytest.mark.skipif(os.name != "posix" or os.getuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize("may_give_away", [True, False])
+def test_the_owner_the_group_and_the_mode_stay(cli, write, monkeypatch, may_give_away):
+    def refuse(*_):
+        raise PermissionError
+
+    write({"doc": DOC, "patch": SLIP})
+    os.chown("patch", 1234, 5678)
+    os.chmod("patch", 0o640)
+    if not may_give_away:
+        monkeypatch.setattr(os, "chown", refuse)
+    assert cli("fix doc patch --write").status == 0 and Path("patch").read_text() == MENDED
+    status = os.stat("patch")
+    assert (status.st_uid, status.st_gid, status.st_mode & 0o7777) == (1234, 5678, 0o640)
+
+
+def test_hard_links_stay_one_file(cli, write):
+    write({"doc": DOC, "patch": "- {op: remove, path: /gone}\n" + MENDED})
+    os.link("patch", "twin")
+    assert cli("fix doc patch --write --unsafe-fixes").status == 0
+    assert os.path.samefile("patch", "twin") and Path("twin").read_text() == MENDED

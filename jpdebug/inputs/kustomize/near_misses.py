@@ -9,7 +9,7 @@ from jpdebug.inputs.kustomize.steps import Step
 from jpdebug.inputs.kustomize.targets import SELECTORS, actual, misses
 from jpdebug.model.finding import Finding, Fix, Splice
 from jpdebug.model.schema import is_cluster_scoped
-from jpdebug.model.values import Json, at, children
+from jpdebug.model.values import ABSENT, Json, at, children
 from jpdebug.model.words import show
 from jpdebug.text.writing import one_line
 
@@ -53,27 +53,40 @@ def empty_target(step: Step, objects: Sequence[Json]) -> Finding | None:
         return None  # there is nothing to select yet, as in the empty files of Flux's bootstrap
     nearest, fields = _nearest(step.target, objects)
     message = f"the target {show(step.target, 140)} selects no object, so its patch is never applied."
-    has_name = isinstance(at(step.target, "name"), str)
+    has_name = at(step.target, "name") not in (ABSENT, None, "", ".*", ".+")
+    is_wildcard = not _is_literal(step.target, "name")
+    is_in_component = step.layer is not step.layer.owner
+    # A wildcard with no kind fits any object, so that none is near it.
     is_near = "kind" not in fields or (has_name and "name" not in fields)
+    if not has_name and not _is_literal(step.target, "kind"):
+        is_near = False
     has_empty_file = any(isinstance(each, tuple) and not each[0].origins for each in step.layer.resources)
     # A component, or a target with no name, may be written for whichever objects happen to be there.
-    is_optional = step.layer is not step.layer.owner or not has_name
+    is_optional = is_in_component or not has_name
     is_slip = is_near and bool(fields) and not {"name", *SELECTORS} & set(fields)
+    has_fix = is_near and len(fields) == 1 and fields[0] not in SELECTORS
+    if is_in_component and is_wildcard:
+        is_slip = has_fix = False
     if has_empty_file and not is_near:
         return None
-    told = (
-        _told(step, step.target, nearest, fields)
-        if is_near and fields
-        else f"There is no {at(step.target, 'kind')} here."
-    )
+    if is_near and fields:
+        message += " " + _told(step, step.target, nearest, fields)
+    elif "kind" in fields and not any(actual(each, "kind") == at(step.target, "kind") for each in objects):
+        message += f" There is no {at(step.target, 'kind')} here."
     return Finding(
         None,
-        f"{message} {told}",
+        message,
         where=step.where,
         rule="empty-target",
         severity="note" if is_optional and not is_slip else "warning",
-        fix=_fix(step, nearest, fields[0]) if is_near and len(fields) == 1 and fields[0] not in SELECTORS else None,
+        fix=_fix(step, nearest, fields[0]) if has_fix else None,
     )
+
+
+def _is_literal(target: Json, field: str) -> bool:
+    """Whether a field of a target gives one name, and not a pattern. A dot is taken for a dot."""
+    text = at(target, field)
+    return isinstance(text, str) and bool(re.fullmatch(r"([\w.:-]|\\\.)+", text.strip("^$")))
 
 
 def _fix(step: Step, value: Json, field: str) -> Fix | None:

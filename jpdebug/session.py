@@ -14,7 +14,7 @@ from jpdebug.inputs.piping import with_pipes_read
 from jpdebug.inputs.request import Loaded, Request
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Fix
-from jpdebug.model.values import ABSENT, Json
+from jpdebug.model.values import Json
 from jpdebug.text.patch import UNNAMED, Patch, parse_patch_text
 from jpdebug.text.source import Source
 
@@ -288,8 +288,8 @@ class Session:
         if not (paths and self.inputs and (own := self._choice)):
             return None
         users = self.inputs.users(paths, self.case)
-        document = ABSENT if self.case.overlay else self.case.document
-        found = objections(edits, users, lambda choice, _: choice.place == own.place, document)
+        edited = None if self.case.overlay else self.case
+        found = objections(edits, users, lambda choice, _: choice.place == own.place, edited)
         return next((reason for _, reason in found), None)
 
     def mark_kept_apart(self) -> None:

@@ -35,11 +35,11 @@ def objections(
     edits: Mapping[Place, Patch],
     users: Iterable[User],
     has_asked: Callable[[Choice, Place], bool],
-    document: Json = ABSENT,
+    edited: Case | None = None,
 ) -> Iterator[tuple[Place, str]]:
     """Yield each edit that must not be written, with the reason.
 
-    `document` is the one that the edits were made on, if they were not made in a build.
+    `edited` is the case in which the edits were made, if that is no build. A build may have its document as an object.
     """
     for user in users:
         places = [place for place in edits if place.file in user.files]
@@ -54,10 +54,10 @@ def objections(
             continue
         for choice in loaded.patched:
             if unasked := {place: edits[place] for place in places if not has_asked(choice, place)}:
-                yield from _objections_of(choice.open(), unasked, document)
+                yield from _objections_of(choice.open(), unasked, edited)
 
 
-def _objections_of(case: Case, edits: Mapping[Place, Patch], document: Json) -> Iterator[tuple[Place, str]]:
+def _objections_of(case: Case, edits: Mapping[Place, Patch], edited: Case | None) -> Iterator[tuple[Place, str]]:
     """The edits are tried one by one and then together, since only some of them may be written in the end."""
     met = [place for place in edits if place in map(place_of_patch, case.patches)]
     trials = [[place] for place in met]
@@ -69,23 +69,35 @@ def _objections_of(case: Case, edits: Mapping[Place, Patch], document: Json) -> 
             for patch in case.patches
             if (place := place_of_patch(patch)) in places
         }
-        if harm := _harm(case, revised, document):
+        if harm := _harm(case, revised, edited):
             yield from ((place, f"the edit {harm} {case.title}, which the patch also reaches") for place in places)
 
 
-def _harm(case: Case, revised: dict[Patch, Patch], document: Json) -> str | None:
+def _harm(case: Case, revised: dict[Patch, Patch], edited: Case | None) -> str | None:
     before, after = Run(case).timeline.result, Run(case.with_revised(revised)).timeline.result
+    is_document = has_asked = False
+    if edited and equal(case.document, edited.document):
+        is_document, has_asked = True, _lead_up(case, revised) == _lead_up(edited, revised)
     if before is ABSENT:
-        return None if _needs(case, revised, after) else "may not suit"
+        return None if has_asked or _needs(case, revised, after) else "may not suit"
     if after is ABSENT:
         return "would break"
     # What a merge patch does was only observed, so a run does not show what another text would do.
     is_observed = any(stage.type != "json" and stage.patch in revised for stage in case.stages)
     if equal(before, after) and not is_observed:
         return None
-    if equal(case.document, document) and _needs(case, revised, after):
+    if has_asked or (is_document and _needs(case, revised, after)):
         return None
     return "would change"
+
+
+def _lead_up(case: Case, revised: dict[Patch, Patch]) -> list[Place | None]:
+    """The patches that a document meets, up to the last one that is revised. None stands for any other step."""
+    wanted = set(map(place_of_patch, revised))
+    places = [place_of_patch(stage.patch) if stage.patch else None for stage in case.stages]
+    while places and places[-1] not in wanted:
+        places.pop()
+    return places
 
 
 def _needs(case: Case, revised: dict[Patch, Patch], result: Json) -> bool:

@@ -141,3 +141,11 @@ def test_a_document_speaks_for_itself_in_a_build_and_for_no_other_object(cli, wr
     assert "would change Pod/web in west" in cli(command).err and patch.read_text() == doubtful
     write({"west/kustomization.yaml": "resources: [pod.yaml]\n"})
     assert cli(command).status == 0 and patch.read_text() == doubtful.replace("l/1", "l/0")
+
+
+def test_an_edit_on_a_document_is_saved_if_a_build_applies_the_patch_to_it_alone(write, patch):
+    write({"west/kustomization.yaml": "resources: [pod.yaml]\n"})
+    inputs = Inputs.of(Request(["east/pod.yaml", "part/p.yaml"]))
+    session = inputs.open(inputs.choices[0])
+    session.edit(0, OP.replace("shop:2", "shop:3"))
+    assert session.save() and "shop:3" in patch.read_text()

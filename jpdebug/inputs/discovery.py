@@ -10,6 +10,7 @@ from typing import NamedTuple
 from jpdebug.engine.dialects import Dialect
 from jpdebug.engine.stage import StageType
 from jpdebug.inputs.hosts import host_of
+from jpdebug.inputs.other_formats import SCIM, SCIM_SCHEMA, decline, other_format
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
 from jpdebug.model.pointer import join
@@ -70,7 +71,9 @@ def logged(source: Source, pointer: str = "") -> list[Found]:
                 text = source.text[start:end]
             else:
                 text = json.loads(f'"{match[0].rstrip()}"') if match["escaped"] else from_base64(match[0])
-        if text and (text == "null" or re.search(_MENTIONS_AN_OP, text)):
+        if source.mentions(SCIM_SCHEMA) and SCIM_SCHEMA in source.text[source.line_start(start) : source.line_end(end)]:
+            found.append(Found(f"{pointer}/{len(found)}", partial(decline, source.name, SCIM)))
+        elif text and (text == "null" or re.search(_MENTIONS_AN_OP, text)):
             embedding = Embedding(
                 source, start, end, "escaped" if match["escaped"] else "bare", bool(match["base64"]), text
             )
@@ -93,13 +96,16 @@ def search_for_patches(parsed: Parsed, pointer: str = "") -> Iterator[Found]:
 
 def _search(parsed: Parsed, site: Site, value: Json, prefix: str) -> Iterator[Found]:
     is_profile_patch = site.path[-1:] == ("patches",) and is_skaffolds(parsed.values[site.document])
-    if is_op_list(value) or (is_profile_patch and isinstance(value, list)):
+    if format := other_format(value):
+        yield Found(prefix + join(site.path), partial(decline, parsed.source.name, format))
+    elif is_op_list(value) or (is_profile_patch and isinstance(value, list)):
         whole = len(parsed.values) == 1 and not site.path
         yield Found(prefix + join(site.path), partial(Patch, parsed, None if whole else site))
     elif isinstance(value, str):
         text = from_base64(value) or value
-        is_null = text.strip() == "null" != value.strip() and all("patch" in str(key).lower() for key in site.path[-1:])
-        if is_null or text == "[]" != value or re.search(_MENTIONS_AN_OP, text):
+        is_empty = text != value and text.strip() in ("null", "[]")
+        is_named_patch = all("patch" in str(key).lower() for key in site.path[-1:])
+        if (is_empty and is_named_patch) or re.search(_MENTIONS_AN_OP, text):
             yield from _search_string(embedded(parsed, site), prefix + join(site.path))
     else:
         for key, child in children(value):

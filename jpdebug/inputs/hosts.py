@@ -12,10 +12,14 @@ _BY_GROUP = {
 _BY_MEMBER = {"mutate": KYVERNO, "jsonPatches": KUSTOMIZE, "kustomize": KUSTOMIZE}
 
 
+def group_of(document: Json) -> str:
+    version = at(document, "apiVersion")
+    return version.partition("/")[0] if isinstance(version, str) else ""
+
+
 def host_of(document: Json, pointer: str) -> Dialect | None:
     """By the document's API group; for helmfile, or an excerpt with no header, by the members around the patch."""
-    version = at(document, "apiVersion")
-    group = "." + version.partition("/")[0] if isinstance(version, str) else ""
+    group = "." + group_of(document)
     by_group = (host for known, host in _BY_GROUP.items() if group.endswith("." + known))
     by_member = (_BY_MEMBER[token] for token in pointer.split("/") if token in _BY_MEMBER)
     return next(by_group, None) or next(by_member, None)

@@ -11,12 +11,14 @@ from jpdebug.engine.stage import Stage, StageType
 from jpdebug.inputs.capture.recognising import form_of
 from jpdebug.inputs.case import Case, Reconcile, items_of, object_name
 from jpdebug.inputs.choices import Choice, narrow, only, selectors
-from jpdebug.inputs.discovery import Found, find_patches, open_whole, search_for_patches
+from jpdebug.inputs.discovery import Found, find_patches, logged, open_whole, search_for_patches
 from jpdebug.inputs.kustomize import KUSTOMIZATION_FILES
+from jpdebug.inputs.other_commands import begins_as_other_command, other_command, unknown_command
+from jpdebug.inputs.other_formats import SCIM, SCIM_SCHEMA, decline, lacks_pointer, other_format
 from jpdebug.inputs.patch_type import stages_of
 from jpdebug.inputs.request import Loaded, Request
 from jpdebug.inputs.schemas import general_schemas
-from jpdebug.inputs.signs import is_plain_object, may_be_admission, pasted_starts
+from jpdebug.inputs.signs import begins_as_command, command_in, is_pasted, is_plain_object, may_be_admission
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import UNREADABLE
 from jpdebug.model.operation import Location
@@ -70,7 +72,7 @@ def _gitops(first: Source, patches: Sequence[Source], request: Request) -> Loade
         return None
     if len(patches) > 1 or request.engine or not (host.mentions("toolkit.fluxcd.io/") or host.mentions("argoproj.io/")):
         return None
-    if pasted_starts(host := unfenced(host, is_patch=True)):
+    if is_pasted(host := unfenced(host, is_patch=True)) or other_command(host) is not None:
         return None
     from jpdebug.inputs.kustomize.gitops import settings_in
     from jpdebug.inputs.kustomize.opening import load_gitops
@@ -79,7 +81,26 @@ def _gitops(first: Source, patches: Sequence[Source], request: Request) -> Loade
     documents = [number for number, value in enumerate(parsed.values) if settings_in(value)]
     if not documents or (patches and not host.mentions("target")):
         return None
+    if patches and (request.type in ("merge", "strategic") or _patches_itself(first, parsed, request)):
+        return None
     return load_gitops(parsed, documents, request, first if patches else None)
+
+
+def _patches_itself(objects: Source, host: Parsed, request: Request) -> bool:
+    """Say whether Flux's or Argo CD's file is a merge patch for an object of its own kind and name."""
+    from jpdebug.inputs.nested_ops import is_same_object
+
+    if request.patch_at or request.type or not any(map(objects.mentions, ("toolkit.fluxcd.io/", "argoproj.io/"))):
+        return False
+    documents = [item for value in _document_text(objects).values for item in items_of(value)]
+    for value, document in product(host.values, documents):
+        # A whole one may be among the objects that it deploys, and only a whole one says where they come from.
+        is_whole = any(
+            at(value, "spec", key) is not ABSENT for key in ("sourceRef", "chart", "chartRef", "destination")
+        )
+        if is_same_object(value, document) and (len(documents) == 1 or not is_whole):
+            return True
+    return False
 
 
 def _is_kustomization(name: str) -> bool:
@@ -145,20 +166,18 @@ def _load_texts(first: Source, patch_sources: Sequence[Source], request: Request
     for source in patch_sources or [parsed.source]:
         source.patches = first if patch_sources else None
         source = unfenced(source, is_patch=True)
-        if starts := pasted_starts(source):
+        if is_pasted(source):
             from jpdebug.inputs.pasted import pasted_patches
 
-            found = pasted_patches(source, starts, request.type)
+            patches = [pasted_patches(source, base.document, request.type, request.patch_at) for base in bases]
         elif pairing := _pairing(source, parsed, bases, asked, request, is_first=not runs):
             pairings.append(pairing)
             singly = [[[each] for run in own for each in run] for own in pairing.patches]
             runs.append(singly if request.patch_at else pairing.patches)
             continue
-        elif request.type in ("merge", "strategic"):
-            found = [Found("", partial(open_whole, source))]
         else:
-            found = _patches_in(source, parsed)
-        runs.append([[[each] for each in found]] * len(bases))
+            patches = _patches_by_object(source, parsed, bases, request)
+        runs.append([[[each] for each in own] for own in patches])
     type, is_admission = request.type or ("json" if request.via else None), bool(asked or pairings)
     is_whole = any(each.is_certain for each in pairings) and all(len(own) < 2 for each in runs for own in each)
     choices = [
@@ -178,9 +197,33 @@ def _load_texts(first: Source, patch_sources: Sequence[Source], request: Request
 
 def _document_text(source: Source) -> Parsed:
     source = unfenced(source, is_patch=False)
-    if pasted_starts(source):
-        raise InputError(f"{source.name} is a command or a request, so give the document before it: jpdebug DOC PATCH")
-    return Parsed(source)
+    pasted = InputError(f"{source.name} is a command or a request, so give the document before it: jpdebug DOC PATCH")
+    if is_pasted(source):
+        raise pasted
+    try:
+        parsed = Parsed(source)
+    except InputError:
+        if not source.begins_as_json and command_in(source.text) is not None:
+            raise pasted from None
+        raise
+    if begins_as_other_command(parsed):
+        raise pasted
+    return parsed
+
+
+def _patches_by_object(source: Source, first: Parsed, bases: Sequence[Case], request: Request) -> list[list[Found]]:
+    """Give for each object the patches in a file that is no known command and no admission review."""
+    is_merge = request.type in ("merge", "strategic")
+    if (offset := other_command(source)) is not None:
+        if is_merge or not (found := logged(source)):
+            raise unknown_command(source, offset)
+        return [found] * len(bases)
+    found = [Found("", partial(open_whole, source))] if is_merge else _patches_in(source, first)
+    if request.patch_at or request.type or not found[0].pointer:
+        return [found] * len(bases)
+    from jpdebug.inputs.nested_ops import patches_for
+
+    return patches_for([base.document for base in bases], source, found)
 
 
 def _pairing(
@@ -200,14 +243,25 @@ def _pairing(
 def _capture(first: Source, patches: Sequence[Source], request: Request) -> list[Choice]:
     source = patches[0] if patches else first
     form = form_of(source) if len(patches) < 2 and request.type in (None, "json") else None
-    if not form or may_be_admission(source):
+    if not form or may_be_admission(source) or (form == "log" and begins_as_command(source)):
         return []
     from jpdebug.inputs.capture.opening import capture_choices
 
     source.patches = first if patches else None
-    return capture_choices(
+    choices = capture_choices(
         source, form, lambda: _bases(_document_text(first), request.select) if patches else [], request
     )
+    return [choice._replace(open=partial(_unless_other_format, choice, source)) for choice in choices]
+
+
+def _unless_other_format(choice: Choice, capture: Source) -> Case:
+    case = choice.open()
+    for stage in case.stages:
+        if format := other_format(stage.value):
+            decline(capture.name, format)
+        if capture.mentions(SCIM_SCHEMA) and any(lacks_pointer(op.raw) for op in stage.written):
+            decline(capture.name, SCIM)
+    return case
 
 
 def _bases(parsed: Parsed, select: str | None) -> list[Case]:

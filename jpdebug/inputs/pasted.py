@@ -6,11 +6,13 @@ from contextlib import suppress
 from functools import partial
 
 from jpdebug.engine.stage import StageType
-from jpdebug.inputs.commands import Sent, command_at, request_at
+from jpdebug.inputs.commands import Sent, command_at, everything_sent, request_at
 from jpdebug.inputs.discovery import Found, find_patches, open_whole
+from jpdebug.inputs.nested_ops import patches_for
+from jpdebug.inputs.other_formats import SCIM, decline, other_format
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding, Severity
-from jpdebug.model.values import at, equal
+from jpdebug.model.values import Json, at, equal
 from jpdebug.text.json_reader import is_strict_json
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import is_op_list
@@ -26,15 +28,16 @@ _TYPES: dict[str, StageType] = {
 }
 
 
-def pasted_patches(source: Source, starts: list[int], type: StageType | None) -> list[Found]:
-    """One for each command or request that sends a body. `type` overrides the one that it states."""
-    sending = [(start, sent) for start in starts if (sent := _sent_at(source, start))]
+def pasted_patches(source: Source, document: Json, type: StageType | None, patch_at: str | None) -> list[Found]:
+    """Give a patch for each command or request that sends a body. `type` overrides the one that it states."""
+    sending = list(everything_sent(source))
+    picks_ops = patch_at is not None and not re.fullmatch(r"/\d+/?", patch_at)
     if not sending:
         raise InputError(f"{source.name} is a command or a request that sends no patch: it has no -p, data or body")
     return [
         found._replace(pointer=f"/{number}" * (len(sending) > 1) + found.pointer)
         for number, (start, sent) in enumerate(sending)
-        for found in _opened(source, start, sent, type)
+        for found in _opened(source, start, sent, type, None if picks_ops else document)
     ]
 
 
@@ -42,7 +45,8 @@ def _sent_at(source: Source, start: int) -> Sent | None:
     return (request_at if source.text[start].isupper() else command_at)(source, start)
 
 
-def _opened(source: Source, start: int, sent: Sent, override: StageType | None) -> list[Found]:
+def _opened(source: Source, start: int, sent: Sent, override: StageType | None, document: Json) -> list[Found]:
+    """Open one body. With a document, ops inside the body may turn out to be a value in a merge patch for it."""
     where = source.location(sent.start)
     if "apply-patch" in sent.stated or (sent.is_kubectl and sent.stated not in _TYPES):
         raise InputError(f"{source.name}:{where.line}: the type that it states is none of json, merge and strategic")
@@ -61,13 +65,18 @@ def _opened(source: Source, start: int, sent: Sent, override: StageType | None) 
         # What ran together is no patch, and the typed text says more than a guess from it would.
         body = meant if passed is None or re.search(r"\{\w+:\S", sent.body) else body
     type = override or _TYPES.get(sent.stated)
-    value = at(Parsed(body).values, 0) if type else None
+    is_scim = sent.stated == "application/scim+json"
+    value = at(Parsed(body).values, 0) if type or is_scim else None
+    if format := SCIM if is_scim and not is_op_list(value) else other_format(value):
+        return [Found("", partial(decline, source.name, format))]
     if type in ("merge", "strategic") and not override and (is_op_list(value) or is_op_list([value])):
         stated = f"the type is {type}" + ", kubectl's default" * (sent.is_kubectl and type == "strategic")
         wanted = "--type json" if sent.is_kubectl else "Content-Type: application/json-patch+json"
         faults.append(("not-delivered", "error", f"the body is a JSON Patch, but {stated}. Send it with {wanted}."))
         type = "json"
     found = [Found("", partial(open_whole, body))] if type in ("merge", "strategic") else find_patches(body)
+    if type is None:
+        [found] = patches_for([document], body, found)
     if type == "json" and found[0].pointer:
         message = "the type is JSON Patch, which is a bare list of ops, but the body wraps them. Send only the list."
         faults.append(("not-delivered", "error", message))

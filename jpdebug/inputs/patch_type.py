@@ -1,6 +1,7 @@
 """Which type of patch a text is, where nobody says."""
 
 from jpdebug.engine.stage import Stage, StageType
+from jpdebug.inputs.other_formats import decline, other_format
 from jpdebug.model.operation import KINDS
 from jpdebug.model.values import ABSENT, Json, at
 from jpdebug.model.words import closest
@@ -10,6 +11,13 @@ from jpdebug.text.patch import Patch, is_op
 def stages_of(patch: Patch, document: Json, type: StageType | None, like: Stage | None = None) -> list[Stage]:
     """With no `type`, the patch's shape decides. A JSON Patch takes its dialect and so on from `like`."""
     values = patch.parsed.values
+    bodies = values
+    if patch.site:  # the body is the value itself, or the object around the ops
+        number, path = patch.site
+        bodies = [at(values, number, *path), at(values, number, *path[:-1])]
+    for body in bodies:
+        if format := other_format(body, document):
+            decline(patch.name, format)
     is_merge = not (type or patch.site) and values and all(is_partial_document(value, document) for value in values)
     if type in (None, "json") and not is_merge:
         return (like or Stage()).reading(patch)

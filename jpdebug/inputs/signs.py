@@ -6,24 +6,40 @@ from collections.abc import Sequence
 from jpdebug.model.values import Json
 from jpdebug.text.source import Source
 
-_PROMPT = r"(?:[$%>][ ]+|PS\b[^>\n]*>[ ]*|[A-Z]:\\[^>\n]*>[ ]*|\[?[\w.-]+@[^$#\n]*[$#][ ]+)?"
-_BEFORE = r"(?:(?:sudo|microk8s|k3s|\w+=\S*)[ ]+)*+"
-_START = rf"""(?mx) (?:\A\s*|^)
-    (?: {_PROMPT}{_BEFORE} (?P<command> (?:kubectl|oc|curl)(?:\.exe)?[ ] )
-    | (?P<request> (?:PATCH|POST|PUT)[ ](?:/|https?:|\{{\{{)\S*(?:[ ]HTTP/[\d.]+)?[ ]*\r?$ ) )"""
+PROMPT = r"(?:[$%>][ ]+|PS\b[^>\n]*>[ ]*|[A-Z]:\\[^>\n]*>[ ]*|\[?[\w.-]+@[^$#\n]*[$#][ ]+)?"
+PROGRAM = r"""(?x: (?:(?:sudo|microk8s|k3s|env|time|if|then|else|do|\w+=\S*)[ ]+)*+ (?:/[\w/]+/)?
+    (?P<command> (?:kubectl|oc|curl|wget)(?:\.exe)?[ ] ) )"""
+REQUEST = r"(?P<request>(?:PATCH|POST|PUT)[ ](?:/|https?:|\{\{)\S*(?:[ ]HTTP/[\d.]+)?[ ]*\r?$)"
+_EARLIER_COMMANDS = r"(?:[a-z][^\n:#'\"&;]*+(?:&&|;)[ ]*)*?"
+_START = rf"(?m)(?:\A\s*|^)(?:{PROMPT}{_EARLIER_COMMANDS}{PROGRAM}|{REQUEST})"
+# A name, and then an option, a URL, a quote or a continuation, before any colon that would end a YAML key.
+_ANY_COMMAND = rf"""(?mx) (?:\A\s*|^) {PROMPT} (?P<name> [./~$]*+[A-Za-z][\w./\\=$-]*+ ) [ (]
+    (?:(?!:\s|\s\#).){{0,500}}? (?: (?<=[ ])--?[A-Za-z] | :// | (?<=[ =(])['"] | [ ][\\^`]\r?$ | (?i:authorization) )"""
 _CREDENTIALS = r"(?i)authorization|bearer|token|cookie|passw|api.?key|secret|://[^/\s]*@|\s(?:-u|--user|-b)\b"
 
 
-def pasted_starts(source: Source) -> list[int]:
-    """Where each command or HTTP request begins. A text that may hold credentials is marked, so no error quotes it."""
-    if source.begins_as_json:
-        return []
-    if not any(map(source.mentions, ("kubectl ", "kubectl.exe", "oc ", "oc.exe", "curl", "PATCH ", "POST ", "PUT "))):
-        return []
-    starts = [match.start(match.lastgroup or 0) for match in re.finditer(_START, source.text)]
-    if (starts or source.mentions("curl")) and re.search(_CREDENTIALS, source.text):
+def is_pasted(source: Source) -> bool:
+    """Say whether a text holds a known command or an HTTP request, and mark it if no error may quote it."""
+    signs = ("kubectl ", "kubectl.exe", "oc ", "oc.exe", "curl", "wget", "PATCH ", "POST ", "PUT ")
+    if source.begins_as_json or not any(map(source.mentions, signs)):
+        return False
+    found = bool(re.search(_START, source.text))
+    if (found or source.mentions("curl") or source.mentions("wget")) and re.search(_CREDENTIALS, source.text):
         source.may_meet_secret = True
-    return starts
+    return found
+
+
+def begins_as_command(source: Source) -> bool:
+    """Say whether a known command comes first, apart from the lines that set a script up."""
+    setting_up = r"(?m)\A(?:(?:set|export|cd) [^&;\n]*\n|\w+=\S*\r?\n|\s*\n)+"
+    match = re.match(_START, re.sub(setting_up, "", source.text[:10_000]))
+    return bool(match and match["command"])
+
+
+def command_in(text: str) -> int | None:
+    """Find the first line that has the shape of a command, whatever its program."""
+    match = re.search(_ANY_COMMAND, text)
+    return match.start("name") if match else None
 
 
 def may_be_admission(source: Source) -> bool:

@@ -9,7 +9,7 @@ from jpdebug.text.source import Embedding, Source
 # Only at the margin, where neither JSON nor a YAML block can have one.
 _FENCED = r"(?m)(?:\A\s*|^)(?P<fence>`{3,}|~{3,})[^`\n]*\n(?P<text>[\s\S]*?)(?:^[ \t]*(?P=fence)[`~]*[ \t]*\r?$|\Z)"
 _OPENING = r"(?m)(?:\A\s*|^)(?:```|~~~)"
-_A_PATCH = r"""\bop[\\"']*\s*:|\b(?:kubectl|oc)\s.*\bpatch\b|\bcurl\s|\bPATCH\s"""
+_A_PATCH = r"""\bop[\\"']*\s*:|\b(?:kubectl|oc)\s.*\bpatch\b|\b(?:curl|wget)\s|\bPATCH\s"""
 
 
 def unfenced(source: Source, *, is_patch: bool) -> Source:

@@ -5,10 +5,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Shell: TypeAlias = Literal["posix", "cmd", "powershell"]
 
-HEREDOC = r"""<<-?[ ]*(?P<quote>['"\\]?)(?P<tag>\w+)['"]?.*\n(?P<lines>[\s\S]*?)^\t*(?P=tag)\r?$"""
+HEREDOC = (
+    r"""<<(?P<dash>-)?[ ]*(?P<quote>['"\\]?)(?P<tag>[\w-]+)['"]?(?:.*\\\r?\n)*+.*\n"""
+    r"(?P<lines>[\s\S]*?)^\t*(?P=tag)\r?$"
+)
+_REDIRECTION = r"(?!<[\w-]+>|<\()(?:&>>?|\d*(?:<<<|<<-?|[<>]&|>[>|]?|<))[ \t]*"
 _ESCAPED = {"posix": r"\\", "cmd": r"\^", "powershell": "`"}
 _PIECES = {
-    "posix": rf"""(?mx) (?P<substituted> "?\$\(cat[ ]*{HEREDOC}\s*\)"? | \$\([^()]*\) | `[^`]*` )
+    "posix": rf"""(?mx) (?P<substituted> "?\$\(cat[ ]*{HEREDOC}\s*\)"? | [$<]\([^()]*\) | `[^`]*` )
         | '(?P<single>[^']*)' | \$'(?P<ansi>(?:[^'\\]|\\[\s\S])*+)' | "(?P<double>(?:[^"\\]|\\[\s\S])*+)"
         | \\\r?\n | \\(?P<escaped>.) | (?P<bare>(?:[^\s'"\\;|&<>$`]|\$(?![('])|<[\w-]+>)++)""",
     "powershell": r"""(?x) @'\r?\n(?P<here>[\s\S]*?)\r?\n'@ | '(?P<single>(?:[^']|'')*+)'
@@ -16,7 +20,7 @@ _PIECES = {
     "cmd": r"""(?x) (?P<carets> \^" (?: \^?\\\^?[\\"] | \^\r?\n\r?\n | \^[^"] | [^"^\n] )*+ \^" )
         | (?P<program> " (?: \\[\\"] | "" | [^"\n] )*+ " ) | \^(?P<escaped>[^\r\n]) | (?P<bare>[^\s"^|&<>]+)""",
 }
-_CONTROLS = dict(zip("abefnrtv", "\a\b\x1b\f\n\r\t\v", strict=True))
+_CONTROLS = dict(zip("abeEfnrtv", "\a\b\x1b\x1b\f\n\r\t\v", strict=True))
 
 
 class Word(NamedTuple):
@@ -25,6 +29,15 @@ class Word(NamedTuple):
     end: int
     expands: bool = False
     """It has a variable or a command in it, which stays as written."""
+
+
+class Command(NamedTuple):
+    words: list[Word]
+    end: int
+    here_document: int | None = None
+    """Where its << stands."""
+    here_string: Word | None = None
+    """The word after <<<."""
 
 
 class UnclosedQuoteError(Exception):
@@ -42,29 +55,46 @@ def shell_of(text: str) -> Shell | None:
     return next((shell for shell, sign in signs.items() if re.search(sign, text, re.MULTILINE)), None)
 
 
-def words_at(text: str, position: int, shell: Shell) -> list[Word]:
-    """Up to the end of the command: a line's end, a comment, a pipe or a redirection."""
-    gap, piece = re.compile(rf"(?:[ \t\xa0]|{_ESCAPED[shell]}[ \t]*\r?\n)*"), re.compile(_PIECES[shell])
-    words: list[Word] = []
+def read_command(text: str, position: int, shell: Shell) -> Command:
+    """Read up to a line's end, a comment, a pipe or a separator. Redirections are not among the words."""
+    gap, redirection = re.compile(rf"(?:[ \t\xa0]|{_ESCAPED[shell]}[ \t]*\r?\n)*"), re.compile(_REDIRECTION)
+    command = Command([], position)
     while True:
-        start = position = found.end() if (found := gap.match(text, position)) else position
-        passed, expands = "", False
-        while not text.startswith("#", start) and (match := piece.match(text, position)):
-            passed += _unquoted(match, shell)
-            expands |= _expands(match, shell)
-            position = match.end()
-        if text.startswith(("'", '"', "$'", '^"'), position):
-            raise UnclosedQuoteError(position)
-        if position == start:
-            return words
-        words.append(Word(passed, start, position, expands))
+        if space := gap.match(text, position):
+            position = space.end()
+        operator = redirection.match(text, position)
+        word = _word_at(text, operator.end() if operator else position, shell)
+        if word.start == word.end:
+            return command._replace(end=word.end)
+        if not operator:
+            command.words.append(word)
+        elif "<<<" in operator[0]:
+            command = command._replace(here_string=word)
+        elif "<<" in operator[0]:
+            command = command._replace(here_document=text.index("<<", position))
+        position = word.end
+
+
+def _word_at(text: str, start: int, shell: Shell) -> Word:
+    piece = re.compile(_PIECES[shell])
+    position, passed, expands = start, "", False
+    while not text.startswith("#", start) and (match := piece.match(text, position)):
+        passed += _unquoted(match, shell)
+        expands |= _expands(match, shell)
+        position = match.end()
+    if text.startswith(("'", '"', "$'", '^"'), position):
+        raise UnclosedQuoteError(position)
+    # Escaped bytes join into characters here. Those that are no UTF-8 stay as surrogates.
+    passed = passed.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return Word(passed, start, position, expands)
 
 
 def _unquoted(match: re.Match[str], shell: Shell) -> str:
     kind = match.lastgroup
     text = match[kind] if kind else ""
     if kind == "ansi":
-        return re.sub(r"\\(x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U000[\da-fA-F]{5}|[0-7]{1,3}|.)", _ansi_escape, text)
+        escape = r"\\(x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8}|[0-7]{1,3}|c[A-Za-z]|.)"
+        return re.sub(escape, _ansi_escape, text).partition("\0")[0]
     if kind == "double" and shell == "posix":
         return re.sub(r'\\(?:\r?\n|([$`"\\]))', r"\1", text)
     if kind == "double":
@@ -84,9 +114,15 @@ def as_windows_argument(text: str) -> str:
 def _ansi_escape(match: re.Match[str]) -> str:
     code = match[1]
     if code[0] in "01234567":
-        return chr(int(code, 8))
+        return bytes([int(code, 8) % 256]).decode(errors="surrogateescape")
     if len(code) > 1:
-        return chr(int(code[1:], 16))
+        if code[0] == "c":
+            return chr(ord(code[1]) % 32)
+        number = int(code[1:], 16)
+        if code[0] == "x":
+            return bytes([number]).decode(errors="surrogateescape")
+        # Bash writes a surrogate, or a number past Unicode's last, as bytes that are no UTF-8.
+        return chr(number) if number < 0xD800 or 0xDFFF < number <= 0x10FFFF else "\udcff"
     return code if code in "\\'\"?" else _CONTROLS.get(code, match[0])
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from jpdebug.text.shell import words_at
+from jpdebug.text.shell import read_command
 from jpdebug.tui.screens.playground import _checked
 
 DOC = {"name": "old", "size": 1}
@@ -29,6 +29,15 @@ FORMS = {
     "windows powershell": f"{KUBECTL} -p '{ESCAPED}'",
     "http": f"{HTTP}{OPS}\n\nHTTP/1.1 200 OK\n",
     "fenced": f"I ran:\n\n```sh\n{KUBECTL} -p '{OPS}'\n```\nand it broke.\n",
+    "wget": f"wget -d --method=PATCH --header='Authorization: Bearer hunter2' --body-data='{OPS}' https://x.example",
+    "wget merge": """wget --header 'Authorization: Bearer hunter2' --body-data '{"name":"a b"}' https://x.example""",
+    "joined options": f"{CURL} -sSd '{OPS}'",
+    "joined value": f"{CURL} -sd'{OPS}' -u -d:x",
+    "redirections": f"{KUBECTL} 2>/dev/null >>log </dev/null 2>&1 -p '{OPS}' &>log",
+    "placeholder": f"kubectl patch shop <name> --type json -p '{OPS}'",
+    "tabs": f"{KUBECTL} <<-EOF --patch-file /dev/stdin\n\t- op: replace\n\t  path: /name\n\t  value: a b\n\tEOF\n",
+    "here-string": f"{CURL} -d @- <<< '{OPS}'",
+    "after another command": f"cd shop && {KUBECTL} -p '{OPS}' && echo 'a; {KUBECTL} -p []' # && {KUBECTL} -p []",
     "fenced ops": f"```json\n{OPS}\n```",
 }
 
@@ -39,10 +48,12 @@ def test_a_paste_opens_as_the_patch(cli, form):
     assert cli("check doc -p", [FORMS[form]]).status == 0
 
 
-@pytest.mark.parametrize("line", [r"""a'b'\''c' "d\"\\\e\$" f\ g""", r"$'\t\'\101\x41\q' '' a#b # c", "a\\\nb \\\n c"])
+@pytest.mark.parametrize("line", [r"""a'b'\''c' "d\"\\\e\$" f\ g""", r"$'\t\'\101\x41\q' '' a#b # c", "a\\\nb \\\n c",
+r"$'caf\xc3\xa9' $'\303'$'\251' $'\xff' $'a\0b'c $'\cA\E\U41\501'", "a 2>/dev/null b</dev/null c 2>&1 3 <<< d e",])
 def test_words_are_those_of_bash(line):
-    printed = subprocess.run(["bash", "-c", f"printf '%s\\0' {line}"], capture_output=True, text=True, check=True)
-    assert [word.text for word in words_at(line, 0, "posix")] == printed.stdout.split("\0")[:-1]
+    command = ["bash", "-c", f"printf '%s\\0' {line}"]
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8", errors="surrogateescape", check=True)
+    assert [word.text for word in read_command(line, 0, "posix").words] == printed.stdout.split("\0")[:-1]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +79,7 @@ def test_a_fault_in_how_it_is_sent_is_found(cli, paste, severity, words):
     assert not Path("ran").exists()
 
 
-@pytest.mark.parametrize("form", ["kubectl", "oc", "double quotes", "yaml", "ansi", "here-document", "http", "fenced"])
+@pytest.mark.parametrize("form", ["kubectl", "oc", "double quotes", "yaml", "ansi", "here-document", "http", "fenced", "wget", "joined value", "redirections", "tabs", "here-string"])
 def test_a_fix_is_quoted_and_reads_back(cli, form):
     paste = FORMS[form].replace("/name", "/nmae")
     assert cli("fix doc paste --write --unsafe-fixes", doc=DOC, paste=paste).status == 0
@@ -79,7 +90,7 @@ def test_a_fix_is_quoted_and_reads_back(cli, form):
 def test_a_fix_keeps_an_apostrophe(cli):
     paste = f"{KUBECTL} -p '{OPS[1:-1]}' -n shops\n".replace("a b", "it'\\''s")
     assert cli("fix doc paste --write", doc=DOC, paste=paste).status == 0
-    assert words_at(Path("paste").read_text(), 0, "posix")[-3].text == OPS.replace("a b", "it's")
+    assert read_command(Path("paste").read_text(), 0, "posix").words[-3].text == OPS.replace("a b", "it's")
 
 
 @pytest.mark.parametrize(
@@ -148,3 +159,80 @@ def test_eaten_quotes_are_not_guessed_back(cli):
 
 def test_the_playground_reads_a_fenced_document_and_a_command():
     assert _checked(f"```\n{json.dumps(DOC)}\n```", FORMS["kubectl"]).run.result["name"] == "a b"
+
+
+@pytest.mark.parametrize("joint", [" && ", " || ", "; ", " &&\n  ", " \\\n && ", " >log && sleep 1 && ", "\nit's done\n  "])
+@pytest.mark.parametrize("before", ["", "$ ", "set -e\n", "sudo "])
+def test_no_command_of_several_is_dropped(cli, before, joint):
+    paste = f"{before}{KUBECTL} -p '{OPS}'{joint}{KUBECTL} -p '{OPS.replace('a b', 'c')}'\n"
+    assert "--patch-at /1" in cli("apply doc paste", doc=DOC, paste=paste).err
+    assert cli("apply doc paste --patch-at /0").json["name"] == "a b"
+    assert cli("apply doc paste --patch-at /1").json["name"] == "c"
+
+
+def test_a_command_inside_a_body_is_data(cli):
+    value = f"{KUBECTL} -p []"
+    paste = f"{KUBECTL} --patch-file /dev/stdin <<EOF\n- op: add\n  path: /name\n  value: >-\n    {value}\nEOF\n"
+    assert cli("apply doc paste", doc=DOC, paste=paste).json["name"] == value
+
+
+@pytest.mark.parametrize("escape", [r"caf\xc3\xa9", r"caf\303\251", r"caf\u00e9"])
+def test_escaped_bytes_are_utf8(cli, escape):
+    paste = f"{CURL} -d $'{OPS}'".replace("a b", escape)
+    assert cli("apply doc paste", doc=DOC, paste=paste).json["name"] == "café"
+
+
+@pytest.mark.parametrize(
+    ("paste", "words"),
+    [
+        (f"{CURL} -d $'{OPS}'".replace("a b", r"\xe9"), "not UTF-8"),
+        (f"{CURL} -d $'{OPS}'".replace("a b", r"\ud83d\ude00"), "not UTF-8"),
+        (r'kubectl patch shop cafe -p "{\"size\":$COUNT}"', "variable $COUNT"),
+        (f"""{CURL} -d '{{"size":'${{COUNT}}'}}'""", "variable ${COUNT}"),
+        (f'{CURL} -d @- <<EOF\n{{"size": $(count hunter2)}}\nEOF', "output of a command"),
+        (f"{CURL} -d @ops.json <<EOF\n{OPS}\nEOF", "in a file"),
+        ("wget --body-file=ops.json https://shop.example", "in a file"),
+        (f"{CURL} -d @- <<A && {CURL} -d @- <<B\n[]\nA\n{OPS}\nB\n", "two here-documents"),
+    ],
+)
+def test_a_body_that_cannot_be_known_is_refused_with_its_cause(cli, paste, words):
+    done = cli("check doc paste", doc=DOC, paste=paste)
+    assert done.status == 2 and words in done.err and "hunter2" not in done.err
+
+
+def test_a_joined_header_states_the_type(cli):
+    paste = f"curl -sH 'Content-Type: application/merge-patch+json' -d '{OPS}' https://shop.example"
+    assert "the type is merge" in cli("check doc paste", doc=DOC, paste=paste).out
+
+
+@pytest.mark.parametrize(
+    "paste",
+    [
+        "http PATCH https://shop.example/1 'Authorization: Bearer hunter2' size:=2",
+        "xh patch shop.example/1 X-Key:hunter2 size:=2",
+        "gh api -X PATCH shops/1 \\\n  -H 'X-Key: hunter2' \\\n  -H 'Accept: */*' -f size=2",
+        """$ k patch shop cafe --token hunter2 -p '{"size": 2}'""",
+        "I ran:\n  http PATCH https://shop.example/1 'Authorization: Bearer hunter2'",
+        "- http PATCH https://shop.example/1 'Authorization: Bearer hunter2'",
+        "Invoke-RestMethod -Method Patch -Headers @{Key='hunter2'} -Body '{\"size\": 2}'",
+        'fetch("https://shop.example/?key=hunter2", {method: "PATCH"})',
+        "```\nhttp PATCH https://shop.example/1 'X-Key: hunter2'\n```",
+        "http https://k.example/apis/argoproj.io/v1 'X-Key: hunter2' 'target: x'",
+    ],
+)
+def test_another_command_is_refused_and_not_shown(cli, paste):
+    for command in ("apply doc paste", "trace doc paste --type merge", "check doc paste --type json"):
+        done = cli(command, doc=DOC, paste=paste)
+        assert done.status == 2 and "not a command that jpdebug can read" in done.err
+        assert "hunter2" not in done.out + done.err
+
+
+def test_another_command_is_no_document(cli):
+    done = cli("apply paste doc", doc=DOC, paste="http PATCH https://shop.example/1 'X-Key: hunter2'")
+    assert done.status == 2 and "hunter2" not in done.out + done.err
+
+
+@pytest.mark.parametrize("key", ["first name", "size (cm)", "'git push -f'", "https://shop.example/size"])
+def test_an_unusual_key_is_no_command(cli, key):
+    patch = f"{key}: http --pretty 'a'\nrun: |\n  tool -H 'A: b'\n"
+    assert cli("apply doc patch", doc=DOC, patch=patch).json[key.strip("'")] == "http --pretty 'a'"

@@ -26,7 +26,9 @@ def other_command(source: Source) -> int | None:
 
 def begins_as_other_command(document: Parsed) -> bool:
     """Say whether a document is a command. Its keys may be anything, so the line must also have a URL or a token."""
-    line = re.match(r"(?i)\s*.*(://|authorization|token).*", document.source.text) if document.format == "yaml" else None
+    line = (
+        re.match(r"(?i)\s*.*(://|authorization|token).*", document.source.text) if document.format == "yaml" else None
+    )
     return bool(line and command_in(line[0]) is not None and _misread_command(document) is not None)
 
 

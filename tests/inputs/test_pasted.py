@@ -35,7 +35,7 @@ FORMS = {
     "joined value": f"{CURL} -sd'{OPS}' -u -d:x",
     "redirections": f"{KUBECTL} 2>/dev/null >>log </dev/null 2>&1 -p '{OPS}' &>log",
     "placeholder": f"kubectl patch shop <name> --type json -p '{OPS}'",
-    "tabs": f"{KUBECTL} <<-EOF --patch-file /dev/stdin\n\t- op: replace\n\t  path: /name\n\t  value: a b\n\tEOF\n",
+    "tabs": f"{KUBECTL} <<-'EOF' --patch-file /dev/stdin\n\t- op: replace\n\t  path: /name\n\t  value: a b\n\tEOF\n",
     "here-string": f"{CURL} -d @- <<< '{OPS}'",
     "after another command": f"cd shop && {KUBECTL} -p '{OPS}' && echo 'a; {KUBECTL} -p []' # && {KUBECTL} -p []",
     "fenced ops": f"```json\n{OPS}\n```",
@@ -48,8 +48,16 @@ def test_a_paste_opens_as_the_patch(cli, form):
     assert cli("check doc -p", [FORMS[form]]).status == 0
 
 
-@pytest.mark.parametrize("line", [r"""a'b'\''c' "d\"\\\e\$" f\ g""", r"$'\t\'\101\x41\q' '' a#b # c", "a\\\nb \\\n c",
-r"$'caf\xc3\xa9' $'\303'$'\251' $'\xff' $'a\0b'c $'\cA\E\U41\501'", "a 2>/dev/null b</dev/null c 2>&1 3 <<< d e",])
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"""a'b'\''c' "d\"\\\e\$" f\ g""",
+        r"$'\t\'\101\x41\q' '' a#b # c",
+        "a\\\nb \\\n c",
+        r"$'caf\xc3\xa9' $'\303'$'\251' $'\xff' $'a\0b'c $'\cA\E\U41\501'",
+        "a 2>/dev/null b</dev/null c 2>&1 3 <<< d e",
+    ],
+)
 def test_words_are_those_of_bash(line):
     command = ["bash", "-c", f"printf '%s\\0' {line}"]
     printed = subprocess.run(command, capture_output=True, encoding="utf-8", errors="surrogateescape", check=True)
@@ -79,7 +87,24 @@ def test_a_fault_in_how_it_is_sent_is_found(cli, paste, severity, words):
     assert not Path("ran").exists()
 
 
-@pytest.mark.parametrize("form", ["kubectl", "oc", "double quotes", "yaml", "ansi", "here-document", "http", "fenced", "wget", "joined value", "redirections", "tabs", "here-string"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "kubectl",
+        "oc",
+        "double quotes",
+        "yaml",
+        "ansi",
+        "here-document",
+        "http",
+        "fenced",
+        "wget",
+        "joined value",
+        "redirections",
+        "tabs",
+        "here-string",
+    ],
+)
 def test_a_fix_is_quoted_and_reads_back(cli, form):
     paste = FORMS[form].replace("/name", "/nmae")
     assert cli("fix doc paste --write --unsafe-fixes", doc=DOC, paste=paste).status == 0
@@ -161,7 +186,9 @@ def test_the_playground_reads_a_fenced_document_and_a_command():
     assert _checked(f"```\n{json.dumps(DOC)}\n```", FORMS["kubectl"]).run.result["name"] == "a b"
 
 
-@pytest.mark.parametrize("joint", [" && ", " || ", "; ", " &&\n  ", " \\\n && ", " >log && sleep 1 && ", "\nit's done\n  "])
+@pytest.mark.parametrize(
+    "joint", [" && ", " || ", "; ", " &&\n  ", " \\\n && ", " >log && sleep 1 && ", "\nit's done\n  "]
+)
 @pytest.mark.parametrize("before", ["", "$ ", "set -e\n", "sudo "])
 def test_no_command_of_several_is_dropped(cli, before, joint):
     paste = f"{before}{KUBECTL} -p '{OPS}'{joint}{KUBECTL} -p '{OPS.replace('a b', 'c')}'\n"

@@ -15,7 +15,7 @@ _START = rf"(?m)(?:\A\s*|^)(?:{PROMPT}{_EARLIER_COMMANDS}{PROGRAM}|{REQUEST})"
 # A name, and then an option, a URL, a quote or a continuation, before any colon that would end a YAML key.
 _ANY_COMMAND = rf"""(?mx) (?:\A\s*|^) {PROMPT} (?P<name> [./~$]*+[A-Za-z][\w./\\=$-]*+ ) [ (]
     (?:(?!:\s|\s\#).){{0,500}}? (?: (?<=[ ])--?[A-Za-z] | :// | (?<=[ =(])['"] | [ ][\\^`]\r?$ | (?i:authorization) )"""
-_CREDENTIALS = r"(?i)authorization|bearer|token|cookie|passw|api.?key|secret|://[^/\s]*@|\s(?:-u|--user|-b)\b"
+_CREDENTIALS = r"(?i)authorization|bearer|token|cookie|passw|api.?key|-key:|secret|://[^/\s]*@|\s(?:-u|--user|-b)\b"
 
 
 def is_pasted(source: Source) -> bool:

@@ -145,6 +145,7 @@ def test_a_fix_that_could_send_something_else_is_refused(cli, paste):
         f"""curl -d '{OPS} -H "Authorization: Bearer hunter2" -H Accept:*/*'""",
         f"{KUBECTL} --token=hunter2 -p '[{{'",
         f"then: {CURL} -d: x",
+        "curl -d '{\"size\":2} -H X-Key:hunter2' https://shop.example",
         HTTP,
         f"{HTTP}{OPS[:-1]}",
     ],

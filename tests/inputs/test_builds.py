@@ -287,3 +287,9 @@ def test_fluxs_substitution_is_listed_as_not_examined(cli, overlay):
     flux = {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "spec": spec}
     assert "not examined postBuild" in cli("check app", app=flux).out
     assert "not examined postBuild" in cli("apply app").err
+
+
+@pytest.mark.parametrize(("number", "rules"), [("2.0", []), ("2.5", ["wrong-type"])])
+def test_a_whole_float_is_an_integer_as_kustomize_prints_it(cli, overlay, number, rules):
+    overlay("patches:\n" + entry(f"{{op: add, path: /spec/replicas, value: {number}}}"))
+    assert [finding["rule"] for finding in alarms(cli)] == rules

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from jpdebug.engine.draft import as_original
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.timeline import Timeline
-from jpdebug.inputs.kustomize.attribution import explained
-from jpdebug.inputs.kustomize.bookkeeping import tidied, tidying
+from jpdebug.inputs.kustomize.attribution import Attribution, Gap
+from jpdebug.inputs.kustomize.bookkeeping import tidied, tidying, whole_numbers
 from jpdebug.inputs.kustomize.layers import Layer, Plan
 from jpdebug.inputs.kustomize.steps import PATCHES, Step
 from jpdebug.inputs.kustomize.targets import actual
@@ -35,6 +35,7 @@ class History:
         self.steps: dict[Patch, Step] = {}
         self.failed_at: Step | None = None
         self.names = {actual(self.start, "name")}
+        self._attribution = Attribution(plan, self.names if track.origin else None, self._beside)
         self._between: list[Step] = []
         self._owner: Layer | None = None
         for step in plan.steps:
@@ -46,7 +47,7 @@ class History:
             elif step.kind not in PATCHES and (track.number in step.scope or not track.origin):
                 self._between.append(step)
         if track.final:
-            self._catch_up(track.final())
+            self._catch_up(track.final(), ends_build=True)
 
     def _add(self, step: Step | None, stages: Sequence[Stage]) -> None:
         """An overlay's author saw what its bases build, but its own patches and components share that start."""
@@ -58,12 +59,13 @@ class History:
         """A probe cannot tell a null from a missing member at the top."""
         return {key: None for key, value in self._state.items() if value is None} | tidied(found)
 
-    def _catch_up(self, found: Json) -> None:
-        root = self._plan.layers[0].location((0,))
-        variables = next(
-            (each.location(each.places["vars"]) for each in self._plan.layers if "vars" in each.places), None
-        )
-        for step, title, where, state in explained(self._state, found, self._between, root, variables):
+    def _beside(self, step: Step, is_after: bool) -> Json:
+        found = self._track.beside(step, is_after)
+        return found if found is ABSENT else self._seen(found)
+
+    def _catch_up(self, found: Json, *, ends_build: bool = False) -> None:
+        gap = Gap(self._state, found, self._between, ends_build)
+        for step, title, where, state in list(self._attribution.shares(gap)):
             if ops := changes(self._state, state, where):
                 self._add(step, [Observed(title, ops)])
             self._state = state
@@ -85,7 +87,8 @@ class History:
             self._between.append(step)  # kustomize managed it after all, so its effect is only observed
             return
         self.steps[patch] = step
-        self._add(step, [*Stage(pointer=step.pointer, dialect=dialect).reading(patch), tidying(step.where)])
+        stages = Stage(pointer=step.pointer, dialect=dialect).reading(patch)
+        self._add(step, [*stages, tidying(step.where), *whole_numbers(step.where, patch.ops)])
         self._state, self.failed_at = tidied(result), step if result is ABSENT else None
         self.names.add(actual(self._state, "name"))
 

@@ -9,7 +9,7 @@ from jpdebug.engine.draft import as_original
 from jpdebug.engine.timeline import Timeline
 from jpdebug.inputs.case import is_secret
 from jpdebug.inputs.kustomize.bookkeeping import tidied
-from jpdebug.inputs.kustomize.copies import KEPT_LOCAL, LOCAL_CONFIG, unprobed
+from jpdebug.inputs.kustomize.copies import LAST_SLOT, unprobed
 from jpdebug.inputs.kustomize.layers import Plan
 from jpdebug.inputs.kustomize.origins import Origin
 from jpdebug.inputs.kustomize.running import PROBE, Printed
@@ -17,7 +17,7 @@ from jpdebug.inputs.kustomize.steps import Step
 from jpdebug.inputs.kustomize.targets import actual, misses
 from jpdebug.inputs.kustomize.watching import Watch
 from jpdebug.model.operation import Operation
-from jpdebug.model.values import ABSENT, Json, at, replaced
+from jpdebug.model.values import ABSENT, Json, at
 
 Look = Callable[[], Json]
 """An object at one moment, which is parsed when it is asked for."""
@@ -40,6 +40,8 @@ class Track:
         self.sights: dict[Step, list[Sight]] = {}
         self.final: Look | None = None
         """None if the build fails, or drops the object."""
+        self.beside: Callable[[Step, bool], Json] = lambda step, is_after: ABSENT
+        """The object just before a step or just after it, or ABSENT. This may cost another build."""
 
 
 def dialect_for(step: Step, found: Json) -> Dialect:
@@ -72,7 +74,30 @@ def watched(plan: Plan, watch: Watch) -> list[Track]:
         for track in tracks.values()
         if track.final or track.sights or (track.header and (watch.built is None or is_secret(track.header)))
     ]
+    for track in seen:
+        track.beside = partial(_beside, plan, watch, track)
     return sorted(seen, key=lambda track: order.get(id(track), len(order)))
+
+
+def _beside(plan: Plan, watch: Watch, track: Track, step: Step, is_after: bool) -> Json:
+    output = watch.stopped_at(step, is_after)
+    found = [printed for printed in output if printed.origin == track.number]
+    if not found:
+        found = [printed for printed in output if printed.origin is None and _may_be(printed, track)]
+    if len(found) > 1 and track.origin:
+        tracks = {number: Track(number, plan.origins[number]) for number in step.scope}
+        taken = {printed.origin for printed in output}
+        found = [printed for printed in found if _untagged(printed, dict(tracks), taken).number == track.number]
+    return _look(found[0], LAST_SLOT) if len(found) == 1 and LAST_SLOT in found[0].probes else ABSENT
+
+
+def _may_be(printed: Printed, track: Track) -> bool:
+    """Affixes only lengthen a name, so one from the middle of a build lies between the first and the last."""
+    if actual(printed.header, "kind") != actual(track.header, "kind") or LAST_SLOT not in printed.probes:
+        return False
+    name = actual(_look(printed, LAST_SLOT), "name")
+    first = actual(track.origin.value, "name") if track.origin else ""
+    return first in name and name in actual(track.header, "name")
 
 
 def _untagged(printed: Printed, tracks: dict[int, Track], taken: set[int | None]) -> Track:
@@ -105,11 +130,7 @@ def _sights(plan: Plan, printed: Printed) -> Iterator[tuple[Step, Sight]]:
 
 
 def _look(printed: Printed, slot: str) -> Json:
-    value = unprobed(printed.whole[slot]) if slot else printed.value
-    if (local := at(value, "metadata", "annotations", KEPT_LOCAL)) is ABSENT:
-        return value
-    value = replaced(value, ("metadata", "annotations", KEPT_LOCAL), ABSENT)
-    return replaced(value, ("metadata", "annotations", LOCAL_CONFIG), local)
+    return unprobed(printed.whole[slot]) if slot else printed.value
 
 
 def imitated(plan: Plan, ops_of: Callable[[Step], Sequence[Operation]]) -> list[Track]:

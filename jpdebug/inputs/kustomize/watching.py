@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from jpdebug.inputs.kustomize.copies import LOCAL_CONFIG, Cut, ProbedCopy, plain_copy, top_of
+from jpdebug.inputs.kustomize.copies import Cut, ProbedCopy, fixed_names, has_local_config, plain_copy, top_of
 from jpdebug.inputs.kustomize.layers import Layer, Plan
 from jpdebug.inputs.kustomize.running import Printed, Process, Refusal
+from jpdebug.inputs.kustomize.scratch import Scratch
 from jpdebug.inputs.kustomize.steps import PATCHES, Step
 from jpdebug.model.cancelling import stop_if_cancelled
 
@@ -28,7 +29,9 @@ class Watch:
 
     def __init__(self, plan: Plan, *, offline: bool, texts: Mapping[Step, str], has_own_folder: bool) -> None:
         self._plan, self._offline, self._texts = plan, offline, texts
-        self._can_be_copied = has_own_folder and not (texts or plan.spare_target)
+        self._is_unedited = has_own_folder and not (texts or plan.spare_target)
+        self._can_be_copied = self._is_unedited and not any(fixed_names(layer) for layer in plan.layers)
+        self._stopped: dict[tuple[Layer, int], list[Printed]] = {}
         self._unprobed: set[Step] = set()
         self.failures: list[Failure] = []
         self.outputs: list[list[Printed]] = []
@@ -45,7 +48,7 @@ class Watch:
             real = None if self._is_faithful() else self._start_real()
             while not self._watch_all():
                 stop_if_cancelled()
-            if self.failures and self._can_be_copied:
+            if self.failures and self._is_unedited:
                 real = real or self._start_real()
             if real is None:
                 self.built = None if self.failures else self.outputs[-1]
@@ -67,6 +70,19 @@ class Watch:
             except Refusal:
                 return []
 
+    def stopped_at(self, step: Step, is_after: bool) -> list[Printed]:
+        """The objects of a build that ends in a probe just before or after a step. Empty if that build fails."""
+        layer, end = step.layer.owner, step.number + 1 if is_after else step.number
+        if (layer, end) not in self._stopped:
+            stop_if_cancelled()
+            cut = Cut(set(self._working(end)), (), self._texts, has_last_probe=True)
+            with ExitStack() as self._cleanup:
+                try:
+                    self._stopped[layer, end] = self._start_cut(layer, cut).objects()
+                except Refusal:
+                    self._stopped[layer, end] = []
+        return self._stopped[layer, end]
+
     def _is_faithful(self) -> bool:
         """Whether the probed build is sure to give what the real one does. A probe is a JSON patch, which respells the
         object that it meets, so it leaves no trace only just before another."""
@@ -76,8 +92,9 @@ class Watch:
             not any(step.kind == "strategic" or step.field == "transformers" for step in plan.steps)
             and not plan.layers[0].content.get("buildMetadata")
             and len(self._last_cut().kept) == len(plan.steps)
-            and all(file.is_as_written and not file.source.mentions(LOCAL_CONFIG) for file in files)
-            and not any(layer.parsed.duplicates or layer.parsed.source.mentions(LOCAL_CONFIG) for layer in plan.layers)
+            and all(file.is_as_written for file in files)
+            and not has_local_config(plan)
+            and not any(layer.parsed.duplicates for layer in plan.layers)
             and all(any(layer.content.get(field) for field in ("resources", "components")) for layer in plan.layers)
         )
 
@@ -141,8 +158,8 @@ class Watch:
             self.failures.append(Failure(layer, step, self._said(refusal)))
         return bool(step) and len(self.failures) <= _MOST_FAILURES
 
-    def _scratch(self) -> str:
-        return os.path.realpath(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="jpdebug-")))
+    def _scratch(self) -> Scratch:
+        return Scratch(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="jpdebug-")))
 
     def _process(self, folder: str) -> Process:
         process = Process(folder, is_restricted=self._plan.is_restricted, offline=self._offline)
@@ -150,14 +167,15 @@ class Watch:
         return process
 
     def _start(self, layer: Layer, kept: Collection[Step], probed: Collection[Step]) -> Process:
-        return self._process(
-            ProbedCopy(self._plan, Cut(set(kept), set(probed), self._texts), self._scratch()).write(layer)
-        )
+        return self._start_cut(layer, Cut(set(kept), set(probed), self._texts))
+
+    def _start_cut(self, layer: Layer, cut: Cut) -> Process:
+        return self._process(ProbedCopy(self._plan, cut, self._scratch()).write(layer))
 
     def _start_real(self) -> Process:
         if self._can_be_copied:
             return self._process(plain_copy(self._plan, self._scratch()))
-        return self._start(self._plan.layers[0], self._plan.steps, [])
+        return self._start_cut(self._plan.layers[0], Cut(set(self._plan.steps), (), self._texts, is_real=True))
 
     def _said(self, refusal: Refusal) -> str:
         """With the user's paths in place of the copy's."""

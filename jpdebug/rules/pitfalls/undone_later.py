@@ -9,6 +9,9 @@ from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.stages.observed import Computed
 
+_FINISHING = ("kustomize", "vars", "name references", "whole numbers")
+"""These work on what a patch wrote, and so undo nothing."""
+
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     timeline = evidence.timeline
@@ -17,7 +20,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if section.stage.type != "transformer" or effect is None or effect.kind != OVERWRITTEN:
             continue
         is_outright = _is_set_outright(effect.path) or section.stage.name.lower().startswith("replacement")
-        if not is_outright or isinstance(section.stage, Computed) or section.stage.name == "kustomize":
+        if not is_outright or isinstance(section.stage, Computed) or section.stage.name in _FINISHING:
             continue
         # An overlay may well override what its base did. Only within one kustomization is it a surprise.
         step, directly = next(writers(timeline.steps[section.seen : later.number - 1], effect.identity), (None, False))

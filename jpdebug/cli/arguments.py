@@ -27,7 +27,7 @@ _PATCHING: tuple[str, ...] = (
     "--patch-at",
     "--show-secrets",
 )
-_PATCHING += ("--offline", "--load-restrictor")
+_PATCHING += ("--online", "--offline", "--load-restrictor")
 _JUDGING = (*_PATCHING, "--expect", "--schema")
 _COMPARING = (*_JUDGING, "--was", "--since")
 _DRIFTING = ("--ignore", "--exact", "--exact-metadata", "--schema:drift", "--pruned", "--select", "--show-secrets")
@@ -149,7 +149,8 @@ _ARGUMENTS = {
     "--notes": _flag("print the notes of several cases, instead of counting them"),
     "--select": _option("KIND/NAME", "which object, where the input has several"),
     "--patch-at": _option("POINTER", "which patch, where the input has several"),
-    "--offline": _flag("skip a kustomization that needs the network"),
+    "--online": _flag("let kustomize fetch remote bases and files, and git what a partial clone lacks"),
+    "--offline": _flag("skip a kustomization that needs the network; this is the default"),
     "--load-restrictor": _named("SETTING", ("LoadRestrictionsRootOnly", "LoadRestrictionsNone")),
     "--show-secrets": _flag("do not mask the values of Secrets"),
     "--fail-on": _option(
@@ -220,7 +221,12 @@ def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
         epilog = f"example:\n  jpdebug {command.example}"
         parser = _Parser(f"jpdebug {name}", None, command.help, epilog, formatter_class=_Layout)
     _fill(parser, command)
-    return name, parser.parse_intermixed_args(argv[command is not DEBUG :])
+    options = parser.parse_intermixed_args(argv[command is not DEBUG :])
+    if "--online" in command.arguments:
+        if options.online and options.offline:
+            parser.error("give either --online or --offline")
+        options.offline = not options.online
+    return name, options
 
 
 def whole_parser(file_completion: object) -> argparse.ArgumentParser:

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from jpdebug.cli import output
+from jpdebug.cli.stopping import Stopped, stop_on_signals
 from jpdebug.model.errors import InputError
 
 _RECURSION_LIMIT = 5_000
@@ -28,6 +29,8 @@ def main(argv: Sequence[str], keep: Callable[[object], None] = lambda options: N
     except MemoryError:
         output.error(InputError("the input needs more memory than there is"))
         return 2
+    except Stopped:
+        raise
     except KeyboardInterrupt:
         return 130
     return status
@@ -38,6 +41,10 @@ def run() -> NoReturn:
     gc.disable()
     kept: list[object] = []
     sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
-    status = main(sys.argv[1:], kept.append)
-    output.flush()
-    os._exit(status)
+    try:
+        stop_on_signals()
+        status = main(sys.argv[1:], kept.append)
+        output.flush()
+        os._exit(status)
+    except Stopped as stop:
+        os._exit(stop.status)

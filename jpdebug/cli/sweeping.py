@@ -5,13 +5,15 @@ import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import TypeVar
 
 from jpdebug.analysis.survey import Survey
 from jpdebug.cli import output
 from jpdebug.cli.opening import request_of, survey_of
+from jpdebug.cli.stopping import Stopped, stop_at_once_on_signals, stop_on_signals
 from jpdebug.inputs.kustomize.build import NotExamined
 from jpdebug.inputs.kustomize.repository import Folder
 from jpdebug.inputs.loading import load
@@ -28,8 +30,9 @@ def sweep(folders: Sequence[Folder], options: Namespace) -> Digest:
     whole = Digest(Survey([], not_examined=[(each.name, each.skipped) for each in reached if each.skipped], objects=0))
     whole.totals["unreached"] = len(folders) - len(reached)
     built = [folder for folder in reached if not folder.skipped]
-    for digest in with_progress(_digests(built, options), len(built)):
-        whole.add(digest)
+    with closing(_digests(built, options)) as digests:
+        for digest in with_progress(digests, len(built)):
+            whole.add(digest)
     return whole
 
 
@@ -47,27 +50,46 @@ def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:
     show("")
 
 
-def _digests(folders: Sequence[Folder], options: Namespace) -> Iterator[Digest]:
+def _digests(folders: Sequence[Folder], options: Namespace) -> Generator[Digest, None, None]:
     if len(folders) < 2:
         yield from (_digest(options, folder) for folder in folders)
         return
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import active_children
 
-    with ProcessPoolExecutor(min(len(folders), os.cpu_count() or 1), initializer=_begin) as pool:
-        try:
-            yield from pool.map(partial(_in_worker, options), folders)
-        except BrokenExecutor:
+    pool = ProcessPoolExecutor(min(len(folders), os.cpu_count() or 1), initializer=_begin)
+    try:
+        # Not pool.map, which cancels the waiting folders; a pool that then loses a worker prints a traceback.
+        futures = deque(pool.submit(_in_worker, options, folder) for folder in folders)
+        while futures:
+            yield futures.popleft().result()
+    except BaseException as error:
+        workers = active_children()
+        for worker in workers:
+            worker.terminate()
+        for worker in workers:
+            worker.join()
+        if isinstance(error, BrokenExecutor):
             raise InputError("a process that checks folders was killed, perhaps for lack of memory") from None
+        raise
+    pool.shutdown()
 
 
 def _begin() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # so that a build in hand still removes its copy
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process hears it too, and ends the workers
+    stop_at_once_on_signals()
     gc.freeze()
 
 
 def _in_worker(options: Namespace, folder: Folder) -> Digest:
     gc.collect()  # the last build, which is full of cycles
-    return _digest(options, folder)
+    try:
+        stop_on_signals()
+        digest = _digest(options, folder)
+        stop_at_once_on_signals()  # between folders there is nothing to clean up
+    except Stopped as stop:
+        os._exit(stop.status)  # the pool would catch the exception, and hand over the next folder
+    return digest
 
 
 def _digest(options: Namespace, folder: Folder) -> Digest:

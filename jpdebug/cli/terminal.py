@@ -8,11 +8,13 @@ from typing import Any
 
 from textual.screen import Screen
 
+from jpdebug.cli.stopping import Stopped, stop_on_signals
 from jpdebug.inputs.case import Case
 from jpdebug.inputs.choices import Choice
 from jpdebug.model.errors import InputError
 from jpdebug.session import Inputs
 from jpdebug.tui.app import DebuggerApp
+from jpdebug.tui.screens.fetching import fetch_offer
 from jpdebug.tui.screens.picker import first_screen
 
 
@@ -21,6 +23,18 @@ def open_case(read: Callable[[], Case], options: Namespace) -> int:
 
 
 def show(screen: Screen[Any]) -> int:
+    return _run(screen).return_code or 0
+
+
+def agrees_to_fetch(error: InputError) -> bool:
+    app = _run(fetch_offer(error))
+    if app.return_code and app.return_code > 128:
+        raise Stopped(app.return_code - 128)
+    stop_on_signals()  # which the app had taken over
+    return app.return_value is not None
+
+
+def _run(screen: Screen[Any]) -> DebuggerApp:
     if not sys.stdin.isatty():  # the input was piped in, and the keys must come from the terminal
         try:
             os.dup2(os.open("CONIN$" if os.name == "nt" else "/dev/tty", os.O_RDWR), 0)
@@ -29,4 +43,4 @@ def show(screen: Screen[Any]) -> int:
     app = DebuggerApp(screen)
     app.run()
     app.say_what_is_kept()
-    return app.return_code or 0
+    return app

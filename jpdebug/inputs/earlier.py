@@ -67,18 +67,21 @@ def _at_revision(revision: str, request: Request, now: Loaded, load: Load) -> Lo
     is_relative = not any(map(os.path.isabs, names))
     with Revision(revision, names[0], names_relative=is_relative, offline=request.offline) as tree:
         paths = {name: os.path.abspath(name) for name in names}
+        then = Loaded([])
         try:
             if _is_folder(names[0]):
                 for path in paths.values():
                     tree.find_if_moved(path if os.path.isdir(path) else os.path.dirname(path))
                 there = [name for name, path in paths.items() if tree.is_file(path) or tree.kustomization_in(path)]
                 if there and (now.findings or any(choice.holds for choice in now.choices) or _has_targets(now)):
-                    return load(request._replace(inputs=there, tree=tree, select=None, expect=None))
+                    then = load(request._replace(inputs=there, tree=tree, select=None, expect=None))
             elif all(map(tree.is_file, paths.values())):
-                return load(request._replace(inputs=[tree.source(path) for path in paths.values()], tree=tree))
+                then = load(request._replace(inputs=[tree.source(path) for path in paths.values()], tree=tree))
         except InputError as error:
-            return Loaded([], not_examined=[(listing(names), str(error))])
-    return Loaded([])
+            then = Loaded([], not_examined=[(listing(names), str(error))])
+    if tree.gaps:
+        return Loaded([], not_examined=[(listing(names), tree.gaps[0])])
+    return then
 
 
 def _has_targets(loaded: Loaded) -> bool:

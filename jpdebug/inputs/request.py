@@ -47,7 +47,7 @@ class Request(NamedTuple):
     schema: Sequence[str | Source] = ()
     type: StageType | None = None
     load_restrictor: str | None = None
-    offline: bool = False
+    offline: bool = True
     was: str | None = None
     since: str | None = None
     tree: "Tree | None" = None

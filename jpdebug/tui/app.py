@@ -17,6 +17,7 @@ from textual.screen import Screen
 
 from jpdebug.model.words import printable
 from jpdebug.tui.actions.sharing import save_screen
+from jpdebug.tui.jobs import stop_jobs
 from jpdebug.tui.palette import DARK, LIGHT, switch_theme
 from jpdebug.tui.rescue import STOP_SIGNALS, holds_the_terminal, keep
 from jpdebug.tui.screens.debugger import DebuggerScreen
@@ -58,6 +59,10 @@ class DebuggerApp(App[object]):
         self._keep_edits()
         if loop.is_closed() or not holds_the_terminal():  # nothing to restore, and trying would block
             self.say_what_is_kept()
+            from jpdebug.tui.outside import remove_drafts
+
+            remove_drafts()
+            stop_jobs()
             os._exit(128 + number)
         loop.call_soon_threadsafe(self.exit, None, 128 + number)
 
@@ -72,7 +77,10 @@ class DebuggerApp(App[object]):
                 os.write(2, f"jpdebug: {printable(sentence)}\n".encode(errors="backslashreplace"))
 
     def on_mount(self) -> None:
-        self.push_screen(self._first, lambda _: self.exit())
+        self.push_screen(self._first, self.exit)
+
+    def on_unmount(self) -> None:
+        stop_jobs()
 
     def on_ready(self) -> None:
         """The collector stays off until the first frame, and never again walks the documents that were loaded."""

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from textual.message_pump import MessagePump
 
@@ -14,6 +14,19 @@ Result = TypeVar("Result")
 
 _A_MOMENT = 0.05
 """Work that ends within this is finished before the key's handler returns, so that nothing flickers."""
+_TIME_TO_CLEAN_UP = 2.0
+_running: "dict[Job[Any], threading.Thread]" = {}
+
+
+def stop_jobs() -> None:
+    """Cancel every job, and give each the time to end its kustomize and remove its temporary copies."""
+    running = _running.copy()
+    for job in running:
+        job.cancel()
+    deadline = time.monotonic() + _TIME_TO_CLEAN_UP
+    for thread in running.values():
+        if thread.is_alive():
+            thread.join(max(0, deadline - time.monotonic()))
 
 
 class Job(Generic[Result]):
@@ -33,7 +46,8 @@ class Job(Generic[Result]):
         self._outcome: list[Result] | BaseException | None = None
 
     def start(self, wait: float = _A_MOMENT) -> None:
-        thread = threading.Thread(target=self._work, daemon=True)  # so that quitting never waits for it
+        thread = threading.Thread(target=self._work, daemon=True)  # so that quitting never waits long for it
+        _running[self] = thread
         thread.start()
         thread.join(wait)
         self._settle()
@@ -53,6 +67,8 @@ class Job(Generic[Result]):
             return
         except Exception as error:
             self._outcome = error
+        finally:
+            del _running[self]
         self._owner.call_later(self._settle)
 
     def _settle(self) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -18,6 +19,7 @@ from jpdebug.tui.rescue import STOP_SIGNALS
 
 _FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT) if os.name == "posix" else (signal.SIGINT,)
 _TAKE_FILE_COLON_LINE = {"code": ["--goto"], "codium": ["--goto"], "subl": [], "zed": [], "hx": []}
+_drafts: set[str] = set()
 
 
 def edit_file(app: App[object], path: str, line: int) -> None:
@@ -44,10 +46,10 @@ def _run(app: App[object], command: list[str]) -> int:
     def handle(number: int, frame: FrameType | None) -> None:
         if number not in _FROM_THE_KEYBOARD:
             stops.append(number)
+            if editor:  # first, since the app's handler does not return if the terminal is gone
+                editor.send_signal(number)
             if callable(stop := handlers[number]):
                 stop(number, frame)
-            if editor:
-                editor.send_signal(number)
 
     handlers: dict[int, Any] = {
         number: signal.signal(number, handle) for number in {*_FROM_THE_KEYBOARD, *STOP_SIGNALS}
@@ -73,5 +75,15 @@ def _run(app: App[object], command: list[str]) -> int:
 def draft_of(text: str, suffix: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="jpdebug-") as folder:
         path = Path(folder, f"patch.{suffix}")
-        path.write_bytes(text.encode())
-        yield path
+        _drafts.add(folder)
+        try:
+            path.write_bytes(text.encode())
+            yield path
+        finally:
+            _drafts.remove(folder)
+
+
+def remove_drafts() -> None:
+    """Remove the folders of open drafts, for an exit that cannot wait for the editor."""
+    for folder in _drafts:
+        shutil.rmtree(folder, ignore_errors=True)

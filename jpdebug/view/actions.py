@@ -132,6 +132,7 @@ MOVES = tuple(a._replace(name=a.name.removeprefix("moving.")) for a in ACTIONS i
 CHOOSE = Action("choose", "enter", "open the row", shown="Enter")
 CLOSE = Action("close", "escape,q", "back", shown="Esc q")
 FILTER = Action("filter", "slash", "filter a list of folders or files", "filter", "/")
+FETCH = Action("fetch", "f", "when it is offered, fetch what a build needs from the network")
 PANS = (
     Action("pan(-1)", "left,h", "pan a timeline or a text to the left", shown="← h"),
     Action("pan(1)", "right,l", "pan to the right", "pan", "→ l"),
@@ -142,7 +143,7 @@ SOURCE_ACTIONS = (
     Action("copy", "y", "in the source, copy the text", "copy"),
     *PANS,
 )
-GROUPS["In a list or on a page"] = (CHOOSE, CLOSE, FILTER, *BROWSER_ACTIONS, *SOURCE_ACTIONS)
+GROUPS["In a list or on a page"] = (CHOOSE, CLOSE, FILTER, FETCH, *BROWSER_ACTIONS, *SOURCE_ACTIONS)
 PLAYGROUND_ACTIONS = GROUPS["In the playground"] = (
     Action("step", "ctrl+r,f5", "step through the patch", "step through it", "Ctrl-R F5"),
     Action("app.focus_next", "tab", "the other pane", "other pane", "Tab"),

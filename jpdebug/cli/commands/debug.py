@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from jpdebug.cli.arguments import parse
 from jpdebug.cli.listening import once_it_opens
 from jpdebug.cli.opening import folders_below, is_one_build, request_of
+from jpdebug.inputs.piping import with_pipes_read
+from jpdebug.inputs.request import Request
 from jpdebug.model.errors import InputError
 from jpdebug.session import Inputs
 from jpdebug.text.source import Source
@@ -28,7 +30,7 @@ def run(options: Namespace) -> int:
         if (folders := folders_below(options)) and not is_one_build(folders, options):
             return _pick_folder(folders, options)
         # Before the app takes the screen, so that an error stays on the terminal.
-        inputs = Inputs.of(once_it_opens(request_of(options)._replace(may_begin=True)), options.show_secrets)
+        inputs = _inputs(once_it_opens(request_of(options)._replace(may_begin=True)), options.show_secrets)
         from jpdebug.cli.terminal import show
         from jpdebug.tui.screens.picker import first_screen
 
@@ -39,6 +41,23 @@ def run(options: Namespace) -> int:
     from jpdebug.tui.screens.start import StartScreen
 
     return show(StartScreen())
+
+
+def _inputs(request: Request, show_secrets: bool) -> Inputs:
+    """Read the inputs, and offer to fetch if they need the network."""
+    request = with_pipes_read(request)
+    try:
+        return Inputs.of(request, show_secrets)
+    except InputError as error:
+        from jpdebug.inputs.kustomize.network import needs_network
+
+        if not needs_network(str(error)):
+            raise
+        from jpdebug.cli.terminal import agrees_to_fetch
+
+        if not agrees_to_fetch(error):
+            raise
+    return Inputs.of(request._replace(offline=False), show_secrets)
 
 
 def _is_lesson_page(name: str) -> bool:

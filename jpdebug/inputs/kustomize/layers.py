@@ -1,11 +1,12 @@
 """Reading a kustomization and all that it builds on, into the steps that kustomize will take."""
 
 import os
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from jpdebug.inputs.kustomize.entries import read_patch, read_plugin
+from jpdebug.inputs.kustomize.git import leaves_checkout
+from jpdebug.inputs.kustomize.network import GIT_ADDRESS, URL, not_fetched
 from jpdebug.inputs.kustomize.origins import Origin, ResourceFile, generated
 from jpdebug.inputs.kustomize.steps import FIELDS, GENERATORS, SINGLE_FIELDS, Step
 from jpdebug.inputs.kustomize.tree import Tree
@@ -35,7 +36,12 @@ KNOWN_FIELDS = (
     *("helmChartInflationGenerator", *GENERATORS, *FIELDS),
 )
 _NAME_FILES = {"path", "paths", "files", "envs", "env", "crds", "configurations", "targetfilepath"}
-_REMOTE = re.compile(r"[a-z+]+://|git::|\w+@[\w.-]+:|(github\.com|gitlab\.com|bitbucket\.org)[/:]", re.IGNORECASE)
+
+
+def _is_inline(entry: Json) -> bool:
+    """Tell whether a plugin's entry is its configuration, rather than a path to it."""
+    text = str(entry)
+    return "\n" in text or ("{" in text and "kind" in text)
 
 
 class Plan:
@@ -56,11 +62,18 @@ class Plan:
         """False where the top layer is only implied by another tool's file."""
         self.unsupported: list[str] = []
         """What would need Helm or a plugin to run."""
+        self.outside: list[str] = []
+        """The folders that it names outside the git checkout, which are not read."""
+        self.start = ""
+        """The folder that was opened, by the path that was given."""
+        self.enclosing: list[str] = []
+        """For a folder of plugin configurations, the folders of the kustomizations that lead to it."""
         self.spare_target: Json = None
         """If set, the top layer's `patches:` end in an empty entry with this target, which its file lacks."""
 
     def read_folder(self, folder: str, parent: "Layer | None" = None, *, is_component: bool = False) -> "Layer":
         real = self.tree.resolve(folder)
+        self.refuse_if_outside(folder)
         path = self.tree.kustomization_in(real)
         if path is None:
             raise InputError(f"{self.tree.name(folder)} is a folder with no kustomization.yaml in it")
@@ -73,13 +86,25 @@ class Plan:
         if not isinstance(content, dict):
             raise InputError(f"{parsed.source.name} is not a kustomization: expected an object")
         spelled = {known.lower(): known for known in KNOWN_FIELDS}
-        places: dict[str, Path] = {spelled.get(key.lower()) or key: (0, key) for key in content}
+        places: dict[str, Path] = {spelled.get(key.casefold()) or key: (0, key) for key in content}
+        if len(places) < len(content):  # kustomize might follow the one that is not looked at here
+            self.unsupported.append(f"{parsed.source.name} has a field twice, in different letter case")
         return Layer(self, real, parsed, places, parent, is_component=is_component).read()
 
     def obstacle(self, *, offline: bool) -> str:
         """Why it cannot be examined; empty if it can."""
-        remote = [f"{name} is remote, and --offline was given" for name in self.remote if offline]
-        return next(iter(self.unsupported + remote), "")
+        if self.outside:
+            advice = "give --load-restrictor LoadRestrictionsNone to read it"
+            return f"{self.outside[0]} leads outside the git checkout; {advice}"
+        if self.unsupported:
+            return self.unsupported[0]
+        return not_fetched(self.remote) if offline and self.remote else ""
+
+    def refuse_if_outside(self, folder: str) -> None:
+        self.start = self.start or (self.layers[0].folder if self.layers else folder)
+        if self.is_restricted and leaves_checkout(self.start, self.tree.resolve(folder)):
+            self.outside.append(self.tree.name(folder))
+            raise InputError(self.obstacle(offline=False))
 
     def may_load(self, folder: str, path: str) -> bool:
         return not self.is_restricted or self.tree.resolve(path).startswith(os.path.join(folder, ""))
@@ -158,7 +183,7 @@ class Layer:
                 place = (0, field, len(self.content[field]))
                 self.add_step(field, {"patch": "[]", "target": self.plan.spare_target}, self.location(place), place)
         # kustomize runs the transformers that are written inline before those in files.
-        for entry, place in sorted(self.entries("transformers"), key=lambda each: "\n" not in str(each[0])):
+        for entry, place in sorted(self.entries("transformers"), key=lambda each: not _is_inline(each[0])):
             for parsed, document in self._plugins(entry, place):
                 where = Location(parsed.source.name, parsed.line(document)) if parsed else self.location(place)
                 step = self.add_step("transformers", entry, where, place)
@@ -178,9 +203,25 @@ class Layer:
         self.plan.origins += file.origins
         return file, first
 
+    def _is_remote(self, name: str) -> bool:
+        path, tree = os.path.normpath(os.path.join(self.folder, name)), self.plan.tree
+        if GIT_ADDRESS.match(name):
+            return not (tree.is_file(path) or tree.is_folder(path))
+        return bool(URL.match(name))
+
+    def _check_folder(self, entry: str, path: str) -> None:
+        """Refuse a folder that this kustomization may not build on."""
+        self.plan.refuse_if_outside(path)
+        if self.plan.tree.resolve(path) in self._users:
+            raise InputError(f"{entry} leads back to a kustomization that uses this one")
+
+    @property
+    def _users(self) -> list[str]:
+        return [*self.plan.enclosing, *(layer.folder for layer in self.lineage)]
+
     def load(self, name: str) -> Source:
         path, tree = os.path.normpath(os.path.join(self.folder, name)), self.plan.tree
-        if _REMOTE.match(name):
+        if self._is_remote(name):
             self.plan.remote.append(name)
             raise InputError(f"{name} is remote")
         if not tree.is_file(path):
@@ -214,17 +255,16 @@ class Layer:
             return entry
         path = os.path.normpath(os.path.join(self.folder, entry))
         try:
-            if not self.plan.tree.is_folder(path):
+            if self._is_remote(entry) or not self.plan.tree.is_folder(path):
                 return self.add_file(self.load(entry))
-            if self.plan.tree.resolve(path) in (layer.folder for layer in self.lineage):
-                raise InputError(f"{entry} leads back to a kustomization that uses this one")
+            self._check_folder(entry, path)
             if self.plan.tree.kustomization_in(path) is None:
                 raise InputError(
                     f"{entry} is a folder with no kustomization.yaml; if it holds patches, list each under patches:"
                 )
             return self.plan.read_folder(path, self, is_component=is_component)
         except InputError as error:
-            if _REMOTE.match(entry):
+            if self._is_remote(entry):
                 return entry
             self.problems.append((str(error), self.location(place)))
             return "unreadable"
@@ -252,17 +292,24 @@ class Layer:
                 yield parsed, document
 
     def _plugin_texts(self, entry: str, place: Path) -> list[Parsed]:
-        if "\n" in entry:
+        if _is_inline(entry):
             return [Parsed(embedded(self.parsed, Site(int(place[0]), place[1:])), spans_wanted=True)]
         path, tree = os.path.normpath(os.path.join(self.folder, entry)), self.plan.tree
-        if not tree.is_folder(path):
+        if self._is_remote(entry) or not tree.is_folder(path):
             self.files[entry] = self.load(entry)
             return [tree.parsed(path)]
+        self._check_folder(entry, path)
         inner = Plan(tree, is_restricted=self.plan.is_restricted)
+        inner.start, inner.enclosing = self.plan.start, self._users
         inner.read_folder(path)
         self.plan.files |= inner.files
         self.plan.links |= inner.links
         self.plan.remote += inner.remote
+        self.plan.outside += inner.outside
+        self.plan.unsupported += inner.unsupported
+        problems = [problem for layer in inner.layers for problem, _ in layer.problems]
+        if problems and not inner.remote:
+            raise InputError(f"in {entry}, {problems[0]}")
         if inner.steps:
             self.plan.unsupported.append(f"{entry} changes the configurations of plugins before they run")
         return [origin.parsed for origin in inner.origins]

@@ -26,9 +26,10 @@ def build_of(name: str, tree: Tree, request: Request) -> Build:
 
 
 def demo_build(folder: str, overlay: str) -> list[Choice]:
+    folder = os.path.realpath(folder)  # a link to the installation may lead out of a checkout
     plan = Plan(Tree(bundled_in=folder))
     plan.read_folder(os.path.join(folder, overlay))
-    return Build(plan, overlay).choices()
+    return Build(plan, overlay, offline=True).choices()
 
 
 def load_folders(names: Sequence[str], request: Request) -> Loaded:

@@ -7,9 +7,10 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from jpdebug.inputs.kustomize import KUSTOMIZATION_FILES
+from jpdebug.inputs.kustomize.git import git
 from jpdebug.inputs.kustomize.layers import Plan
 from jpdebug.inputs.kustomize.opening import new_plan
-from jpdebug.inputs.kustomize.revision import Revision, git
+from jpdebug.inputs.kustomize.revision import Revision
 from jpdebug.inputs.kustomize.tree import Tree
 from jpdebug.inputs.request import Request
 from jpdebug.model.errors import InputError

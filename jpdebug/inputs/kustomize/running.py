@@ -3,10 +3,16 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
+import tempfile
+import time
+from contextlib import ExitStack, suppress
 from functools import cached_property
 
+from jpdebug.inputs.kustomize.network import CUT_OFF
 from jpdebug.inputs.kustomize.origins import TAG
+from jpdebug.model.cancelling import stop_if_cancelled
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import Json
 from jpdebug.text.parsed import Parsed
@@ -14,6 +20,7 @@ from jpdebug.text.source import Source
 
 PROBE = "jpdebugProbe"
 _SECONDS = 120
+_A_MOMENT = 0.1
 _TOP = re.compile(rf"(?m)^(apiVersion|kind|{TAG}|{PROBE}\w+):(?: (.*))?$")
 _METADATA = re.compile(r"(?m)^metadata:\n(?:(?: .*)?\n)*")
 _NAMES = re.compile(r"(?m)^  (name|namespace): (.*)$")
@@ -62,17 +69,23 @@ class Process:
         words = [*(command() or ()), folder, *([] if is_restricted else ["--load-restrictor", "LoadRestrictionsNone"])]
         # A build is short, so Go need not collect as often as it would.
         settings = {"GOGC": "400", "GOMEMLIMIT": "1GiB", "GIT_TERMINAL_PROMPT": "0", "KUBECONFIG": os.devnull}
-        settings |= {"GIT_ALLOW_PROTOCOL": "none"} if offline else {}
-        pipe = subprocess.PIPE
+        self._cleanup = ExitStack()
+        if offline:
+            settings |= CUT_OFF
+        else:  # a kustomize that is killed leaves its clones behind
+            settings["TMPDIR"] = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="jpdebug-"))
         self._process = subprocess.Popen(
-            words, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=os.environ | settings
+            words,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | settings,
+            start_new_session=True,  # so that the git that it runs can be ended with it
         )
 
     def objects(self) -> list[Printed]:
         try:
-            out, err = self._process.communicate(timeout=_SECONDS)
-        except subprocess.TimeoutExpired:
-            raise InputError(f"kustomize did not finish in {_SECONDS} s") from None
+            out, err = self._output()
         finally:
             self.stop()
         if self._process.returncode:
@@ -80,6 +93,18 @@ class Process:
             raise Refusal("\n".join(line for line in lines if not line.startswith("# Warning")))
         return [Printed(text) for text in re.split(r"(?m)^---\n", out.decode(errors="replace")) if text.strip()]
 
+    def _output(self) -> tuple[bytes, bytes]:
+        deadline = time.monotonic() + _SECONDS
+        while time.monotonic() < deadline:
+            stop_if_cancelled()
+            with suppress(subprocess.TimeoutExpired):
+                return self._process.communicate(timeout=_A_MOMENT)
+        raise InputError(f"kustomize did not finish in {_SECONDS} s")
+
     def stop(self) -> None:
+        if os.name == "posix" and self._process.poll() is None:
+            with suppress(OSError):  # it has just ended
+                os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
         self._process.wait()
+        self._cleanup.close()

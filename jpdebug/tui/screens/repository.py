@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 from textual.binding import BindingType
 
 from jpdebug.inputs.kustomize.build import NotExamined
+from jpdebug.inputs.kustomize.network import needs_network
 from jpdebug.inputs.kustomize.repository import Folder
 from jpdebug.inputs.loading import load
 from jpdebug.inputs.request import Request
@@ -15,6 +16,7 @@ from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.session import Inputs, Session
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
+from jpdebug.tui.screens.fetching import offer_or_explain
 from jpdebug.tui.widgets.dialogs import Menu, bindings, cannot_open
 from jpdebug.tui.widgets.prompt import Prompt
 from jpdebug.tui.widgets.workbench import Workbench
@@ -48,8 +50,9 @@ def _rows_of(folder: Folder, request: Request) -> Iterator[Row]:
         for choice in (choice for choice in loaded.choices if choice.holds):
             run = Session(choice.open()).run
             yield Row(_rank(run.findings), folder, choice.object, outcome(run, run.findings))
-    except NotExamined:
-        yield Row(_SKIPPED, folder, "", [("not examined", "dim")])
+    except NotExamined as error:
+        told = "not examined; Enter offers to fetch" if needs_network(error.reason) else "not examined"
+        yield Row(_SKIPPED, folder, "", [(told, "dim")])
     except InputError:
         yield Row(0, folder, "", [("does not read", "error")])
 
@@ -62,6 +65,7 @@ class RepositoryPicker(Menu):
         self._all, folders = folders, [folder for folder in folders if folder.is_reached]
         self._rows = {folder: [Row(_WAITING, folder, "", [("…", "dim")])] for folder in folders}
         self._waiting = list(folders)
+        self._may_fetch: set[Folder] = set()
         self._shown = [rows[0] for rows in self._rows.values()]
         self._job: Job[object] | None = None
         self._opening: Job[Session] | None = None
@@ -107,7 +111,7 @@ class RepositoryPicker(Menu):
         folder = self._waiting[0]
 
         def judge() -> None:
-            rows = list(_rows_of(folder, self._request))
+            rows = list(_rows_of(folder, self._request_for(folder)))
             stop_if_cancelled()
             self._rows[folder] = rows
 
@@ -126,7 +130,7 @@ class RepositoryPicker(Menu):
         row = self._shown[index]
 
         def opened() -> Session:
-            inputs = Inputs.of(row.folder.request(self._request), self._show_secrets, self._sharers)
+            inputs = Inputs.of(row.folder.request(self._request_for(row.folder)), self._show_secrets, self._sharers)
             inputs.has_others = True
             choices = sorted(inputs.choices, key=lambda choice: (choice.object != row.object, not choice.holds))
             return inputs.open(choices[0])
@@ -138,8 +142,21 @@ class RepositoryPicker(Menu):
             self._waiting = list(dict.fromkeys([*stale, *self._waiting]))
             self.app.push_screen(DebuggerScreen(Workbench(session)))
 
-        self._opening = Job(self, "", opened, show, lambda error: cannot_open(self.app, error))
+        def failed(error: InputError) -> None:
+            offer_or_explain(self.app, error, lambda: self._fetch(row.folder))
+
+        self._opening = Job(self, "", opened, show, failed)
         self._opening.start()
+
+    def _request_for(self, folder: Folder) -> Request:
+        return self._request._replace(offline=False) if folder in self._may_fetch else self._request
+
+    def _fetch(self, folder: Folder) -> None:
+        self._may_fetch.add(folder)
+        self._rows[folder] = [Row(_WAITING, folder, "", [("fetching…", "dim")])]
+        self._waiting = list(dict.fromkeys([folder, *self._waiting]))
+        self._arrange()
+        self.call_later(self._judge_next)
 
     def _sharers(self, paths: Sequence[object]) -> list[str]:
         return [each.kustomization for each in self._all if not each.files.isdisjoint(paths)]

@@ -18,6 +18,7 @@ from jpdebug.model.errors import InputError
 from jpdebug.session import Inputs
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.browser import Browser
+from jpdebug.tui.screens.fetching import offer_or_explain
 from jpdebug.tui.screens.picker import first_screen
 from jpdebug.tui.widgets.dialogs import Menu, cannot_open
 from jpdebug.tui.widgets.pane import TextPane
@@ -138,16 +139,22 @@ class StartScreen(Menu):
         self.app.push_screen("playground")
 
     def _browse(self) -> None:
-        def open_files(names: list[str]) -> None:
-            Job(self, "Reading", lambda: Inputs.of(Request(names)), self._open, partial(cannot_open, self.app)).start()
+        self.app.push_screen(Browser(lambda names: self._read(Request(names))))
 
-        self.app.push_screen(Browser(open_files))
+    def _read(self, request: Request) -> None:
+        def failed(error: InputError) -> None:
+            offer_or_explain(self.app, error, lambda: self._read(request._replace(offline=False)))
+
+        Job(self, "Reading", partial(Inputs.of, request), self._open, failed).start()
 
     def _ask_for_files(self) -> None:
         def answered(text: str | None) -> None:
             if text and text.strip():
                 self._typed = text
-                Job(self, "Reading", partial(_read, text), self._open, partial(cannot_open, self.app)).start()
+                try:
+                    self._read(Request(_names_in(text)))
+                except InputError as error:
+                    cannot_open(self.app, error)
 
         self.app.push_screen(
             Prompt("DOC PATCH, or a kustomization, AdmissionReview or case file", self._typed), answered
@@ -160,11 +167,11 @@ class StartScreen(Menu):
             cannot_open(self.app, error)
 
 
-def _read(text: str) -> Inputs:
+def _names_in(text: str) -> list[str]:
     try:
         names = [os.path.expanduser(name) for name in shlex.split(text, posix=os.name != "nt")]
     except ValueError as error:
         raise InputError(f"cannot read those names: {error}") from None
     if "-" in names:
         raise InputError("stdin is the keyboard here; to paste text, use the playground")
-    return Inputs.of(Request(names))
+    return names

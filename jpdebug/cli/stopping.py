@@ -42,7 +42,8 @@ def _stop(number: int, frame: FrameType | None) -> None:
 def _would_leave_something(frame: FrameType | None) -> bool:
     """Tell whether a temporary folder is being made or removed, or a program is being started."""
     while frame:
-        if frame.f_code.co_qualname.startswith(("TemporaryDirectory.", "Popen.__init__")):
+        function = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}"
+        if function.startswith(("tempfile.TemporaryDirectory.", "subprocess.Popen.__init__")):
             return True
         frame = frame.f_back
     return False

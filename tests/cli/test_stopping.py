@@ -60,9 +60,13 @@ def test_a_command(hanging, name, words, send):
     hanging.install(clone="clone" if "--online" in words else ".")
     env, pipe = os.environ | hanging.env, subprocess.PIPE
     with subprocess.Popen([*JPDEBUG, *words.split()], env=env, stdout=pipe, stderr=pipe, start_new_session=True) as run:
-        assert hanging.has_started() and any(hanging.scratch.iterdir())
-        send(run.pid, signal.Signals[name])
-        assert run.communicate(timeout=30) == (b"", b"")  # a worker that lived on would hold these pipes open
+        try:
+            assert hanging.has_started() and any(hanging.scratch.iterdir())
+            send(run.pid, signal.Signals[name])
+            assert run.communicate(timeout=30) == (b"", b"")  # a worker that lived on would hold these pipes open
+        finally:
+            if run.poll() is None:
+                os.killpg(run.pid, signal.SIGKILL)
     assert run.returncode == 128 + signal.Signals[name]
     assert hanging.has_ended() and not any(hanging.scratch.iterdir())
 

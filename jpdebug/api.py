@@ -86,11 +86,16 @@ class PatchError(Exception):
 
 
 def apply(
-    doc: Any, *patches: Any, type: StageType | None = None, engine: str | None = None, select: str | None = None
+    doc: Any,
+    *patches: Any,
+    type: StageType | None = None,
+    engine: str | None = None,
+    select: str | None = None,
+    online: bool = False,
 ) -> Any:
     """The document after the patches. Raises PatchError if one fails, or if its outcome is unknown."""
     __tracebackhide__ = True  # pytest would print the arguments, which may be a Secret
-    case = _case(_request(doc, patches, type=type, engine=engine, select=select))
+    case = _case(_request(doc, patches, type=type, engine=engine, select=select, offline=not online))
     if (result := Run(case).result) is ABSENT:
         raise PatchError(Report(Session(case).run))
     return _plain(result)
@@ -103,12 +108,15 @@ def check(
     type: StageType | None = None,
     engine: str | None = None,
     select: str | None = None,
+    online: bool = False,
     schema: Any = None,
     disable: Collection[str] = (),
     show_secrets: bool = False,
 ) -> Report:
     schemas = [] if schema is None else [_input(schema, "schema")]
-    case = _case(_request(doc, patches, expect, type=type, engine=engine, select=select, schema=schemas))
+    case = _case(
+        _request(doc, patches, expect, type=type, engine=engine, select=select, offline=not online, schema=schemas)
+    )
     return Report(Session(case, show_secrets).run, [disable] if isinstance(disable, str) else disable)
 
 
@@ -125,6 +133,7 @@ def debug(
     type: StageType | None = None,
     engine: str | None = None,
     select: str | None = None,
+    online: bool = False,
 ) -> None:
     """Open the app, and return when it is closed."""
     if not (sys.__stdout__ and sys.__stdout__.isatty()):
@@ -132,7 +141,11 @@ def debug(
     from jpdebug.tui.app import DebuggerApp
     from jpdebug.tui.screens.picker import first_screen
 
-    DebuggerApp(first_screen(Inputs.of(_request(doc, patches, expect, type=type, engine=engine, select=select)))).run()
+    DebuggerApp(
+        first_screen(
+            Inputs.of(_request(doc, patches, expect, type=type, engine=engine, select=select, offline=not online))
+        )
+    ).run()
 
 
 def _request(doc: Any, patches: tuple[Any, ...], expect: Any = ABSENT, **options: Any) -> Request:

@@ -79,8 +79,10 @@ def _gitops(first: Source, patches: Sequence[Source], request: Request) -> Loade
 
     parsed = Parsed(host, spans_wanted=True)
     documents = [number for number, value in enumerate(parsed.values) if settings_in(value)]
-    if not documents or (patches and not host.mentions("target")):
+    if not documents:
         return None
+    if patches and not host.mentions("target") and any(map(first.mentions, ("toolkit.fluxcd.io/", "argoproj.io/"))):
+        return None  # It is a merge patch for one of Flux's or Argo CD's own objects.
     if patches and (request.type in ("merge", "strategic") or _patches_itself(first, parsed, request)):
         return None
     return load_gitops(parsed, documents, request, first if patches else None)

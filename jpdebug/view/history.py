@@ -47,12 +47,14 @@ def event_text(event: Event) -> str:
     return told[event.kind] + (indirect if event.kind not in ("read", "moved") else "")
 
 
-def event_line(event: Event) -> Line:
+def event_line(event: Event, timeline: Timeline) -> Line:
+    stage = timeline.section_of(event.step.number).stage
+    place = place_of(event.step.op) or (stage.name if stage.type == "transformer" else "")
     return [
         (f"op {event.step.number:<6}", "bold"),
         (f"{event.kind} ", _ROLES.get(event.kind, event.kind)),
         (event_text(event), ""),
-        (f"  {place_of(event.step.op)}", "dim"),
+        (f"  {place}", "dim"),
     ]
 
 

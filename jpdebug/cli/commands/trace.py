@@ -47,7 +47,7 @@ def _history(options: Namespace) -> int:
     if options.format == "json":
         output.data(dump(history_data(whole, options.path, events), "json"))
     else:
-        lines = [origin_line(whole, anchor), *map(event_line, events)]
+        lines = [origin_line(whole, anchor), *(event_line(event, whole.timeline) for event in events)]
         lines += [] if events else [[("no op touches it", "dim")]]
         lines += [last_line(whole, [])] if whole.outcome != "applied" else []
         if options.format == "markdown":

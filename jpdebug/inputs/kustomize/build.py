@@ -38,8 +38,7 @@ class Build:
         plan: Plan,
         name: str,
         *,
-        offline: bool = False,
-        imitates: bool = False,
+        offline: bool = True,
         patches: Mapping[Step, Patch] | None = None,
         skipped: Collection[Operation] = (),
     ) -> None:

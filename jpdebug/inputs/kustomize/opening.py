@@ -51,7 +51,7 @@ def load_gitops(parsed: Parsed, documents: Sequence[int], request: Request, obje
             plan = plan_of(new_plan(request.tree or Tree(), request), parsed, document, objects)
             name = parsed.source.name + f" (document {document + 1})" * (len(documents) > 1)
             plan.files |= {os.path.abspath(s.path): s for s in (parsed.source, objects) if s and s.path}
-            yield Build(plan, name, offline=request.offline, imitates=objects is not None)
+            yield Build(plan, name, offline=request.offline)
 
     return _loaded(list(builds()), request)
 

@@ -1,9 +1,8 @@
 """Which builds cover every kustomization below some folders, and which of them a change can reach."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from pathlib import PurePath
 from typing import NamedTuple
 
 from jpdebug.inputs.kustomize import KUSTOMIZATION_FILES
@@ -14,7 +13,6 @@ from jpdebug.inputs.kustomize.revision import Revision
 from jpdebug.inputs.kustomize.tree import Tree
 from jpdebug.inputs.request import Request
 from jpdebug.model.errors import InputError
-from jpdebug.model.values import at
 
 
 class Folder(NamedTuple):
@@ -55,25 +53,6 @@ def is_alone(name: str) -> bool:
     """Whether a folder has a kustomization, and none below it."""
     files = _kustomizations(name, Tree())
     return len(files) == 1 and os.path.normpath(name) in (files[0], os.path.dirname(files[0]) or ".")
-
-
-def sharing(paths: Iterable[object], request: Request) -> list[Folder]:
-    """The builds of the whole git repository that use any of these patch files on objects of their own."""
-    tree = Tree()
-    shared = [path for path in map(str, paths) if not _belongs_to_a_base(path, tree)]
-    top = git(os.path.dirname(shared[0]), "rev-parse", "--show-toplevel") if shared else None
-    if top is None:
-        return []
-    name = top.rstrip("\n") if os.path.isabs(str(request.inputs[0])) else os.path.relpath(top.rstrip("\n"))
-    has_builds = any(True for _ in _folders_below(name))
-    folders = folders_of(request._replace(inputs=[name], since=None)) if has_builds else []
-    return [folder for folder in folders if not folder.files.isdisjoint(shared)]
-
-
-def _belongs_to_a_base(path: str, tree: Tree) -> bool:
-    """Such a patch meets the same objects in every build."""
-    home = next(filter(None, (tree.kustomization_in(str(folder)) for folder in PurePath(path).parents)), None)
-    return home is not None and at(tree.parsed(home).values, 0, "kind") != "Component"
 
 
 def _kustomizations(name: str, tree: Tree) -> list[str]:

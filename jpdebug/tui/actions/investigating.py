@@ -72,7 +72,7 @@ def why(bench: Workbench) -> None:
             title,
             heading,
             len(steps),
-            lambda row, _: event_line(events[row - 1]) if row else origin,
+            lambda row, _: event_line(events[row - 1], bench.viewer.run.timeline) if row else origin,
             "go to the op",
             selected,
         )

@@ -18,11 +18,16 @@ def distance(document: Json, expect: Json, failures: int) -> Distance:
     return sum(1 for op in ops for _ in walk(op.get("value", ABSENT))), failures
 
 
-def keep_nearing_fixes(findings: Sequence[Finding], ops: int, distance_with: Callable[[Edits], Distance]) -> None:
+def with_nearing_fixes(
+    findings: Sequence[Finding], ops: int, distance_with: Callable[[Edits], Distance]
+) -> list[Finding]:
     """Withdraw each fix that brings the result no nearer. One that reaches it is safe."""
-    offers = [(finding, fix) for finding in findings if (fix := finding.fix) and fix.edits]
+    judged = list(findings)
+    offers = [(index, fix) for index, finding in enumerate(findings) if (fix := finding.fix) and fix.edits]
     now = distance_with({}) if offers else (0, 0)
     most = max(_FEWEST_TRIED, _MOST_OPS_REPLAYED // (ops + 1))  # each trial runs the whole patch
-    for tried, (finding, fix) in enumerate(offers):
+    for tried, (index, fix) in enumerate(offers):
         then = distance_with(fix.edits) if tried < most else now
-        finding.fix = fix._replace(is_safe=fix.is_safe or then == (0, 0)) if then < now else None
+        kept = fix._replace(is_safe=fix.is_safe or then == (0, 0)) if then < now else None
+        judged[index] = findings[index]._replace(fix=kept)
+    return judged

@@ -95,8 +95,7 @@ def _independent(
         seen.add(id(fix.edits))
         streaks.note(fix, own, is_made=bool(usable))
         if usable:
-            finding.fix = usable
-            yield finding, usable
+            yield finding._replace(fix=usable), usable
         numbers.update(fix.edits)
         scopes |= own
         ancestors |= above

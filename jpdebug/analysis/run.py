@@ -99,9 +99,9 @@ class Run:
 
             found = with_stale_ops(found, evidence, self.earlier, self.case.earlier.when, wanted)
         if self.case.expect is not ABSENT:
-            from jpdebug.analysis.nearness import keep_nearing_fixes
+            from jpdebug.analysis.nearness import with_nearing_fixes
 
-            keep_nearing_fixes(found, len(self.timeline.ops), self._distance_with)
+            found = with_nearing_fixes(found, len(self.timeline.ops), self._distance_with)
         return in_order(found)
 
     def new_among(self, findings: list[Finding]) -> list[Finding]:

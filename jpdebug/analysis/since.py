@@ -1,7 +1,5 @@
 """What a comparison with an earlier run adds to the findings, and which findings were there already."""
 
-import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -22,23 +20,18 @@ def with_stale_ops(found: list[Finding], evidence: Evidence, then: "Run", when: 
     checks = (stale_index.RULE, stale_indexes), (stale_merge.RULE, stale_merges)
     pairs = [(rule, each) for rule, check in checks if wanted(rule.name, "warning") for each in check(*sides, when)]
     stale = {finding.op: finding for finding in finished(evidence, pairs)}
-    for finding in found:
-        if finding.op in stale and stale[finding.op].fix:
-            finding.fix = None
-    return [*found, *stale.values()]
+    fixed = {op for op, finding in stale.items() if finding.fix}
+    others = [finding._replace(fix=None) if finding.op in fixed else finding for finding in found]
+    return [*others, *stale.values()]
 
 
 def new_ones(now: Sequence[Finding], then: Sequence[Finding]) -> list[Finding]:
-    old = Counter(map(_essence, then))
+    """Return the findings that the earlier run does not have."""
+    unmatched = Counter(finding.key for finding in then)
     new = []
     for finding in now:
-        old[essence := _essence(finding)] -= 1
-        new += [finding] if old[essence] < 0 else []
+        if unmatched[finding.key]:
+            unmatched[finding.key] -= 1
+        else:
+            new.append(finding)
     return new
-
-
-def _essence(finding: Finding) -> object:
-    """What stays when lines and ops are renumbered, and folders move."""
-    about = finding.path if finding.op else re.sub(r"(:|line )\d+|\S*/(?=\S+\.(ya?ml|json))", "", finding.message)
-    file = finding.where and os.path.basename(finding.where.file or "")
-    return finding.rule, finding.severity, finding.variant, file, about

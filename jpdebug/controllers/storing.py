@@ -29,9 +29,10 @@ class Stored(Account):
         rule = compaction.RULE
         own = [f for f in _delivered(evidence, self.delivery) if wanted(rule.name, "warning") or f.severity == "error"]
         found = findings(evidence, lambda name, severity: name != rule.name and wanted(name, severity))
-        for finding in found:  # only the controller's own run decides whether the patch fails
+        for index, finding in enumerate(found):
+            # Only the controller's own run decides whether the patch fails.
             if finding.severity == "error" and finding.op != self.failed_op:
-                finding.severity, finding.message = "warning", f"As written, {finding.message}"
+                found[index] = finding._replace(severity="warning", message=f"As written, {finding.message}")
         return finished(evidence, [(rule, finding) for finding in own]) + found
 
     def members(self, timeline: Timeline) -> dict[str, Json]:

@@ -1,5 +1,6 @@
 """What the debugger has to say about a patch."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Final, Literal, NamedTuple, TypeAlias
 
@@ -44,52 +45,43 @@ class Meant(NamedTuple):
     written: int
 
 
-class Finding:
-    """A rule gives the message and what it knows; the rule's name, default severity and location are filled in.
+class Finding(NamedTuple):
+    """One thing that is wrong with a patch, or worth knowing about it.
 
+    A rule gives the message and what it knows, and the registry adds the rule's name, its severity and the place.
     A reader of files gives those itself.
     """
 
-    __slots__ = (
-        *("caused_by", "compared", "fix", "mark", "meant", "message"),
-        *("op", "path", "rule", "severity", "variant", "where"),
-    )
-
-    def __init__(
-        self,
-        op: int | None,
-        message: str,
-        *,
-        caused_by: Sequence[int] = (),
-        fix: Fix | None = None,
-        severity: Severity | None = None,
-        path: str | None = None,
-        where: Operation | Location | None = None,
-        mark: Identity | None = None,
-        meant: Meant | None = None,
-        compared: tuple[Json, Json] | None = None,
-        variant: str = "",
-        rule: str = "",
-    ) -> None:
-        self.op = op
-        self.message = message
-        self.caused_by = caused_by
-        self.fix = fix
-        self.severity = severity
-        self.rule = rule
-        self.path = path
-        self.where = where
-        self.mark = mark
-        """The node to flag in the After pane."""
-        self.meant = meant
-        self.compared = compared
-        """What was found and what was expected, for a diff."""
-        self.variant = variant
-        """Which of a rule's several reasons this is, so that shrinking does not slide from one to another."""
+    op: int | None
+    message: str
+    caused_by: Sequence[int] = ()
+    fix: Fix | None = None
+    severity: Severity | None = None
+    path: str | None = None
+    where: Operation | Location | None = None
+    mark: Identity | None = None
+    """The node to flag in the After pane."""
+    meant: Meant | None = None
+    compared: tuple[Json, Json] | None = None
+    """What was found and what was expected, for a diff."""
+    variant: str = ""
+    """Which of a rule's several reasons this is."""
+    rule: str = ""
+    subject: str = ""
+    """What a finding with no op is about, such as a key or a target. It is taken from the input, and never shown."""
 
     @property
     def is_alarm(self) -> bool:
         return self.severity != "note"
+
+    def with_sentence(self, sentence: str) -> "Finding":
+        return self._replace(message=f"{self.message} {sentence}")
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Identify the finding in a way that survives new wording, renumbered lines and ops, and moved folders."""
+        file = os.path.basename(self.where.file or "") if self.where else ""
+        return self.rule, self.severity, self.variant, file, self.path, self.subject
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

@@ -133,9 +133,9 @@ def diagnoses(evidence: Evidence) -> list[Finding]:
     for stuck in own_failures(evidence):
         stop_if_cancelled()
         rule, finding = next((rule, answer) for rule in rules if rule.diagnose and (answer := rule.diagnose(stuck)))
-        finding.severity = finding.severity or "error"
+        finding = finding._replace(severity=finding.severity or "error")
         if message := evidence.timeline.section_of(stuck.step.number).stage.message:
-            finding.message += f" So {message.title} is rejected whole."
+            finding = finding.with_sentence(f"So {message.title} is rejected whole.")
         found += finished(evidence, [(rule, finding)])
     return gathered(found)
 
@@ -145,37 +145,43 @@ def finished(evidence: Evidence, found: list[tuple[Rule, Finding]]) -> list[Find
     ops, kept = evidence.timeline.ops, []
     has_ignores, ops_ran_together = evidence.once(_has_ignores), evidence.once(_ops_ran_together)
     for rule, finding in found:
-        finding.rule, finding.severity = rule.name, finding.severity or rule.severity
-        if finding.severity == "warning" and rule.guesses and evidence.is_as_expected:
+        severity = finding.severity or rule.severity
+        if severity == "warning" and rule.guesses and evidence.is_as_expected:
             continue
+        where, path = finding.where, finding.path
         if finding.op:
-            op = finding.where = ops[finding.op - 1]
-            finding.path = finding.path or op.text("path")
-            if has_ignores and finding.severity != "error" and _is_ignored(rule.name, op.comments):
+            where = ops[finding.op - 1]
+            path = path or where.text("path")
+            if has_ignores and severity != "error" and _is_ignored(rule.name, where.comments):
                 continue
-        if ops_ran_together:
-            finding.fix = None
-        if finding.fix and not evidence.derived.isdisjoint(finding.fix.edits):
-            _carry_to_merge_patch(evidence, finding, finding.fix)
-        if finding.fix and finding.fix.edits and not finding.fix.replayed:
-            finding.fix = pinned(evidence, finding.fix)
-            finding.fix = finding.fix if evidence.replays(finding.fix.edits) else None
-        kept.append(finding)
+        fix = None if ops_ran_together else finding.fix
+        finding = finding._replace(rule=rule.name, severity=severity, where=where, path=path, fix=fix)
+        kept.append(_with_replayed_fix(evidence, finding, fix) if fix and fix.edits else finding)
     return kept
 
 
-def _carry_to_merge_patch(evidence: Evidence, finding: Finding, fix: Fix) -> None:
-    """Nobody wrote these ops, so the fix stands only if it rewords the patch that gave them. Else it is advice."""
+def _with_replayed_fix(evidence: Evidence, finding: Finding, fix: Fix) -> Finding:
+    """Keep a finding's fix only if the patch still applies with it."""
+    if not evidence.derived.isdisjoint(fix.edits):
+        return _carried_to_merge_patch(evidence, finding, fix)
+    if fix.replayed:
+        return finding
+    fix = pinned(evidence, fix)
+    return finding._replace(fix=fix if evidence.replays(fix.edits) else None)
+
+
+def _carried_to_merge_patch(evidence: Evidence, finding: Finding, fix: Fix) -> Finding:
+    """Keep a fix for a merge patch's op if it only changes one key or value of the patch. Otherwise it is advice."""
     from jpdebug.stages.rewording import rewording
 
-    timeline, finding.fix, number = evidence.timeline, None, min(fix.edits)
+    timeline, number = evidence.timeline, min(fix.edits)
     stage, _, numbers, _ = timeline.section_of(number)
     if len(fix.edits) == 1 and (change := rewording(stage, timeline.ops[number - 1], fix.edits[number])):
         trial = Timeline(timeline.after(numbers.start - 1))
         trial.append(change.made_in(stage))
-        finding.fix = None if trial.failures else fix._replace(replayed=True)
-    elif stage.type != "transformer":
-        finding.message += f" {fix.advice}"
+        return finding._replace(fix=None if trial.failures else fix._replace(replayed=True))
+    finding = finding._replace(fix=None)
+    return finding if stage.type == "transformer" else finding.with_sentence(fix.advice)
 
 
 def _has_ignores(evidence: Evidence) -> bool:

@@ -68,6 +68,7 @@ class Parsed:
                 where=Location(self.source.name, self.source.line(offset)),
                 rule="duplicate-key",
                 severity="warning",
+                subject=key,
             )
             for key, offset in self.duplicates
         ]

@@ -26,7 +26,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if doubts:
             found = [_finding(frame, use, _reread(frame)) for use in doubts[:_MOST_PER_ARRAY]]
             if len(doubts) > len(found):
-                found[-1].message += f" The same goes for {len(doubts) - len(found):,} later ops on this array."
+                more = len(doubts) - len(found)
+                found[-1] = found[-1].with_sentence(f"The same goes for {more:,} later ops on this array.")
             yield from found
         elif noted := next((use for use, _ in weighed), None):
             yield _note(frame, noted)
@@ -156,8 +157,7 @@ def diagnose(stuck: Stuck) -> Finding | None:
         if fix is None and now is None and stuck.kind == "remove":
             fix = stuck.drop(f"If you meant {label(meant)}")
         finding = stuck.finding(cause, fix, numbers, "gone" if now is None else "shifted")
-        finding.meant = None if now is None else Meant((*failure.path[:depth], now), index)
-        return finding
+        return finding if now is None else finding._replace(meant=Meant((*failure.path[:depth], now), index))
     return None
 
 

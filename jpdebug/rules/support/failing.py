@@ -55,10 +55,12 @@ def gathered(findings: list[Finding]) -> list[Finding]:
     for finding in findings:
         is_spelling = finding.rule == "malformed-op" and finding.fix
         key = finding.message.partition(":")[2], finding.fix and finding.fix.is_safe
-        alike.setdefault(key if is_spelling else finding, []).append(finding)
+        alike.setdefault(key if is_spelling else id(finding), []).append(finding)
+    result = []
     for first, *others in alike.values():
         if others and first.fix:
-            first.message += f" The same goes for {op_numbers([other.op or 0 for other in others])}."
             edits = {n: raws for each in (first, *others) if each.fix for n, raws in each.fix.edits.items()}
-            first.fix = first.fix._replace(edits=edits)
-    return [first for first, *_ in alike.values()]
+            first = first._replace(fix=first.fix._replace(edits=edits))
+            first = first.with_sentence(f"The same goes for {op_numbers([other.op or 0 for other in others])}.")
+        result.append(first)
+    return result

@@ -13,6 +13,5 @@ def __getattr__(name: str) -> object:
     """The API loads when it is first used, so that the command line does not pay for it."""
     if name not in __all__:
         raise AttributeError(f"module 'jpdebug' has no attribute {name!r}")
-    from jpdebug import api
 
     return getattr(api, name)

@@ -55,9 +55,9 @@ class Inputs:
 
         request, ids = self._request or Request(()), set(map(file_id, paths))
         users, known = [], []
-        if case.overlay:
+        if case.source.is_observed:
             users.append(User("this build", ids, self._read_whole))
-            known.append(case.other_files)
+            known.append(case.source.files)
         for name in self._sharers([os.path.realpath(path) for path in paths]) if self._sharers else ():
             if name not in request.inputs:
                 users.append(User(os.path.dirname(name) or ".", ids, partial(read_build, name, request)))
@@ -169,9 +169,9 @@ class Session:
 
     def _rebuilt(self, case: Case, skipped: frozenset[int]) -> _Version:
         """Later steps of a build were only observed, so they have to be observed again."""
-        if case.overlay:
+        if case.source.is_observed:
             ops = Run(case).timeline.ops
-            case = case.overlay.rebuilt(case, {ops[number - 1] for number in skipped})
+            case = case.source.rebuilt(case, {ops[number - 1] for number in skipped})
             skipped = frozenset(followed(skipped, ops, Run(case).timeline.ops))
         return self._version._replace(case=case, skipped=skipped)
 
@@ -209,7 +209,7 @@ class Session:
 
     def discard(self) -> None:
         saved = self._disk.case
-        self.change(self.case._replace(stages=saved.stages, texts=saved.texts, overlay=saved.overlay))
+        self.change(self.case._replace(stages=saved.stages, texts=saved.texts, source=saved.source))
         self._version = self._version._replace(is_typed=False)
 
     def _advance(self, version: _Version) -> None:
@@ -288,7 +288,7 @@ class Session:
         if not (paths and self.inputs and (own := self._choice)):
             return None
         users = self.inputs.users(paths, self.case)
-        edited = None if self.case.overlay else self.case
+        edited = None if self.case.source.is_observed else self.case
         found = objections(edits, users, lambda choice, _: choice.place == own.place, edited)
         return next((reason for _, reason in found), None)
 
@@ -300,7 +300,7 @@ class Session:
         """True once they have also held still since the last call, because editors truncate before they write."""
         disk = self._disk
         previous, disk.last_seen = disk.last_seen, _stamps(self.case.files)
-        return previous == disk.last_seen != disk.as_read or bool(self.case.feed and self.case.feed.was_rewritten)
+        return previous == disk.last_seen != disk.as_read or self.case.source.was_rewritten
 
     def reload(self) -> None:
         """Start again from the files. If they do not read, the case stays as it is until they next change."""

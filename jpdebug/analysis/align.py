@@ -177,7 +177,8 @@ def _shapers(side: Side, step: Step, array: Path) -> dict[str, list[object]]:
         return [label(element) for element in value] if isinstance(value, list) else []
 
     case = side.case
-    origin = case.origin(array).file if case.origin else next((text.source.name for text in case.texts), None)
+    written = case.source.location(array)
+    origin = written.file if written else next((text.source.name for text in case.texts), None)
     shapers: dict[str, list[object]] = {origin or "the document": [names(at(case.document, *array))]}
     for earlier in side.timeline.steps[: step.number - 1]:
         for effect in (effect for effect in earlier.effects if effect.kind != READ):

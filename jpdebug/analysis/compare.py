@@ -28,7 +28,7 @@ def compare(run: Run) -> dict[str, Verdict]:
     stages = [
         part.stage.but(dialect=None) if part.stage.type == "json" else part.stage for part in run.timeline.sections
     ]
-    case = run.case._replace(via=None, reconcile=None, document=run.timeline.original, stages=stages)
+    case = (run.case.as_files() if run.account else run.case)._replace(document=run.timeline.original, stages=stages)
     if quirk := _needed_for_its_form(run.case):
         ignored = Verdict("applied", None, 1, quirk.value, case.document)
         refused = Verdict("failed", 1, None, "the patch is not a list; jpdebug fix makes it one", ABSENT)
@@ -58,7 +58,12 @@ def compare_types(run: Run) -> dict[str, Verdict]:
 
 def _needed_for_its_form(case: Case) -> Quirk | None:
     """jpdebug opens a patch that is not a list. An engine would be handed it as it is."""
-    if case.via or len(case.patches) != 1 or case.patches[0].site or len(values := case.patches[0].parsed.values) != 1:
+    if (
+        case.source.controller
+        or len(case.patches) != 1
+        or case.patches[0].site
+        or len(values := case.patches[0].parsed.values) != 1
+    ):
         return None
     return Quirk.NULL_PATCH if values[0] is None else Quirk.OBJECT_PATCH if isinstance(values[0], dict) else None
 

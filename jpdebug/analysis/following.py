@@ -18,11 +18,11 @@ _MOST_AT_ONCE = 250
 
 def catch_up(run: Run, show_secrets: bool) -> list[Finding] | None:
     """The findings that new messages bring, which also join the run's. None if no message has come."""
-    timeline, feed, stages = run.onward, run.case.feed, run.case.stages
-    if feed is None or run.account or timeline.stopped or not isinstance(stages, list):
+    timeline, source, stages = run.onward, run.case.source, run.case.stages
+    if not source.can_grow or run.account or timeline.stopped or not isinstance(stages, list):
         return None
     known = run.findings
-    stages += feed.after(len(stages), _MOST_AT_ONCE)
+    stages += source.stages_after(len(stages), _MOST_AT_ONCE)
     section, failure = len(timeline.sections), len(timeline.failures)
     if not (new := stages[section:]):
         return None

@@ -165,16 +165,14 @@ class Pen:
 
 def pen_at(run: Run, case: Case, anchor: Anchor) -> Pen:
     """`run` is the masked run of `case`. The op follows the anchor's step, or else the overlay's patches."""
-    if case.feed or case.via or case.reconcile:
+    if not case.source.takes_new_ops:
         raise InputError("ops cannot be added to a capture, or under a controller")
     after, path = anchor.step, _path(run.timeline, anchor)
     sections = [each for each in run.timeline.sections if _has_room(each, after, case)]
     if sections:
         return Pen(run, case, sections[0], after, path)
-    if not case.overlay:
-        raise InputError("a merge patch cannot hold an op; i edits its text")
     old = run.timeline
-    case, patch = case.overlay.with_entry(case)
+    case, patch = case.source.with_entry(case)
     run = Run(hide_secrets(case), seekable=True)
     section = next(each for each in run.timeline.sections if each.stage.patch is patch)
     if (end := section.numbers.stop - 1) > run.timeline.applied:
@@ -201,4 +199,4 @@ def _has_room(section: Section, after: int, case: Case) -> bool:
     stage, numbers = section.stage, section.numbers
     if stage.type != "json" or not stage.patch or not numbers.start - 1 <= after < numbers.stop:
         return False
-    return not case.overlay or case.overlay.owns(case, stage.patch)
+    return case.source.owns(case, stage.patch)

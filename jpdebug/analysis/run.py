@@ -31,22 +31,22 @@ class Run:
         self.case = case
         self.skipped = skipped
         """By the user. A controller may have the timeline skip others."""
-        self.account = account = account_of(case, skipped) if case.via or case.reconcile else None
+        self.account = account = account_of(case, skipped) if case.source.controller or case.source.drift else None
         """What the controller, if there is one, makes of the case."""
         self.struck: Mapping[int, str] = account.struck if account else {}
         self.onward = Timeline(
             (account or case).document,
             dialect=dialect_named(case.engine) if case.engine else account.dialect if account else RFC6902,
             skipped=account.skipped if account else skipped,
-            checkpoints=seekable or bool(case.feed),  # rules replay from each snapshot
+            checkpoints=seekable or bool(case.source.has_messages),  # rules replay from each snapshot
             goes_on=True,
             limit=limit,
         )
         """The timeline as it goes on past every failure."""
-        is_plain = like and not (account or case.feed or case.mask or like.account or like.case.mask)
+        is_plain = like and not (account or case.source.has_messages or case.mask or like.account or like.case.mask)
         for stage in (account or case).stages:
             self.onward.append(stage, case.mask, like.onward if like and is_plain else None)
-        self.timeline = self.onward if case.feed and not account else self.onward.until_failure()
+        self.timeline = self.onward if case.source.has_messages and not account else self.onward.until_failure()
 
     @property
     def engine(self) -> str:

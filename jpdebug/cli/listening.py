@@ -34,7 +34,7 @@ def once_it_opens(request: Request) -> Request:
             source = Source(shown, bytes(pipe.data))
             source.pipe, live = pipe, rest._replace(inputs=[*rest.inputs, source])
             with suppress(InputError):
-                if form_of(source) and load(live).choices[0].open().feed:
+                if form_of(source) and load(live).choices[0].open().source.can_grow:
                     return live
             if tried < 0:
                 output.remark(f"waiting for {'a message' if rest.inputs else 'a snapshot'}, or the end of {shown}")

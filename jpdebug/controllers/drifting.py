@@ -7,7 +7,8 @@ from jpdebug.controllers.findings import difference, filtered_diff, never_settle
 from jpdebug.controllers.reconciling import Reconciler, reconcile
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.timeline import Timeline
-from jpdebug.inputs.case import Case, Reconcile
+from jpdebug.inputs.case import Case
+from jpdebug.inputs.sources import DriftQuestion
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import operations
@@ -20,10 +21,12 @@ MODULES = never_settles, filtered_diff, difference
 
 
 class Drifted(Account):
-    def __init__(self, controller: Reconciler, case: Case, question: Reconcile, skipped: Collection[int]) -> None:
+    def __init__(self, controller: Reconciler, case: Case, question: DriftQuestion, skipped: Collection[int]) -> None:
         for option in ("ignore", "exact", "exact_metadata", "schema"):
             if getattr(question, option) and option not in controller.options:
-                raise InputError(f"--{option.replace('_', '-')} means nothing to {case.via or 'plain drift'}")
+                raise InputError(
+                    f"--{option.replace('_', '-')} means nothing to {case.source.controller or 'plain drift'}"
+                )
         self.drift = drift = reconcile(controller, case.document, question)
         self.stages, self.dialect = [Stage(operations(drift.verdict.diff))], controller.dialect
         self.struck, self.result = drift.verdict.dropped, drift.result
@@ -36,7 +39,11 @@ class Drifted(Account):
 
     def findings(self, evidence: Evidence, wanted: Wanted) -> list[Finding]:
         modules = [module for module in MODULES if wanted(module.RULE.name, module.RULE.severity)]
-        found = [(module.RULE, each) for module in modules for each in module.check(self.drift, evidence.case.via)]
+        found = [
+            (module.RULE, each)
+            for module in modules
+            for each in module.check(self.drift, evidence.case.source.controller)
+        ]
         return finished(evidence, found) + ([] if self.drift.reconciler.diffs_from_desired else diagnoses(evidence))
 
     def members(self, timeline: Timeline) -> dict[str, Json]:

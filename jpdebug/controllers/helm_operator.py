@@ -5,7 +5,7 @@ from functools import partial
 
 from jpdebug.controllers.reconciling import Reconciler, Verdict, refuse_if_too_long
 from jpdebug.engine.dialects import KUBERNETES
-from jpdebug.inputs.case import Reconcile
+from jpdebug.inputs.sources import DriftQuestion
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import escape
 from jpdebug.model.values import CONTAINERS, Json, equal, fingerprint, is_number, map_scalars
@@ -101,7 +101,7 @@ def _levenshtein_table(a: list[int], b: list[int]) -> Callable[[int, int], int]:
     return lambda i, j: i + (rows[i][0] & (1 << j) - 1).bit_count() - (rows[i][1] & (1 << j) - 1).bit_count()
 
 
-def _compare(differ: Differ, drops_nulls: bool, actual: Json, question: Reconcile) -> Verdict:
+def _compare(differ: Differ, drops_nulls: bool, actual: Json, question: DriftQuestion) -> Verdict:
     ops = list(differ(actual, question.desired, ""))
     dropped = {}
     for number, op in enumerate(ops, 1):

@@ -5,14 +5,14 @@ from functools import partial
 from jpdebug.controllers.plain import update
 from jpdebug.controllers.reconciling import Reconciler, Verdict
 from jpdebug.controllers.zjsonpatch_diff import diff
-from jpdebug.inputs.case import Reconcile
+from jpdebug.inputs.sources import DriftQuestion
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import Json
 
 _OPTIONS = ("ignore", "exact", "exact_metadata")
 
 
-def _judge(op: Json, question: Reconcile, is_current: bool) -> tuple[bool, str]:
+def _judge(op: Json, question: DriftQuestion, is_current: bool) -> tuple[bool, str]:
     """Whether an op is tolerated, and why. Prefixes are plain text, as they are upstream."""
     path, is_add = op["path"], op["op"] == "add"
     only_add = "only the cluster has it" if is_add else f"only add is tolerated, and this is a {op['op']}"
@@ -32,7 +32,7 @@ def _judge(op: Json, question: Reconcile, is_current: bool) -> tuple[bool, str]:
     return is_add, only_add
 
 
-def _compare(is_current: bool, actual: Json, question: Reconcile) -> Verdict:
+def _compare(is_current: bool, actual: Json, question: DriftQuestion) -> Verdict:
     if question.exact and question.ignore:
         raise InputError("java-operator-sdk refuses --exact together with --ignore")
     ops = diff(question.desired, actual, copies=is_current)

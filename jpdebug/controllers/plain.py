@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from jpdebug.controllers.reconciling import Reconciler, Verdict
 from jpdebug.engine.diff import diff
 from jpdebug.engine.matching import match
-from jpdebug.inputs.case import Reconcile
+from jpdebug.inputs.sources import DriftQuestion
 from jpdebug.model.values import ABSENT, Json, Path, equal
 
 
@@ -83,7 +83,7 @@ def update(desired: Json, actual: Json) -> list[Json]:
     return diff(actual, overlaid(desired, actual))
 
 
-def _compare(actual: Json, question: Reconcile) -> Verdict:
+def _compare(actual: Json, question: DriftQuestion) -> Verdict:
     patch = update(question.desired, actual)
     return Verdict(not patch, patch, {}, patch, {})
 

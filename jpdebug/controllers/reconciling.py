@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jpdebug.engine.dialects import RFC6902, Dialect
 from jpdebug.engine.timeline import apply_raw
-from jpdebug.inputs.case import Reconcile
+from jpdebug.inputs.sources import DriftQuestion
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, Json, fingerprint, replaced
@@ -27,7 +27,7 @@ class Verdict(NamedTuple):
     """Why it acts on an op of the diff, where that is not obvious."""
 
 
-def without_nulls(value: Json, _: Reconcile | None = None) -> Json:
+def without_nulls(value: Json, _: DriftQuestion | None = None) -> Json:
     if isinstance(value, dict):
         return {key: without_nulls(child) for key, child in value.items() if child is not None}
     return [without_nulls(child) for child in value] if isinstance(value, list) else value
@@ -35,20 +35,20 @@ def without_nulls(value: Json, _: Reconcile | None = None) -> Json:
 
 class Reconciler(NamedTuple):
     summary: str
-    compare: Callable[[Json, Reconcile], Verdict]
+    compare: Callable[[Json, DriftQuestion], Verdict]
     options: tuple[str, ...] = ()
-    """The members of Reconcile that it reads."""
+    """The members of DriftQuestion that it reads."""
     dialect: Dialect = RFC6902
     diffs_from_desired: bool = False
     """Its diff leads from desired to actual, and is only judged, never sent."""
-    store: Callable[[Json, Reconcile], Json] = without_nulls
+    store: Callable[[Json, DriftQuestion], Json] = without_nulls
     """What the server keeps of an object written to it."""
 
 
 class Drift(NamedTuple):
     reconciler: Reconciler
     actual: Json
-    question: Reconcile
+    question: DriftQuestion
     verdict: Verdict
     result: Json
     """The actual object with the patch applied, or ABSENT if the patch fails."""
@@ -58,7 +58,7 @@ class Drift(NamedTuple):
     """The comparison at which the loop ended."""
 
 
-def reconcile(reconciler: Reconciler, actual: Json, question: Reconcile) -> Drift:
+def reconcile(reconciler: Reconciler, actual: Json, question: DriftQuestion) -> Drift:
     first = verdict = reconciler.compare(actual, question)
     result = written = apply_raw(actual, verdict.patch, reconciler.dialect)
     seen: set[int] = set()
@@ -74,7 +74,7 @@ def reconcile(reconciler: Reconciler, actual: Json, question: Reconcile) -> Drif
     return Drift(reconciler, actual, question, first, result, rounds if verdict.in_sync else None, verdict)
 
 
-def _pruned(value: Json, question: Reconcile) -> Json:
+def _pruned(value: Json, question: DriftQuestion) -> Json:
     for text in question.pruned:
         path, _ = pointer.reach(value, tokens := pointer.split(text))
         if path and len(path) == len(tokens):

@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import partial
 
 from jpdebug.controllers.reconciling import Reconciler, Verdict
-from jpdebug.inputs.case import Reconcile
+from jpdebug.inputs.sources import DriftQuestion
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join
@@ -90,7 +90,7 @@ def _normalised(value: Json, entry: Json) -> Json:
     return value if items is None else None if items == _NIL_LIST else items
 
 
-def _compare(normalises_first: bool, actual: Json, question: Reconcile) -> Verdict:
+def _compare(normalises_first: bool, actual: Json, question: DriftQuestion) -> Verdict:
     if not (isinstance(actual, dict) and isinstance(question.desired, dict)):
         raise InputError("redpanda-operator compares two flat objects of cluster properties")
     ops, dropped, objections = [], {}, {}
@@ -111,7 +111,7 @@ def _compare(normalises_first: bool, actual: Json, question: Reconcile) -> Verdi
     return Verdict(not patch, ops, dropped, patch, objections)
 
 
-def _as_the_broker_keeps(values: Json, question: Reconcile) -> Json:
+def _as_the_broker_keeps(values: Json, question: DriftQuestion) -> Json:
     """Unlike a Kubernetes API server, the broker keeps nulls, and it gives each string its schema's type."""
     typed = ("integer", "number", "boolean")
     return {

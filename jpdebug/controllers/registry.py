@@ -45,10 +45,10 @@ def reconciler(name: str | None) -> "Reconciler":
 
 
 def account_of(case: "Case", skipped: Collection[int]) -> "Account":
-    if case.reconcile:
+    if case.source.drift:
         from jpdebug.controllers.drifting import Drifted
 
-        return Drifted(reconciler(case.via), case, case.reconcile, skipped)
+        return Drifted(reconciler(case.source.controller), case, case.source.drift, skipped)
     from jpdebug.controllers.storing import Stored
 
-    return Stored(compactor(case.via or ""), case, skipped)
+    return Stored(compactor(case.source.controller or ""), case, skipped)

@@ -49,7 +49,7 @@ def hook_runs(case: Case) -> list[list[Operation]]:
     runs: list[list[Operation]] = []
     for stage in case.stages:
         if stage.type != "json":
-            raise InputError(f"{case.via} stores JSON patches, and {stage.name} is not one")
+            raise InputError(f"{case.source.controller} stores JSON patches, and {stage.name} is not one")
         batch = ABSENT
         for index, op in enumerate(stage.written):
             stated = op.member("batch")
@@ -61,7 +61,7 @@ def hook_runs(case: Case) -> list[list[Operation]]:
 
 
 def _delivered(evidence: Evidence, delivery: Delivery) -> Iterator[Finding]:
-    via, stored = evidence.case.via, delivery.stored
+    via, stored = evidence.case.source.controller, delivery.stored
     if delivery.refusal:
         number = delivery.refusal.op
         yield Finding(

@@ -1,30 +1,20 @@
 """Everything that one run needs, whatever form it came in."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from jpdebug.engine.stage import Stage
+from jpdebug.inputs.sources import FILES, CaseSource
 from jpdebug.model.errors import MAX_OPS
 from jpdebug.model.finding import Finding
-from jpdebug.model.operation import Location, Operation
-from jpdebug.model.values import ABSENT, Json, Path, at, encode
+from jpdebug.model.operation import Operation
+from jpdebug.model.values import ABSENT, Json, at, encode
 from jpdebug.text.parsed import Format, Parsed
 from jpdebug.text.patch import Patch, too_many_ops
 
 NAMES_DATA = r"(?i)(?<!meta)data|last-applied"
 """In a pointer or a patch, a sign of the members in which a Secret keeps its values."""
-
-
-class Reconcile(NamedTuple):
-    """The drift question: does a controller take the case's document, the actual object, for this one?"""
-
-    desired: Json
-    ignore: Sequence[str] = ()
-    exact: bool = False
-    exact_metadata: bool = False
-    schema: Json = None
-    pruned: Sequence[str] = ()
 
 
 class Story(NamedTuple):
@@ -34,32 +24,6 @@ class Story(NamedTuple):
     link: str = ""
     fixed_in: str | None = None
     """The engine or controller in which the fault is gone."""
-
-
-class Feed(Protocol):
-    """Where a capture's later messages come from."""
-
-    path: str | None
-    """The file that it follows."""
-
-    @property
-    def was_rewritten(self) -> bool: ...
-
-    def after(self, count: int, most: int) -> Sequence[Stage]:
-        """Those that have arrived after the case's first so many."""
-
-
-class Overlay(Protocol):
-    """The kustomization that a case was opened through."""
-
-    def rebuilt(self, case: "Case", skipped: Collection[Operation]) -> "Case":
-        """With its stages observed anew, for the case as edited and without the ops that are skipped."""
-
-    def owns(self, case: "Case", patch: Patch) -> bool:
-        """Whether a patch is the kustomization's own, and reaches no other object."""
-
-    def with_entry(self, case: "Case") -> "tuple[Case, Patch]":
-        """With a JSON patch of its own as the last under `patches:`; a new and empty one, if need be."""
 
 
 class Earlier(NamedTuple):
@@ -76,24 +40,14 @@ class Case(NamedTuple):
     title: str = ""
     texts: Sequence[Parsed] = ()
     """What the document was read from."""
-    origin: Callable[[Path], Location] | None = None
-    """Where a node of the document was written."""
-    other_files: Sequence[str] = ()
-    """What else its stages depend on."""
-    copied_secrets: Collection[str] = ()
-    """The values of Secrets, and parts of those, that a step of its build may have copied into it."""
-    shares_patch_with_secret: bool = False
-    """A patch of it also reaches the data of a Secret."""
+    source: CaseSource = FILES
+    """Where it came from, which decides what can be done with it."""
     is_unfinished: bool = False
     """It is of a build that fails, or a patch of it is unreadable, so however its own stages go, there is no result."""
-    overlay: Overlay | None = None
-    """Set for an object of a build."""
     findings: Sequence[Finding] = ()
     """What its readers noticed."""
     engine: str | None = None
     """For the stages that have no dialect of their own."""
-    via: str | None = None
-    reconcile: Reconcile | None = None
     expect: Json = ABSENT
     schemas: Sequence[Json] = ()
     """JSON Schemas and CRDs for the result."""
@@ -104,8 +58,6 @@ class Case(NamedTuple):
     story: Story = Story()
     mask: Callable[[Operation], Operation] | None = None
     """Marks the Secrets in an op. Set where the case has any."""
-    feed: Feed | None = None
-    """Set for a capture."""
 
     @property
     def hides_secrets(self) -> bool:
@@ -118,7 +70,7 @@ class Case(NamedTuple):
 
     @property
     def patches(self) -> list[Patch]:
-        stages = self.stages[:1] if self.feed else self.stages  # a capture is one text, and is asked on every key
+        stages = self.stages[:1] if self.source.has_messages else self.stages  # Messages share one text.
         return list(dict.fromkeys(stage.patch for stage in stages if stage.patch))
 
     @property
@@ -128,8 +80,8 @@ class Case(NamedTuple):
     @property
     def files(self) -> list[str]:
         paths = (text.source.file.path for text in self.every_text)
-        followed = self.feed and self.feed.path  # its growth is no reason to read everything again
-        return list(dict.fromkeys(path for path in [*paths, *self.other_files] if path and path != followed))
+        followed = self.source.followed_file  # Its growth is no reason to read everything again.
+        return list(dict.fromkeys(path for path in [*paths, *self.source.files] if path and path != followed))
 
     @property
     def document_format(self) -> Format:
@@ -138,12 +90,12 @@ class Case(NamedTuple):
     @property
     def may_hold_secrets(self) -> bool:
         """Whether the search for Secrets, which walks every value, is worth its time."""
-        if self.copied_secrets or self.shares_patch_with_secret:
+        if self.source.copied_secrets or self.source.shares_patch_with_secret:
             return True
         values = [self.expect if self.expect is not ABSENT else None]
         values += [op.raw for stage in self.stages if not stage.patch for op in stage.written]
         values += [stage.value for stage in self.stages if not stage.patch and stage.value is not ABSENT]
-        values += [] if self.texts else [self.document, self.reconcile and self.reconcile.desired]
+        values += [] if self.texts else [self.document, self.source.drift and self.source.drift.desired]
         sources = {source for text in self.every_text for source in (text.source, text.source.file)}
         if is_secret(self.document):
             return True
@@ -151,6 +103,14 @@ class Case(NamedTuple):
         return any(
             sign.encode() in data or any(source.mentions(sign) for source in sources) for sign in ("ecret", "tringData")
         )
+
+    def through(self, controller: str | None) -> "Case":
+        """Return the case as a controller handles it. With None, it stays as it is."""
+        return self._replace(source=self.source.through(controller)) if controller else self
+
+    def as_files(self) -> "Case":
+        """Return the bare document and stages, with no build, stream or controller behind them."""
+        return self._replace(source=FILES)
 
     def with_ops(self, ops: Sequence[Operation]) -> "Case":
         return self._replace(stages=[Stage(ops)])
@@ -190,3 +150,8 @@ def items_of(value: Json) -> list[Json]:
     """The objects of a `kind: List`, or else the value itself."""
     kind, items = at(value, "kind"), at(value, "items")
     return items if isinstance(kind, str) and kind.endswith("List") and isinstance(items, list) else [value]
+
+
+def without_drift(case: Case) -> Case:
+    """Return a case that is about to be given a patch, and so no longer asks a controller to make one."""
+    return case.as_files().through(case.source.controller) if case.source.drift else case

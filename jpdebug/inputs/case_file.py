@@ -1,9 +1,10 @@
 """The file that holds a whole case. docs/cases.md describes the format."""
 
 from jpdebug.engine.dialects import DIALECTS
-from jpdebug.inputs.case import Case, Reconcile, Story
+from jpdebug.inputs.case import Case, Story, without_drift
 from jpdebug.inputs.members import Members
 from jpdebug.inputs.patch_type import stages_of
+from jpdebug.inputs.sources import Controller, DriftQuestion
 from jpdebug.model.values import ABSENT, Json, at
 from jpdebug.model.words import did_you_mean, show
 from jpdebug.text.parsed import Parsed
@@ -43,11 +44,10 @@ def overridden(base: Case, members: Members) -> Case:
     case = base._replace(
         document=members.get("doc", default=base.document),
         engine=engine,
-        via=members.get("via", str, base.via),
         expect=members.get("expect", default=base.expect),
-    )
+    ).through(members.get("via", str, None))
     if "desired" in members:
-        question = Reconcile(
+        question = DriftQuestion(
             members.need("desired"),
             members.strings("ignore"),
             members.get("exact", bool, False),
@@ -55,7 +55,7 @@ def overridden(base: Case, members: Members) -> Case:
             members.get("schema", dict, None),
             members.strings("pruned"),
         )
-        return case.with_patches([])._replace(reconcile=question)
+        return case.with_patches([])._replace(source=Controller(case.source.controller, question))
     kind = members.get("type", str, base.stages[0].type if base.stages else "json")
     members.need_version(2, "type")
     if kind not in _TYPES:
@@ -66,17 +66,19 @@ def overridden(base: Case, members: Members) -> Case:
         patch = base.patches[0]
     else:
         return case
-    return case.with_stages(stages_of(patch, case.document, kind))._replace(reconcile=None)
+    return without_drift(case).with_stages(stages_of(patch, case.document, kind))
 
 
 def case_data(case: Case) -> Json:
     """A patch case as the file's content, in the oldest version that can say it."""
     patch = [
-        {**op.raw, "batch": number} if case.via and len(case.stages) > 1 and isinstance(op.raw, dict) else op.raw
+        {**op.raw, "batch": number}
+        if case.source.controller and len(case.stages) > 1 and isinstance(op.raw, dict)
+        else op.raw
         for number, stage in enumerate(case.stages, 1)
         for op in stage.written
     ]
-    optional = {"engine": case.engine or ABSENT, "via": case.via or ABSENT, "expect": case.expect}
+    optional = {"engine": case.engine or ABSENT, "via": case.source.controller or ABSENT, "expect": case.expect}
     given = {key: value for key, value in optional.items() if value is not ABSENT}
     if case.stages and (merge := case.stages[0]).value is not ABSENT:
         return {"jpdebug": 2, "doc": case.document, "type": merge.type, "patch": merge.value, **given}

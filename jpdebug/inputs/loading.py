@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from jpdebug.engine.dialects import KUSTOMIZE
 from jpdebug.engine.stage import Stage, StageType
 from jpdebug.inputs.capture.recognising import form_of
-from jpdebug.inputs.case import Case, Reconcile, items_of, object_name
+from jpdebug.inputs.case import Case, items_of, object_name, without_drift
 from jpdebug.inputs.choices import Choice, narrow, only, selectors
 from jpdebug.inputs.discovery import Found, find_patches, logged, open_whole, search_for_patches
 from jpdebug.inputs.kustomize import KUSTOMIZATION_FILES
@@ -19,6 +19,7 @@ from jpdebug.inputs.patch_type import stages_of
 from jpdebug.inputs.request import Loaded, Request
 from jpdebug.inputs.schemas import general_schemas
 from jpdebug.inputs.signs import begins_as_command, command_in, is_pasted, is_plain_object, may_be_admission
+from jpdebug.inputs.sources import Controller, DriftQuestion
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import UNREADABLE
 from jpdebug.model.operation import Location
@@ -114,11 +115,9 @@ def _with_options(choice: Choice, request: Request, expect: Json, schemas: Seque
     if request.engine:
         stages = [stage.but(dialect=None) if stage.type == "json" else stage for stage in case.stages]
         case = case._replace(engine=request.engine, stages=stages)
-    case = case._replace(
-        via=request.via or case.via, schemas=[*schemas, *case.schemas], has_schema_option=bool(schemas)
-    )
-    if case.via and any(stage.value is not ABSENT for stage in case.stages):
-        raise InputError(f"{case.via} takes JSON Patches, and this is a merge patch")
+    case = case.through(request.via)._replace(schemas=[*schemas, *case.schemas], has_schema_option=bool(schemas))
+    if case.source.controller and any(stage.value is not ABSENT for stage in case.stages):
+        raise InputError(f"{case.source.controller} takes JSON Patches, and this is a merge patch")
     return case if expect is ABSENT else case._replace(expect=expect)
 
 
@@ -330,7 +329,7 @@ def _assemble(base: Case, found: Sequence[Found], admission: bool, type: StageTy
             stages.append(tidying(Location(stages[-1].name, None)))
     findings = [*base.findings, *(finding for each in found for finding in each.findings)]
     is_unfinished = any(finding.variant == UNREADABLE for finding in findings)
-    case = base.with_stages(stages)._replace(reconcile=None, findings=findings, is_unfinished=is_unfinished)
+    case = without_drift(base).with_stages(stages)._replace(findings=findings, is_unfinished=is_unfinished)
     title = f"{base.title} ← {', '.join(dict.fromkeys(os.path.basename(patch.name) for patch in case.patches))}"
     is_kubernetes = admission or all(isinstance(at(case.document, key), str) for key in ("apiVersion", "kind"))
     engines = [*(each.host.name for each in found if each.host), case.engine, "kubernetes" * is_kubernetes]
@@ -345,10 +344,12 @@ def read_document(name: str | Source, select: str | None = None) -> Case:
     return only(narrow(choices, select if len(choices) > 1 else None, None)).open()
 
 
-def load_drift(desired_name: str | Source, actual_name: str | Source, options: Reconcile, select: str | None) -> Case:
+def load_drift(
+    desired_name: str | Source, actual_name: str | Source, options: DriftQuestion, select: str | None
+) -> Case:
     desired, actual = read_document(desired_name, select), read_document(actual_name, select)
     return actual._replace(
         title=f"{actual.title} against {os.path.basename(desired.texts[0].source.name)}",
-        reconcile=options._replace(desired=desired.document),
+        source=Controller(None, options._replace(desired=desired.document)),
         texts=[*actual.texts, *desired.texts],
     )

@@ -1,7 +1,6 @@
 """The cases that an HTML page carries. `report/page/carrying.py` puts them there."""
 
 import re
-from collections.abc import Sequence
 from functools import partial
 
 from jpdebug.engine.dialects import dialect_named
@@ -12,6 +11,7 @@ from jpdebug.inputs.choices import Choice, selectors
 from jpdebug.inputs.members import Members
 from jpdebug.inputs.patch_type import stages_of
 from jpdebug.inputs.request import Loaded
+from jpdebug.inputs.sources import FILES, Capture
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.model.message import Message
@@ -29,16 +29,6 @@ _PAGE = ("jpdebug", "cases", "left_out", "findings")
 _CASE = ("title", "story", "link", "fixed_in", "stages", "schemas", "is_capture", "is_unfinished", "findings")
 _STAGE = ("type", "name", "patch", "engine", "follows", "message", "is_claim", "file", "line")
 _FINDING = ("rule", "severity", "message")
-
-
-class _Ended:
-    """The feed of a capture to which nothing more will come."""
-
-    path: str | None = None
-    was_rewritten = False
-
-    def after(self, count: int, most: int) -> Sequence[Stage]:
-        return ()
 
 
 def carried_by(page: Source) -> Parsed:
@@ -81,7 +71,7 @@ def _case(members: Members) -> Case:
         schemas=members.get("schemas", list, []),
         is_unfinished=members.get("is_unfinished", bool, False),
         findings=_findings(members),
-        feed=_Ended() if members.get("is_capture", bool, False) else None,
+        source=Capture() if members.get("is_capture", bool, False) else FILES,
     )
     stages = [stage for each in members.each("stages", _STAGE) for stage in _stages(each, base)]
     return overridden(base, members).with_stages(stages)
@@ -92,7 +82,7 @@ def _stages(members: Members, base: Case) -> list[Stage]:
     where = Location(members.get("file", str, None), members.get("line", int, None))
     if kind == "snapshot":
         stages: list[Stage] = [Snapshot(value, where, is_claim=members.get("is_claim", bool, False))]
-    elif kind == "observed" or (kind == "json" and base.feed):
+    elif kind == "observed" or (kind == "json" and base.source.has_messages):
         ops = [Operation(raw, where) for raw in members.need("patch", list)]
         stages = [Observed(name, ops) if kind == "observed" else Stage(ops)]
     elif kind in ("json", "merge", "strategic"):

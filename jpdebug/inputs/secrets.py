@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from jpdebug.engine.spelling import MEMBERS
 from jpdebug.inputs.case import NAMES_DATA, Case, is_secret, items_of
+from jpdebug.inputs.sources import Controller
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import Location, Operation, raw_op
@@ -35,7 +36,7 @@ _PUBLIC = ("apiVersion", "kind", "type", "immutable", "metadata")
 
 def hide_secrets(case: Case) -> Case:
     case = _hide_own(case)
-    return _hide_copies(case) if case.copied_secrets else case
+    return _hide_copies(case) if case.source.copied_secrets else case
 
 
 def _hide_copies(case: Case) -> Case:
@@ -47,7 +48,7 @@ def _hide_copies(case: Case) -> Case:
         if isinstance(scalar, Hidden) or not (isinstance(scalar, str) or is_number(scalar)):
             return scalar
         text = scalar if isinstance(scalar, str) else number_text(scalar)
-        return _hide(scalar) if _holds_any(text, case.copied_secrets) else scalar
+        return _hide(scalar) if _holds_any(text, case.source.copied_secrets) else scalar
 
     def hide_unless_merged(scalar: Json) -> Json:
         return scalar if isinstance(scalar, str) and scalar in merged else hide(scalar)
@@ -58,7 +59,7 @@ def _hide_copies(case: Case) -> Case:
             op = op.rewritten(op.changed("value", map_scalars(op.raw["value"], hiding)))
         return own_mask(op)
 
-    if case.origin or not isinstance(case.document, dict):
+    if case.source.location(()) or not isinstance(case.document, dict):
         return case._replace(mask=mask)
     # No file holds this object, so it was first seen part of the way through the build.
     hidden = {
@@ -84,7 +85,7 @@ def _hide_own(case: Case) -> Case:
     merges = [stage.value for stage in case.stages if stage.value is not ABSENT]
     ops += [Operation(raw_op("add", "", value)) for value in merges]
     whole = any(at(op.raw, "path") == "/kind" and at(op.raw, "value") == "Secret" for op in ops)
-    desired = case.reconcile.desired if case.reconcile else ABSENT
+    desired = case.source.drift.desired if case.source.drift else ABSENT
     whole = whole or any(is_secret(value) for value in (case.document, desired, *merges))
     whole = whole or any(map(_reviews_a_secret, case.every_text))
     places: set[Path] = {()} if whole else set(_secrets_in(case.document, ()))
@@ -92,13 +93,16 @@ def _hide_own(case: Case) -> Case:
     # Once an op adds a Secret or shifts the list around one, a path no longer says whether it leads into one.
     depth = max(map(len, places), default=0)
     unsure = bool(brought) or any(_reshapes(op, depth) for op in ops if places)
-    unsure = unsure or case.shares_patch_with_secret or any(_is_for_a_secret(op, case) for op in ops)
+    unsure = unsure or case.source.shares_patch_with_secret or any(_is_for_a_secret(op, case) for op in ops)
     if not (places or unsure or any(True for _ in _secrets_in([desired, case.expect], ()))):
         return case
+    source = case.source
+    if source.drift:
+        source = Controller(source.controller, source.drift._replace(desired=_hide_within(desired, whole)))
     return case._replace(
         document=_hide_within(case.document, whole),
         expect=_hide_within(case.expect, whole),
-        reconcile=case.reconcile and case.reconcile._replace(desired=_hide_within(desired, whole)),
+        source=source,
         mask=lambda op: op.rewritten(_hide_run_on_keys(_hide_in_op(op, case.document, places, unsure), nested=False)),
     )
 

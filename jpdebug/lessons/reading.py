@@ -5,7 +5,7 @@ import os
 from jpdebug.analysis.run import Run
 from jpdebug.engine.draft import Draft
 from jpdebug.inputs import bundled
-from jpdebug.inputs.case import Case, Story
+from jpdebug.inputs.case import Case, Story, without_drift
 from jpdebug.inputs.case_file import CASE_MEMBERS, overridden, read_case, top_level
 from jpdebug.inputs.members import Members
 from jpdebug.lessons.judging import op_on_the_root, shortcoming, with_patch
@@ -69,7 +69,9 @@ def _question(base: Case, members: Members) -> Question:
         raise members.error("half needs a move that applies", "half")
     offered = list(members.each("choices", _CHOICE))
     is_checked = any(_is_checkable(each) or "text" not in each for each in offered)
-    if (path is not None or (is_checked and not case.reconcile)) and not pointer.is_valid(members.need("path", str)):
+    if (path is not None or (is_checked and case.source.has_written_ops)) and not pointer.is_valid(
+        members.need("path", str)
+    ):
         raise members.error("path must be a JSON Pointer", "path")
     truth = _truth(run, op if "op" in members or half else None, half, path) if is_checked else None
     choices = [_choice(each, truth) for each in offered]
@@ -121,7 +123,7 @@ def _is_checkable(choice: Members) -> bool:
 
 def _exercise(base: Case, members: Members) -> Exercise:
     members.need_version(2, *_LIMITS, "also")
-    case = overridden(base, members)._replace(expect=ABSENT, reconcile=None)
+    case = without_drift(overridden(base, members))._replace(expect=ABSENT)
     is_merge = bool(case.stages) and case.stages[0].type != "json"
     if is_merge and (limit := next((key for key in _LIMITS if key in members), None)):
         raise members.error(f"{limit} is about ops, and a merge patch has none", limit)

@@ -11,7 +11,7 @@ from jpdebug.view.lines import Line
 def not_checked(run: Run) -> list[Line]:
     """Name what could still be wrong with a patch that applies."""
     case, result = run.case, run.result
-    if result is ABSENT or run.account or case.feed or not run.timeline.ops:
+    if result is ABSENT or run.account or case.source.has_messages or not run.timeline.ops:
         return []
     gaps = []
     if case.expect is ABSENT:

@@ -43,7 +43,12 @@ def finding_data(finding: Finding, run: Run | None = None) -> Json:
 
 
 def check_data(run: Run, findings: Sequence[Finding]) -> Json:
-    report = {"engine": run.engine, "via": run.case.via, "outcome": run.outcome, "failed_op": run.failed_op}
+    report = {
+        "engine": run.engine,
+        "via": run.case.source.controller,
+        "outcome": run.outcome,
+        "failed_op": run.failed_op,
+    }
     report |= _safe(run, **run.account.members(run.timeline)) if run.account else {}
     return report | {"findings": [finding_data(finding, run) for finding in findings]}
 

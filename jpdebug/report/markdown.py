@@ -100,7 +100,7 @@ def bug_report(shrunk: "Shrunk") -> Iterator[str]:
     yield from ("### Actual", actual if run.result is ABSENT else _json(run.result))
     command = f"printf '%s' {shlex.quote(one_line(data))} | jpdebug check -"
     yield from ("### To reproduce", fenced(command, "sh"))
-    via = f", via `{case.via}`" if case.via else ""
+    via = f", via `{case.source.controller}`" if case.source.controller else ""
     versions = f"jpdebug {__version__}, Python {platform.python_version()}"
     yield f"{versions}." if kind else f"Engine `{run.engine}` ({run.timeline.dialect.version}){via}; {versions}."
     if shrunk.kept_values:
@@ -118,7 +118,7 @@ def _expected(run: Run, finding: Finding) -> list[str]:
     if case.expect is not ABSENT:
         return [_json(case.expect)]
     if finding.rule in ("engine-quirk", "compaction", "unknown-outcome"):
-        basis, other = "Under RFC 6902", Run(case._replace(engine=None, via=None))
+        basis, other = "Under RFC 6902", Run(case.as_files()._replace(engine=None))
     elif finding.fix:
         basis, other = "With the fix", Run(run.edited(finding.fix.edits))
     else:

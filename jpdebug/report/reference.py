@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from jpdebug.analysis.catalogue import DRIFT_RULES, all_rules
 from jpdebug.analysis.run import Run
-from jpdebug.inputs.case import Case, Reconcile
+from jpdebug.inputs.case import Case
 from jpdebug.inputs.discovery import find_patches
 from jpdebug.inputs.patch_type import stages_of
+from jpdebug.inputs.sources import Controller, DriftQuestion
 from jpdebug.model.values import ABSENT, Json
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.text.parsed import Parsed
@@ -21,9 +22,9 @@ def example_case(rule: Rule, example: Example, text: str) -> Case:
     def value(source: str) -> Json:
         return Parsed(Source.of_text("example", source)).values[0]
 
-    case = Case(value(example.doc), engine=example.engine, via=example.via)
+    case = Case(value(example.doc), engine=example.engine).through(example.via)
     if rule in DRIFT_RULES:
-        return case._replace(reconcile=Reconcile(value(text)))
+        return case._replace(source=Controller(example.via, DriftQuestion(value(text))))
     patch = find_patches(Source.of_text("patch.json" if text[0] in "[{" else "patch.yaml", text))[0].open()
     expect = value(example.expect) if example.expect else ABSENT
     return case._replace(expect=expect).with_stages(stages_of(patch, case.document, example.type))

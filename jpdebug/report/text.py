@@ -42,7 +42,7 @@ def render(line: Line, colour: bool) -> str:
 
 
 def last_line(run: Run, findings: Sequence[Finding]) -> Line:
-    ops = "" if run.case.reconcile else f"{count(len(run.timeline.ops), 'op')}, "
+    ops = f"{count(len(run.timeline.ops), 'op')}, " if run.case.source.has_written_ops else ""
     return [
         (f"{run.case.title}: ", ""),
         *outcome(run, findings, ("warning", "note")),

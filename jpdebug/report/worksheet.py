@@ -73,14 +73,16 @@ def _exercise(exercise: Exercise) -> Iterator[str]:
 def _setting(case: Case, ops: list[str]) -> Iterator[str]:
     """All that the answer depends on."""
     case = hide_secrets(case)
-    yield from ("Actual object:" if case.reconcile else "Document:", _json(case.document))
-    if drift := case.reconcile:
+    yield from ("Actual object:" if case.source.drift else "Document:", _json(case.document))
+    if drift := case.source.drift:
         yield from ("Desired object:", _json(drift.desired))
         if settings := {name: value for name, value in drift._asdict().items() if value and name != "desired"}:
             yield from ("Settings:", _json(settings))
     if ops:
         name = "Diff" if drift else _PATCHES.get(case.stages[0].type, "Patch")
-        runner = f", under {case.engine}" * bool(case.engine) + f", through {case.via}" * bool(case.via)
+        runner = f", under {case.engine}" * bool(case.engine) + f", through {case.source.controller}" * bool(
+            case.source.controller
+        )
         yield from (escaped(f"{name}{runner}:"), _patch(case, ops))
 
 

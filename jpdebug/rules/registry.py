@@ -89,8 +89,6 @@ FROM_READERS = ("pitfalls.build_fails", "pitfalls.duplicate_key", "pitfalls.empt
 
 FROM_COMPARING = ("pitfalls.stale_index", "pitfalls.stale_merge")
 """Likewise, but made by comparing two runs."""
-_MOOT_IN_A_BUILD = ("compaction", "not-repeatable")
-"""kustomize runs each patch once, as written, on fresh objects."""
 
 Wanted = Callable[[str, Severity], bool]
 """Whether to run a rule, by its name and its usual severity."""
@@ -111,13 +109,9 @@ def findings(evidence: Evidence, wanted: Wanted) -> list[Finding]:
     """A failure is reported whichever rules are wanted."""
     found = []
     has_merges = any(stage.type in ("merge", "strategic") for stage in evidence.case.stages)
-    for rule in rules_in((CAPTURE_CHECKS if evidence.case.feed else CHECKS) + MERGE_CHECKS * has_merges):
+    for rule in rules_in((CAPTURE_CHECKS if evidence.case.source.has_messages else CHECKS) + MERGE_CHECKS * has_merges):
         stop_if_cancelled()
-        if (
-            rule.check
-            and wanted(rule.name, rule.severity)
-            and not (evidence.case.overlay and rule.name in _MOOT_IN_A_BUILD)
-        ):
+        if rule.check and wanted(rule.name, rule.severity) and rule.name not in evidence.case.source.moot_rules:
             found += [(rule, each) for each in rule.check(evidence)]
     found.sort(key=lambda pair: pair[1].op or 0)
     return finished(evidence, found) + diagnoses(evidence)

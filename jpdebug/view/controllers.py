@@ -20,7 +20,7 @@ def controller_lines(run: Run, width: int) -> list[Line]:
 
 
 def _diff_lines(run: Run, drift: Drift, width: int) -> list[Line]:
-    ops, via, tolerates = run.timeline.ops, run.case.via, drift.reconciler.diffs_from_desired
+    ops, via, tolerates = run.timeline.ops, run.case.source.controller, drift.reconciler.diffs_from_desired
     direction = "desired to actual" if tolerates else "actual to desired"
     struck, kept = ("tolerated", "mismatch") if tolerates else ("dropped", "sent")
     lines: list[Line] = [[(f"The diff{f' of {via}' if via else ''}, from {direction}" + ": none" * (not ops), "bold")]]
@@ -40,7 +40,7 @@ def _stored_lines(run: Run, delivery: Delivery, width: int) -> list[Line]:
     for number, op in enumerate(run.timeline.ops[:_MOST_ROWS], 1):
         tail: Line = [(f" {fates[number]}", "warning")] if number in fates else []
         left.append(fit([(f"{number:>3} ", "dim"), *written(op, hide=run.case.hides_secrets)], half, tail))
-    right: list[Line] = [[(f"Stored by {run.case.via}", "bold")]]
+    right: list[Line] = [[(f"Stored by {run.case.source.controller}", "bold")]]
     numbers = delivery.numbers
     for position, op in enumerate(delivery.stored.ops[:_MOST_ROWS]):
         is_invented = numbers[position + 1 : position + 2] == [numbers[position]]

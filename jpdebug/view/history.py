@@ -20,10 +20,10 @@ _COLOURS = 8
 
 
 def origin_line(run: Run, anchor: Anchor) -> Line:
-    timeline, origin = run.timeline, run.case.origin
+    timeline = run.timeline
     path, value = find(timeline.original, identities(timeline, anchor)[0])
     told = "not there" if value is ABSENT else f"{label(value)} at {short(path)}"
-    place = place_of(origin(path)) if origin and value is not ABSENT else ""
+    place = place_of(run.case.source.location(path)) if value is not ABSENT else ""
     return [(f"{'original':<9}", "bold"), (told, ""), (f"  {place}" * bool(place), "dim")]
 
 

@@ -34,7 +34,13 @@ def patch_as_written(case: Case) -> list[str]:
     case = hide_secrets(case)
     if merges := [stage.value for stage in case.stages if stage.value is not ABSENT]:
         return [json_text(case.mask(Operation(merge)).raw if case.mask else merge) for merge in merges]
-    ops = Run(case).timeline.ops if case.reconcile else map(case.mask, case.ops) if case.mask else case.ops
+    ops = (
+        Run(case).timeline.ops
+        if not case.source.has_written_ops
+        else map(case.mask, case.ops)
+        if case.mask
+        else case.ops
+    )
     return [json_text(op.raw) for op in ops]
 
 

@@ -26,8 +26,8 @@ def status_of(run: Run, number: int) -> str:
     if step.failure:
         return "unknown" if step.failure.kind == "unknown" else "failed"
     if number in run.timeline.skipped:
-        return "dropped" if run.case.reconcile and number in run.struck else "skipped"
-    return "not run" if run.case.feed and not step.kind else "applied"
+        return "dropped" if not run.case.source.has_written_ops and number in run.struck else "skipped"
+    return "not run" if run.case.source.has_messages and not step.kind else "applied"
 
 
 def stage_title(stage: Stage) -> str:

@@ -43,7 +43,7 @@ def op_line(viewer: Viewer, number: int, width: int) -> Line:
     if is_struck:
         word = (
             "tolerated"
-            if run.case.reconcile and status == "applied"
+            if not run.case.source.has_written_ops and status == "applied"
             else "dropped"
             if number in run.struck
             else "skipped"

@@ -70,10 +70,9 @@ def outcome(run: Run, findings: Sequence[Finding], severities: Sequence[str] = (
 
 def setting(run: Run) -> str:
     if (
-        not run.case.feed
+        run.case.source.takes_type
         and len(types := {stage.type for stage in run.case.stages}) == 1
         and types <= {"merge", "strategic"}
-        and not run.case.overlay
     ):
         return f"type: {types.pop()}"
-    return f"via: {run.case.via}" if run.case.via else f"engine: {run.engine}"
+    return f"via: {run.case.source.controller}" if run.case.source.controller else f"engine: {run.engine}"

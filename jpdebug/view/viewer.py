@@ -87,7 +87,7 @@ class Viewer:
 
     @property
     def is_long(self) -> bool:
-        return self.last_step > _FIRST_LOOK and not (self.run.case.feed or self.run.account)
+        return self.last_step > _FIRST_LOOK and not (self.run.case.source.can_grow or self.run.account)
 
     def begin(self, change: Callable[[Session], object]) -> tuple[Session, Run]:
         """Only as much of a change as it takes to show this step. Like `prepare`, it works on a fork."""
@@ -105,7 +105,7 @@ class Viewer:
         self.session, self.findings, self.watches = prepared
         self.run, self.by_op, self.half = self.session.run, grouped_by_op(self.findings), 0
         self.step = min(self.step, self.last_step) if self.is_checked or self._has_moved else self.opening_step
-        if self.run.case.feed and not self._has_moved:
+        if self.run.case.source.can_grow and not self._has_moved:
             self.is_following = not any(finding.is_alarm for finding in self.findings)
             self.step = self.last_step if self.is_following and not self.run.case.story.text else self.step
         if not self.is_checked and not self._has_moved and self.run.case.story.text:
@@ -115,9 +115,9 @@ class Viewer:
     def _harm(self) -> tuple[Json, Json, tuple[str, str]] | None:
         """The two documents to compare, where a controller's harm is in what no op shows."""
         run = self.run
-        if run.case.reconcile:
+        if run.case.source.drift:
             is_in_vain = equal(run.case.document, run.result)
-            return (run.case.document, run.case.reconcile.desired, ("Actual", "Desired")) if is_in_vain else None
+            return (run.case.document, run.case.source.drift.desired, ("Actual", "Desired")) if is_in_vain else None
         if run.account and run.account.whole and ABSENT not in (run.timeline.result, run.result):
             return run.timeline.result, run.result, ("As written", "As stored")
         return None
@@ -155,7 +155,7 @@ class Viewer:
     def go(self, number: int) -> None:
         self.step, self.is_whole, self.half, self._has_moved = max(0, min(number, self.last_step)), False, 0, True
         self._is_on_harm = False
-        self.is_following = bool(self.run.case.feed) and self.step == self.last_step
+        self.is_following = bool(self.run.case.source.can_grow) and self.step == self.last_step
 
     @property
     def opening_step(self) -> int:

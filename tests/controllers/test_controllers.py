@@ -9,7 +9,8 @@ from jpdebug.controllers import addon_operator
 from jpdebug.controllers.helm_operator import _levenshtein_table
 from jpdebug.controllers.registry import COMPACTORS, compactor
 from jpdebug.inputs import bundled
-from jpdebug.inputs.case import Case, Reconcile
+from jpdebug.inputs.case import Case
+from jpdebug.inputs.sources import Controller, DriftQuestion
 from jpdebug.model.operation import operations
 from jpdebug.model.values import ABSENT, equal, fingerprint
 from tests.support import generate
@@ -73,7 +74,7 @@ def test_addon_operator_refuses_replace():
     ],
 )
 def test_plain_drift_explains_each_difference(desired, actual, kind, in_sync):
-    run = Run(Case(actual, reconcile=Reconcile(desired)))
+    run = Run(Case(actual, source=Controller(None, DriftQuestion(desired))))
     [message] = [finding.message for finding in run.findings if finding.rule == "difference"]
     assert message.startswith(kind) and run.account.drift.verdict.in_sync is in_sync
 
@@ -85,8 +86,8 @@ def names(elements):
 def test_the_lost_pod():
     case = bundled.demo("lost-pods")
     assert Run(case).result["podMonitor"]["pods"] == ["old-1", "old-2", "pod-b"]
-    assert Run(case._replace(via="addon-operator")).result["podMonitor"]["pods"] == ["old-2", "pod-b"]
-    assert Run(case._replace(via=None)).result["podMonitor"]["pods"] == ["old-2", "pod-a", "pod-b"]
+    assert Run(case.through("addon-operator")).result["podMonitor"]["pods"] == ["old-2", "pod-b"]
+    assert Run(case.as_files()).result["podMonitor"]["pods"] == ["old-2", "pod-a", "pod-b"]
 
 
 def test_the_move_that_overwrites():
@@ -101,20 +102,21 @@ def test_the_duplicated_container_and_the_resent_null():
     run = Run(case := bundled.demo("sidecar"))
     assert names(run.result["spec"]["containers"]) == ["web", "web", "proxy"]
     assert run.account.drift.rounds is None and run.account.drift.last.patch == ops("add /spec/nodeSelector null")
-    assert Run(case._replace(via=case.story.fixed_in)).account.drift.verdict.in_sync
+    assert Run(case.through(case.story.fixed_in)).account.drift.verdict.in_sync
 
 
 def test_the_string_null():
     run = Run(case := bundled.demo("null-string"))
     assert run.account.drift.rounds is None and run.account.drift.verdict.patch == ops("add /retention_bytes null")
-    assert Run(case._replace(via=case.story.fixed_in)).account.drift.verdict.in_sync
+    assert Run(case.through(case.story.fixed_in)).account.drift.verdict.in_sync
 
 
 def test_the_pruned_field_and_the_ignore_list():
     case = bundled.demo("never-matches")
 
     def lasting(**options):
-        verdict = Run(case._replace(reconcile=case.reconcile._replace(**options))).account.drift.last
+        source = Controller(case.source.controller, case.source.drift._replace(**options))
+        verdict = Run(case._replace(source=source)).account.drift.last
         return [verdict.diff[number - 1]["path"] for number in verdict.objections]
 
     assert lasting() == ["/spec/colour", "/spec/revisionHistoryLimit"]

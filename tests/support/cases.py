@@ -16,12 +16,13 @@ def recorded(name, keep=lambda case: True):
     return pytest.mark.parametrize("case", [pytest.param(case, id=case["name"]) for case in cases if keep(case)])
 
 
-def case_of(doc, patch, type=None, **members):
+def case_of(doc, patch, type=None, via=None, **members):
     """Each of the two is a text, or a value to write as JSON."""
     doc, patch = (each if isinstance(each, str) else json.dumps(each) for each in (doc, patch))
     return (
         choices_in(Source.of_text("doc", doc), [Source.of_text("patch", patch)], Request((), type=type))[0]
         .open()
+        .through(via)
         ._replace(**members)
     )
 

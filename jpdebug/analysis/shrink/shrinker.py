@@ -32,7 +32,7 @@ class Shrunk(NamedTuple):
 def shrink(
     run: Run, *, keep_values: bool = False, at_op: int | None = None, progress: Callable[[str], None] = lambda _: None
 ) -> Shrunk:
-    if run.case.reconcile:
+    if not run.case.source.has_written_ops:
         raise InputError("shrink works on a patch; this is a drift case")
     shrinker = _Shrinker(run, worst(run, at_op), progress)
     shrinker.cut()
@@ -53,16 +53,20 @@ class _Shrinker:
         ops = [Operation(_bare(op.raw), None, number) for number, op in enumerate(timeline.ops, 1)]
         self.fault = fault_of(run, finding, range(1, len(ops) + 1))
         # What the suspects' authors had seen becomes the document, and the stages from there on become one patch.
-        is_local = finding.op and not full.via and finding.rule != "unexpected-result"
+        is_local = finding.op and not full.source.controller and finding.rule != "unexpected-result"
         start = min(timeline.section_of(n).seen for n in (finding.op or 1, *finding.caused_by)) if is_local else 0
-        engine = timeline.section_of(finding.op).dialect.name if finding.op and not full.via else full.engine
-        base = Case(as_original(run.onward.after(start)) if start else full.document, via=full.via)
-        hooks = [hook for hook, batch in enumerate(hook_runs(full)) for _ in batch] if full.via else []
+        engine = (
+            timeline.section_of(finding.op).dialect.name if finding.op and not full.source.controller else full.engine
+        )
+        base = Case(as_original(run.onward.after(start)) if start else full.document).through(full.source.controller)
+        hooks = [hook for hook, batch in enumerate(hook_runs(full)) for _ in batch] if full.source.controller else []
         wants_other = finding.rule == "unexpected-result"
         self.best = Specimen(
             base._replace(engine=engine if engine != "rfc6902" else full.engine),
             [op for op in ops[start:] if op.position not in timeline.skipped],
-            operations(diff(run.onward.result if not full.via else run.result, full.expect)) if wants_other else [],
+            operations(diff(run.onward.result if not full.source.controller else run.result, full.expect))
+            if wants_other
+            else [],
             hooks,
         )
         self._suspects = {finding.op, *finding.caused_by}

@@ -52,7 +52,7 @@ class Specimen(NamedTuple):
         return self._replace(patch=patch, correction=correction)
 
     def timeline(self) -> Timeline:
-        return Run(self.case._replace(via=None).with_ops(self.ops if self.type == "json" else [])).timeline
+        return Run(self.case.as_files().with_ops(self.ops if self.type == "json" else [])).timeline
 
     def touched(self, container: Path) -> set[str | int]:
         """The children of a container in the original that an op reaches, or would if its indexes were original."""

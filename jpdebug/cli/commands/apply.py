@@ -42,7 +42,12 @@ def run(options: Namespace) -> int:
         raise InputError(f"{choice.object} is {choice.note}; trace shows what becomes of it")
     case = choice.open()
     result = Run(case).result
-    is_doubtful = case.via or case.feed or case.expect is not ABSENT or any(text.duplicates for text in case.every_text)
+    is_doubtful = (
+        case.source.controller
+        or case.source.has_messages
+        or case.expect is not ABSENT
+        or any(text.duplicates for text in case.every_text)
+    )
     alarms = tell_alarms(case, options) if result is ABSENT or is_doubtful or case.findings else []
     if result is ABSENT:
         return 1
@@ -64,7 +69,9 @@ def tell_alarms(case: Case, options: Namespace) -> list[str]:
     from jpdebug.report.text import findings_report
 
     masked = run_of(case, options)
-    found = masked.findings_of(lambda name, _: name in _ABOUT_THE_RESULT or (name == "compaction" and bool(case.via)))
+    found = masked.findings_of(
+        lambda name, _: name in _ABOUT_THE_RESULT or (name == "compaction" and bool(case.source.controller))
+    )
     alarms = [finding for finding in found if finding.is_alarm]
     output.lines(findings_report(masked, alarms), sys.stderr)
     return [finding.rule for finding in alarms]

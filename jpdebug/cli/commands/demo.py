@@ -15,7 +15,7 @@ def run(options: Namespace) -> int:
         output.lines([(f"{name:<16}", "bold"), (bundled.title(path), "")] for name, path in bundled.demos().items())
         return 0
     case = bundled.demo(options.demo or bundled.FIRST_DEMO)
-    case = case._replace(engine=options.engine or case.engine, via=options.via or case.via)
+    case = case._replace(engine=options.engine or case.engine).through(options.via)
     if sys.stdout.isatty() and not options.format:
         from jpdebug.cli.terminal import open_case
 

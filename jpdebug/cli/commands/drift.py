@@ -6,10 +6,11 @@ from functools import partial
 
 from jpdebug.cli import output
 from jpdebug.cli.opening import run_of
-from jpdebug.inputs.case import Case, Reconcile
+from jpdebug.inputs.case import Case
 from jpdebug.inputs.case_file import read_case
 from jpdebug.inputs.loading import load_drift, read_document
 from jpdebug.inputs.piping import kept
+from jpdebug.inputs.sources import Controller, DriftQuestion
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, at
 from jpdebug.report.data import check_data
@@ -37,12 +38,12 @@ def _case(options: Namespace) -> Case:
     schema = read_document(options.schema).document if options.schema else None
     if bad := [each for each in (*options.ignore, *options.pruned) if not each.startswith("/")]:
         raise InputError(f"{bad[0]} is not a JSON Pointer: it starts with /")
-    question = Reconcile(None, options.ignore, options.exact, options.exact_metadata, schema, options.pruned)
+    question = DriftQuestion(None, options.ignore, options.exact, options.exact_metadata, schema, options.pruned)
     if options.actual:
-        return load_drift(options.desired, options.actual, question, options.select)._replace(via=options.via)
+        return load_drift(options.desired, options.actual, question, options.select).through(options.via)
     parsed = Parsed(Source.read(options.desired))
     case = read_case(parsed) if at(parsed.values, 0, "jpdebug") is not ABSENT else None
-    if case is None or case.reconcile is None:
+    if case is None or case.source.drift is None:
         raise InputError("drift takes DESIRED and ACTUAL, or a case file that has a desired object")
     given = {name: value for name, value in question._asdict().items() if value}
-    return case._replace(reconcile=case.reconcile._replace(**given), via=options.via or case.via)
+    return case._replace(source=Controller(options.via or case.source.controller, case.source.drift._replace(**given)))

@@ -36,9 +36,9 @@ def run(options: Namespace) -> int:
     inputs = Inputs.of(request_of(options), options.show_secrets)
     session = inputs.open(only([choice for choice in inputs.choices if choice.holds] or inputs.choices))
     case = session.run.case
-    if case.reconcile:
+    if not case.source.has_written_ops:
         raise InputError("fix works on a patch; this is a drift case")
-    if case.feed and not case.patches:
+    if case.source.has_messages and not case.patches:
         raise InputError("fix works on a patch, and this is a capture; pick one message with --patch-at")
     chosen = [stage.patch for stage in case.stages if stage.patch and stage.pointer == options.patch_at] or case.patches
     repaired = repair(case, disabled_rules(options), accepts, chosen, only_new=bool(options.since))

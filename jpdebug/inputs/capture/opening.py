@@ -127,14 +127,16 @@ def _case(recording: Recording, name: str, track: Track, base: Case | None, plai
         findings.append(recording.remark(line, "the last line is half written, so it is left out."))
     case = base or Case(state, title=name)
     stages = Stage(message=Message(1), follows=True).reading(plain) if plain and not first else track.stages[first:]
-    if is_via := is_via or bool(case.via):  # a controller has its own way with failures, and takes no snapshots
+    if is_via := is_via or bool(
+        case.source.controller
+    ):  # a controller has its own way with failures, and takes no snapshots
         stages = [stage.but(message=None) for stage in stages if not isinstance(stage, Snapshot)]
+    following = Following(recording, track, first)
     return case.with_stages(stages)._replace(
         title=f"{case.title} ← {file}" if case.title else file,
         findings=[*case.findings, *findings],
         engine=case.engine or ("kubernetes" if is_kubernetes_object(case.document) else None),
-        other_files=[recording.source.path] if recording.source.path else [],
-        feed=None if is_via else Following(recording, track, first),
+        source=following.through(case.source.controller) if is_via else following,
     )
 
 

@@ -7,6 +7,7 @@ from jpdebug.engine.stage import Stage
 from jpdebug.inputs.capture.lines import LineReader
 from jpdebug.inputs.capture.sequence import Counting
 from jpdebug.inputs.capture.shapes import Content, Labels
+from jpdebug.inputs.sources import Capture
 from jpdebug.model.errors import encode_within_depth
 from jpdebug.model.finding import Finding, Severity
 from jpdebug.model.message import UNREADABLE, Message
@@ -82,18 +83,25 @@ class Recording:
         return Snapshot(value, where, is_claim=kind == "snapshot" and bool(track.stages) and not track.is_at_start)
 
 
-class Following:
+class Following(Capture):
     """One track of a recording, from the stage at which its case begins."""
+
+    can_grow = True
 
     def __init__(self, recording: Recording, track: Track, first: int) -> None:
         self._recording, self._track, self._first = recording, track, first
-        self.path = recording.source.path if recording.growth else None
+        self.followed_file = recording.source.path if recording.growth else None
 
     @property
     def was_rewritten(self) -> bool:
         return bool(self._recording.growth and self._recording.growth.was_rewritten)
 
-    def after(self, count: int, most: int) -> Sequence[Stage]:
+    @property
+    def files(self) -> Sequence[str]:
+        path = self._recording.source.path
+        return [path] if path else []
+
+    def stages_after(self, count: int, most: int) -> Sequence[Stage]:
         start, recording = self._first + count, self._recording
         if recording.growth and len(self._track.stages) < start + most and (new := recording.growth.take()):
             recording.lines.read(new)

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import groupby
-from typing import NamedTuple
 
 from jpdebug.inputs.case import Case, object_name
 from jpdebug.inputs.choices import Choice, selectors
@@ -16,10 +15,11 @@ from jpdebug.inputs.kustomize.targets import SELECTORS
 from jpdebug.inputs.kustomize.tracks import Track, imitated, watched
 from jpdebug.inputs.kustomize.watching import Failure, Watch
 from jpdebug.inputs.request import Selection
+from jpdebug.inputs.sources import CaseSource
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location, Operation
-from jpdebug.model.values import Json, at, encode
+from jpdebug.model.values import Json, Path, at, encode
 from jpdebug.text.patch import Patch
 from jpdebug.text.writing import dump
 
@@ -105,7 +105,7 @@ class Build:
 
     def choices(self) -> list[Choice]:
         choices = []
-        headers = [self._spreading.header_of(track) for track in self.tracks]
+        headers = [self.spreading.header_of(track) for track in self.tracks]
         for track, names in zip(self.tracks, selectors(headers), strict=True):
             holds = [step.pointer for step in track.sights]
             note = "" if track.final or self.fails else "not in the output"
@@ -139,20 +139,16 @@ class Build:
         return Case(
             history.start,
             history.stages,
-            title=f"{object_name(self._spreading.header_of(track))}" + f" in {self.name}" * (self.name != "."),
+            title=f"{object_name(self.spreading.header_of(track))}" + f" in {self.name}" * (self.name != "."),
             texts=[origin.parsed if origin else self.plan.layers[0].parsed],
-            origin=origin.location if origin else None,
             engine="kubernetes",
             schemas=self._crds(track),
-            other_files=list(self.plan.files),
             is_unfinished=self.fails,
-            copied_secrets=self._spreading.pieces if self._spreading.copies else (),
-            shares_patch_with_secret=self._spreading.shares_a_patch(track),
-            overlay=_Overlay(self, track),
+            source=_BuildSource(self, track),
         )
 
     @cached_property
-    def _spreading(self) -> Spreading:
+    def spreading(self) -> Spreading:
         return Spreading(self.plan, self.tracks, self._patches)
 
     def _crds(self, track: Track) -> list[Json]:
@@ -237,9 +233,31 @@ class Build:
         return [each.value if with_labels else each.header for each in self._watch.objects_before(step)]
 
 
-class _Overlay(NamedTuple):
-    build: Build
-    track: Track
+class _BuildSource(CaseSource):
+    """One object of a build."""
+
+    takes_type = False
+    is_observed = True
+    # kustomize runs each patch once, as written, on fresh objects. And an overlay restates a list on purpose.
+    moot_rules = ("compaction", "not-repeatable", "dropped-members")
+
+    def __init__(self, build: Build, track: Track) -> None:
+        self.build, self.track = build, track
+
+    @property
+    def files(self) -> Sequence[str]:
+        return list(self.build.plan.files)
+
+    @property
+    def copied_secrets(self) -> Collection[str]:
+        return self.build.spreading.pieces if self.build.spreading.copies else ()
+
+    @cached_property
+    def shares_patch_with_secret(self) -> bool:
+        return self.build.spreading.shares_a_patch(self.track)
+
+    def location(self, path: Path) -> Location | None:
+        return self.track.origin.location(path) if self.track.origin else None
 
     def _steps(self, case: Case) -> dict[Step, Patch]:
         return dict(zip(self.build.steps_of(self.track), case.patches, strict=True))
@@ -248,7 +266,7 @@ class _Overlay(NamedTuple):
         return next((track for track in other.tracks if track.number == self.track.number), None)
 
     def rebuilt(self, case: Case, skipped: Collection[Operation]) -> Case:
-        """As it is, if the edits leave it with other patches."""
+        """Build the case again after an edit. Keep the old one if the edit changed which patches apply."""
         again = self.build.again(self.build.plan, self._steps(case), skipped)
         same = self._same_in(again)
         if same is None:
@@ -257,8 +275,7 @@ class _Overlay(NamedTuple):
         rebuilt = case._replace(
             stages=fresh.stages,
             is_unfinished=fresh.is_unfinished,
-            copied_secrets=fresh.copied_secrets,
-            shares_patch_with_secret=fresh.shares_patch_with_secret,
+            source=fresh.source,
         )
         return rebuilt if rebuilt.patches == case.patches else case
 
@@ -285,4 +302,4 @@ class _Overlay(NamedTuple):
         if added.patch not in opened.patches or len(opened.patches) != len(patches) + 1:
             raise InputError("the build fails before the end of the overlay's patches; mend that first")
         assert added.patch
-        return case._replace(stages=opened.stages, overlay=opened.overlay), added.patch
+        return case._replace(stages=opened.stages, source=opened.source), added.patch

@@ -99,17 +99,17 @@ def _case_data(run: Run) -> Json:
         "link": case.story.link,
         "fixed_in": case.story.fixed_in,
         "engine": case.engine,
-        "via": case.via,
+        "via": case.source.controller,
         "schemas": len(encode(list(case.schemas))) <= _MOST_SCHEMA_BYTES and list(case.schemas),
-        "is_capture": bool(case.feed),
+        "is_capture": bool(case.source.has_messages),
         "is_unfinished": case.is_unfinished,
     }
     data = {"title": case.title, "doc": case.document, "stages": [_stage_data(case, *each) for each in staged]}
     if case.expect is not ABSENT:
         data["expect"] = case.expect
-    if case.reconcile:
-        optional |= case.reconcile._asdict()
-        data["desired"] = case.reconcile.desired
+    if case.source.drift:
+        optional |= case.source.drift._asdict()
+        data["desired"] = case.source.drift.desired
     return data | {key: value for key, value in optional.items() if value}
 
 

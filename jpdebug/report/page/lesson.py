@@ -72,8 +72,8 @@ def _veiled(case: Case, number: int) -> Viewer:
 def _question(question: Question, number: int) -> str:
     viewer = _veiled(question.case, question.op)
     run, veiled = viewer.run, trees(viewer)
-    given = [_code("Desired", [wording.json_text(run.case.reconcile.desired)])] if run.case.reconcile else []
-    given += [_code("Diff" if run.case.reconcile else "Patch", wording.ops_as_written(question))]
+    given = [_code("Desired", [wording.json_text(run.case.source.drift.desired)])] if run.case.source.drift else []
+    given += [_code("Diff" if run.case.source.drift else "Patch", wording.ops_as_written(question))]
     choices = [_choice(choice, key) for key, choice in enumerate(question.choices, 1)]
     viewer.is_veiled, viewer.half, viewer.folds = False, question.half, Folds()
     revealed = narration(viewer) + trees(viewer) if question.op else whole_run(viewer)

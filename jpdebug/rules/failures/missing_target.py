@@ -27,7 +27,9 @@ def diagnose(stuck: Stuck) -> Finding | None:
 
 def _has_run_before(evidence: Evidence) -> bool:
     writes = [op for op in evidence.timeline.ops[:1000] if op.text("op") in ("add", "replace", "move")]
-    return bool(writes) and not evidence.case.feed and all(_is_done(op, evidence.original) for op in writes)
+    return (
+        bool(writes) and not evidence.case.source.has_messages and all(_is_done(op, evidence.original) for op in writes)
+    )
 
 
 def _is_done(op: Operation, original: Json) -> bool:

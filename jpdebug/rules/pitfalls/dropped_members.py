@@ -10,7 +10,7 @@ from jpdebug.rules.support.evidence import Evidence
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    if not evidence.is_kubernetes or evidence.case.overlay:  # an overlay restates by hand, and on purpose
+    if not evidence.is_kubernetes:
         return
     for step, effect in evidence.changes(OVERWRITTEN):
         if step.kind != "add" or not (isinstance(effect.old, list) and isinstance(effect.new, list)):

@@ -10,7 +10,7 @@ from jpdebug.rules.support.evidence import Evidence
 def check(evidence: Evidence) -> Iterator[Finding]:
     case = evidence.case
     merges = {stage.patch for stage in case.stages if stage.type != "json"}
-    for patch in case.patches if not (case.via or case.feed) else ():
+    for patch in case.patches:
         if patch.form == "list" or not patch.ops or patch in merges:
             continue
         where, bare = Location(patch.name, patch.line_of(0)), "engines want a bare list of ops"

@@ -25,10 +25,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for step in Timeline(evidence.result, correction, first_number=len(evidence.timeline.ops) + 1).steps:
         if step.kind != "test":
             effect = step.effects[0]
-            ops = [] if evidence.case.via else suspects.of(step, effect)
+            ops = [] if evidence.case.source.controller else suspects.of(step, effect)
             blame = f"{capitalised(op_numbers(ops[::-1]))} touched this." if ops else "No op touches this."
-            if evidence.case.via:
-                blame = f"This is the result after {evidence.case.via}."
+            if evidence.case.source.controller:
+                blame = f"This is the result after {evidence.case.source.controller}."
             mark = effect.identity[:-1] if effect.kind in (CREATED, INSERTED) else effect.identity
             message = f"{_difference(step, effect)} {blame}"
             compared = (effect.old, effect.new) if effect.kind == OVERWRITTEN else None

@@ -41,7 +41,7 @@ class Evidence:
         self.original = timeline.original
         self.is_kubernetes = is_kubernetes_object(self.original)
         self.has_comments = any(patch.has_comments for patch in case.patches)
-        self.is_plain = not case.feed and all(
+        self.is_plain = not case.source.has_messages and all(
             part.stage.type == "json" and not part.stage.dialect for part in timeline.sections
         )
         """The ops could be handed to one engine as one patch."""

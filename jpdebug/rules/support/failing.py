@@ -22,7 +22,7 @@ def own_failures(evidence: Evidence) -> Iterator[Stuck]:
     for step in evidence.timeline.failures:
         assert step.failure
         stuck, place = Stuck(evidence, step, step.failure), _place(step, step.failure.member)
-        if evidence.case.feed:  # each is a message that a client rejected
+        if evidence.case.source.has_messages:  # each is a message that a client rejected
             yield stuck
             continue
         is_own = unwritten.isdisjoint(place[:depth] for depth in range(1, len(place) + 1))

@@ -19,7 +19,7 @@ from jpdebug.view.viewer import Prepared
 
 def skip(bench: Workbench) -> None:
     number = bench.viewer.step
-    if number == 0 or bench.session.case.reconcile:
+    if number == 0 or not bench.session.case.source.has_written_ops:
         bench.say("A controller's own diff cannot be changed." if number else "Step to an op to skip it.", "dim")
     else:
         bench.change_at_once(lambda session: session.skip(number), bench.view_keeper())
@@ -62,7 +62,7 @@ def fixed_version(bench: Workbench) -> None:
     if other in DIALECTS:
         switched = case._replace(engine=other, story=case.story._replace(fixed_in=bench.viewer.run.engine))
     else:
-        switched = case._replace(via=other, story=case.story._replace(fixed_in=case.via))
+        switched = case.through(other)._replace(story=case.story._replace(fixed_in=case.source.controller))
     bench.change(lambda session: session.change(switched), lambda: bench.say(f"Now under {other}. V switches back."))
 
 

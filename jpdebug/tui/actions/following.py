@@ -10,7 +10,7 @@ _OPS_BETWEEN_FREEZES = 5_000
 
 def follow_messages(bench: Workbench) -> None:
     viewer = bench.viewer
-    if not viewer.run.case.feed or not viewer.is_checked or bench.is_busy or not bench.screen.is_active:
+    if not viewer.run.case.source.can_grow or not viewer.is_checked or bench.is_busy or not bench.screen.is_active:
         return
     if bench.has_unsaved_edits or bench.editor:
         return

@@ -186,7 +186,9 @@ def controller(bench: Workbench) -> None:
 
     def step_through() -> None:
         if stored:
-            case = Case(stored.original, title=f"stored by {run.case.via}", engine=run.engine).with_ops(stored.ops)
+            case = Case(stored.original, title=f"stored by {run.case.source.controller}", engine=run.engine).with_ops(
+                stored.ops
+            )
             bench.post_message(Workbench.Opened(Session(case, bench.session.show_secrets)))
 
     enter = ("step through the stored patch", step_through) if stored else None

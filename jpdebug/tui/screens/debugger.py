@@ -35,7 +35,7 @@ class DebuggerScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.call_after_refresh(pointing.welcome, self.bench)
-        if self.bench.session.case.files or self.bench.session.case.feed:
+        if self.bench.session.case.files or self.bench.session.case.source.can_grow:
             self.set_interval(_FOLLOW_SECONDS, partial(following.follow_messages, self.bench))
             self.set_interval(_POLL_SECONDS, partial(changing.follow_files, self.bench))
 

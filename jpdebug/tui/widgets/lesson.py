@@ -84,7 +84,9 @@ class LessonBench(Workbench):
         if question := self.question:
             if self._answer is None:
                 return [(f"1-{len(question.choices)}", "answer"), ("Tab", "look around"), ("?", "help"), ("q", "quit")]
-            extra = [("m", "next half")] * bool(question.half) + [("v", "controller")] * bool(question.case.via)
+            extra = [("m", "next half")] * bool(question.half) + [("v", "controller")] * bool(
+                question.case.source.controller
+            )
             return [("Enter", "continue"), ("[ ]", "step"), *extra, ("?", "help"), ("q", "quit")]
         onward = ("Ctrl-N", "next" if self._next_lesson else "finish")
         ways = [("Esc", "step")] if self.editor else [("i", "edit"), ("[ ]", "step")]

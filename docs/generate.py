@@ -5,22 +5,21 @@ import re
 from pathlib import Path
 
 from jpdebug.analysis.catalogue import all_rules
+from jpdebug.case.case import Story
 from jpdebug.controllers.registry import COMPACTORS, RECONCILERS, compactor, reconciler
-from jpdebug.engine.dialects import DIALECTS
-from jpdebug.engine.quirks import UNPREDICTABLE, Quirk
-from jpdebug.inputs import bundled
-from jpdebug.inputs.case import Story
+from jpdebug.engine.dialects import DIALECTS, UNPREDICTABLE, Quirk
+from jpdebug.forms import bundled
 from jpdebug.report.markdown import block, escaped
 from jpdebug.report.reference import example_lines
 from jpdebug.session import Session
-from jpdebug.tui.actions.sharing import screenshot
+from jpdebug.tui.actions.export import screenshot
 from jpdebug.tui.app import DebuggerApp
 from jpdebug.tui.screens.debugger import DebuggerScreen
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.actions import GROUPS
+from jpdebug.view.keys import GROUPS
 from jpdebug.view.lines import wrapped
 from jpdebug.view.op_list import OP_LEGEND
-from jpdebug.view.rows import LEGEND
+from jpdebug.view.outline import LEGEND
 
 DOCS = Path(__file__).parent
 

@@ -13,5 +13,6 @@ def __getattr__(name: str) -> object:
     """The API loads when it is first used, so that the command line does not pay for it."""
     if name not in __all__:
         raise AttributeError(f"module 'jpdebug' has no attribute {name!r}")
+    from importlib import import_module
 
-    return getattr(api, name)
+    return getattr(import_module("jpdebug.api"), name)

@@ -10,18 +10,17 @@ from typing import Any, NamedTuple
 
 from jpdebug.analysis.catalogue import rule_named
 from jpdebug.analysis.run import Run
-from jpdebug.engine.diff import diff as patch_between
+from jpdebug.case.case import Case
+from jpdebug.case.request import Request, only
+from jpdebug.case.tree import Tree
+from jpdebug.elements.diff import diff as patch_between
 from jpdebug.engine.stage import StageType
 from jpdebug.engine.timeline import Outcome
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.choices import only
-from jpdebug.inputs.kustomize.tree import Tree
-from jpdebug.inputs.loading import load, read_document
-from jpdebug.inputs.request import Request
+from jpdebug.forms.table import load, read_document
 from jpdebug.model.errors import InputError as InputError
 from jpdebug.model.finding import Severity
 from jpdebug.model.values import ABSENT, Json, encode
-from jpdebug.report.data import finding_data
+from jpdebug.report.json import finding_data
 from jpdebug.report.text import check_report, render
 from jpdebug.session import Inputs, Session
 from jpdebug.text.source import Source

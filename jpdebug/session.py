@@ -7,11 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from jpdebug.analysis.run import Run, followed
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.choices import Choice
-from jpdebug.inputs.loading import load
-from jpdebug.inputs.piping import with_pipes_read
-from jpdebug.inputs.request import Loaded, Request
+from jpdebug.case.case import Case
+from jpdebug.case.request import Choice, Loaded, Request, with_pipes_read
+from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Fix
 from jpdebug.model.values import Json
@@ -19,9 +17,9 @@ from jpdebug.text.patch import UNNAMED, Patch, parse_patch_text
 from jpdebug.text.source import Source
 
 if TYPE_CHECKING:
+    from jpdebug.analysis.fix.op_writer import OpWriter
+    from jpdebug.analysis.fix.users import User
     from jpdebug.analysis.history import Anchor
-    from jpdebug.analysis.pointing import Pen
-    from jpdebug.inputs.kustomize.users import User
 
 Reader = Callable[[], Sequence[Choice]]
 Sharers = Callable[[Sequence[object]], Sequence[str]]
@@ -50,8 +48,8 @@ class Inputs:
 
     def users(self, paths: Sequence[str], case: Case) -> "list[User]":
         """The builds that use some files of a case. The case's own comes first, if it is from one."""
-        from jpdebug.inputs.kustomize.users import User, read_build, users_of
-        from jpdebug.text.saving import file_id
+        from jpdebug.analysis.fix.users import User, read_build, users_of
+        from jpdebug.text.files import file_id
 
         request, ids = self._request or Request(()), set(map(file_id, paths))
         users, known = [], []
@@ -141,7 +139,7 @@ class Session:
             return self._run
         case = self.case
         if not self.show_secrets and case.may_hold_secrets:
-            from jpdebug.inputs.secrets import hide_secrets
+            from jpdebug.case.secrets import hide_secrets
 
             case = hide_secrets(case)
         run = Run(case, self.skipped, seekable=self.is_seekable, limit=limit, like=self._last_run)
@@ -191,19 +189,19 @@ class Session:
         self._version = self._version._replace(is_typed=True)
         self._earlier = earlier if amend else self._earlier
 
-    def pen(self, anchor: "Anchor") -> "Pen":
+    def op_writer(self, anchor: "Anchor") -> "OpWriter":
         """What writes an op about a node, after the step at which it is pointed at."""
-        from jpdebug.analysis.pointing import pen_at
+        from jpdebug.analysis.fix.op_writer import writer_at
 
         self._refuse_while_skipping()
         masked = self.fork()
         if self.show_secrets:
             masked.reveal(False)
-        return pen_at(masked.run, self.case, anchor)
+        return writer_at(masked.run, self.case, anchor)
 
-    def write(self, pen: "Pen", raws: Sequence[Json]) -> list[int]:
+    def write(self, writer: "OpWriter", raws: Sequence[Json]) -> list[int]:
         """Returns the later ops that were repointed."""
-        case, repointed = pen.written(raws)
+        case, repointed = writer.written(raws)
         self._advance(self._rebuilt(case, frozenset())._replace(is_typed=True))
         return repointed
 
@@ -253,8 +251,8 @@ class Session:
 
     def save_as(self, name: str) -> None:
         """Give a patch that began empty a new file, whose name decides between YAML and JSON."""
-        from jpdebug.text.rewriting import as_file
-        from jpdebug.text.saving import create
+        from jpdebug.text.edits import as_file
+        from jpdebug.text.files import create
 
         def named(version: _Version) -> _Version:
             [patch] = version.case.patches
@@ -268,7 +266,7 @@ class Session:
 
     def save(self, *, even_if_shared: bool = False) -> list[str]:
         """Write all the edited patches or none, and return their names."""
-        from jpdebug.text.saving import save
+        from jpdebug.text.files import save
 
         if not self.unsaved:
             raise InputError("there are no edits to save" + "; a skip is only a trial" * bool(self.skipped))
@@ -280,7 +278,7 @@ class Session:
 
     def _objection(self) -> str | None:
         """Why the edits may not be saved, if something else that uses their files stands in the way."""
-        from jpdebug.analysis.objections import objections, place_of_patch
+        from jpdebug.analysis.fix.agreement import objections, place_of_patch
 
         # A new entry selects only this object.
         edits = {place_of_patch(then): now for now, then in self.unsaved if not now.source.is_addition}

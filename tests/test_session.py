@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from jpdebug.inputs.loading import load
-from jpdebug.inputs.request import Request
+from jpdebug.case.request import Request
+from jpdebug.forms.table import load
+from jpdebug.kustomize.new_entry import new_entry
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import show
 from jpdebug.session import Inputs, Session, SharedPatchError
-from jpdebug.text.new_entry import new_entry
+from jpdebug.text.files import whole_file
 from jpdebug.text.parsed import Parsed
-from jpdebug.text.saving import whole_file
 from jpdebug.text.source import Source
 from tests.support.cases import case_of, ops
 

@@ -1,6 +1,6 @@
 """Every rule, whoever raises its findings."""
 
-from jpdebug.controllers.drifting import MODULES
+from jpdebug.controllers.drift_run import MODULES
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import did_you_mean
 from jpdebug.rules.registry import (

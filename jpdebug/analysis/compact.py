@@ -1,7 +1,7 @@
 """A shorter patch with the same result on this document."""
 
 from jpdebug.analysis.run import Run
-from jpdebug.engine.diff import diff
+from jpdebug.elements.diff import diff
 from jpdebug.engine.timeline import apply_raw
 from jpdebug.model.effect import OVERWRITTEN, READ, REMOVED, Identity
 from jpdebug.model.values import Json, equal

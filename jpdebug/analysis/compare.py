@@ -4,10 +4,9 @@ import re
 from typing import NamedTuple
 
 from jpdebug.analysis.run import Run
-from jpdebug.engine.dialects import LIBRARIES, RFC6902, Dialect
-from jpdebug.engine.quirks import Quirk
+from jpdebug.case.case import Case
+from jpdebug.engine.dialects import LIBRARIES, RFC6902, Dialect, Quirk
 from jpdebug.engine.timeline import Outcome, parting
-from jpdebug.inputs.case import Case
 from jpdebug.model.values import ABSENT, Json, Number, encode, is_kubernetes_object
 from jpdebug.stages.merge import Merge
 
@@ -15,7 +14,7 @@ _DIGITS_AS_ZERO = bytes.maketrans(b"123456789.E", b"0000000000e")
 _NUMBER_OUTSIDE_STRINGS = rb'"(?:[^"\\]++|\\.)*+"|(-?\d[\d.eE+-]*+)'
 
 
-class Verdict(NamedTuple):
+class EngineResult(NamedTuple):
     outcome: Outcome
     failed_op: int | None
     diverges_at: int | None
@@ -24,14 +23,14 @@ class Verdict(NamedTuple):
     result: Json
 
 
-def compare(run: Run) -> dict[str, Verdict]:
+def compare(run: Run) -> dict[str, EngineResult]:
     stages = [
         part.stage.but(dialect=None) if part.stage.type == "json" else part.stage for part in run.timeline.sections
     ]
-    case = (run.case.as_files() if run.account else run.case)._replace(document=run.timeline.original, stages=stages)
+    case = (run.case.as_files() if run.controller else run.case)._replace(document=run.timeline.original, stages=stages)
     if quirk := _needed_for_its_form(run.case):
-        ignored = Verdict("applied", None, 1, quirk.value, case.document)
-        refused = Verdict("failed", 1, None, "the patch is not a list; jpdebug fix makes it one", ABSENT)
+        ignored = EngineResult("applied", None, 1, quirk.value, case.document)
+        refused = EngineResult("failed", 1, None, "the patch is not a list; jpdebug fix makes it one", ABSENT)
         return {dialect.name: ignored if quirk in dialect.quirks else refused for dialect in LIBRARIES}
     runs = {each.name: Run(case._replace(engine=each.name), run.timeline.skipped) for each in LIBRARIES}
     numbers = _long_numbers(case)
@@ -42,7 +41,7 @@ def has_merge_patch(case: Case) -> bool:
     return any(isinstance(stage, Merge) for stage in case.stages)
 
 
-def compare_types(run: Run) -> dict[str, Verdict]:
+def compare_types(run: Run) -> dict[str, EngineResult]:
     """Empty unless the case has a merge patch. Only a Kubernetes object can be sent a strategic one."""
     case = run.case
     if not has_merge_patch(case):
@@ -52,7 +51,7 @@ def compare_types(run: Run) -> dict[str, Verdict]:
         other = Run(case._replace(stages=[s.but(type=kind) if isinstance(s, Merge) else s for s in case.stages]))
         errors = other.findings_of(lambda name, severity: False) if other.failed_op else []
         reason = errors[0].message.partition(": ")[2] if errors else ""
-        verdicts[kind] = Verdict(other.outcome, other.failed_op, None, reason, other.result)
+        verdicts[kind] = EngineResult(other.outcome, other.failed_op, None, reason, other.result)
     return verdicts
 
 
@@ -77,17 +76,17 @@ def _long_numbers(case: Case) -> list[str]:
     return [number.decode() for number in re.findall(_NUMBER_OUTSIDE_STRINGS, text) if len(number) > 4]
 
 
-def _verdict(run: Run, rfc: Run, numbers: list[str]) -> Verdict:
+def _verdict(run: Run, rfc: Run, numbers: list[str]) -> EngineResult:
     step, stopped = parting(run.timeline, rfc.timeline), run.timeline.stopped
     reason = "; ".join(quirk.value for quirk in step.quirks) if step else ""
     if stopped and run.outcome == "unknown":
         reason = stopped.quirks[-1].value
     elif rounded := next((text for text in numbers if _is_rounded(text, run.timeline.dialect)), None):
         which = "a number" if run.case.hides_secrets else rounded[:40]
-        return Verdict(
+        return EngineResult(
             "unknown", None, step.number if step else None, f"it rounds {which}, which is not modelled", ABSENT
         )
-    return Verdict(run.outcome, run.failed_op, step.number if step else None, reason, run.result)
+    return EngineResult(run.outcome, run.failed_op, step.number if step else None, reason, run.result)
 
 
 def _is_rounded(text: str, dialect: Dialect) -> bool:

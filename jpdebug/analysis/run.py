@@ -1,17 +1,18 @@
 """A case, run: what every command and screen starts from."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from jpdebug.controllers.registry import account_of
+from jpdebug.case.case import Case
+from jpdebug.controllers.registry import controller_run
+from jpdebug.elements.diff import diff
 from jpdebug.engine.dialects import RFC6902, dialect_named
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.timeline import Outcome, Timeline
-from jpdebug.inputs.case import Case
 from jpdebug.model.finding import Edits, Finding, Fix, edited, in_order
 from jpdebug.model.operation import Operation
-from jpdebug.model.values import ABSENT, Json
+from jpdebug.model.values import ABSENT, Json, walk
 
 if TYPE_CHECKING:
     from jpdebug.rules.registry import Wanted
@@ -31,22 +32,26 @@ class Run:
         self.case = case
         self.skipped = skipped
         """By the user. A controller may have the timeline skip others."""
-        self.account = account = account_of(case, skipped) if case.source.controller or case.source.drift else None
+        self.controller = controller = (
+            controller_run(case, skipped) if case.source.controller or case.source.drift else None
+        )
         """What the controller, if there is one, makes of the case."""
-        self.struck: Mapping[int, str] = account.struck if account else {}
+        self.struck: Mapping[int, str] = controller.struck if controller else {}
         self.onward = Timeline(
-            (account or case).document,
-            dialect=dialect_named(case.engine) if case.engine else account.dialect if account else RFC6902,
-            skipped=account.skipped if account else skipped,
+            (controller or case).document,
+            dialect=dialect_named(case.engine) if case.engine else controller.dialect if controller else RFC6902,
+            skipped=controller.skipped if controller else skipped,
             checkpoints=seekable or bool(case.source.has_messages),  # rules replay from each snapshot
             goes_on=True,
             limit=limit,
         )
         """The timeline as it goes on past every failure."""
-        is_plain = like and not (account or case.source.has_messages or case.mask or like.account or like.case.mask)
-        for stage in (account or case).stages:
+        is_plain = like and not (
+            controller or case.source.has_messages or case.mask or like.controller or like.case.mask
+        )
+        for stage in (controller or case).stages:
             self.onward.append(stage, case.mask, like.onward if like and is_plain else None)
-        self.timeline = self.onward if case.source.has_messages and not account else self.onward.until_failure()
+        self.timeline = self.onward if case.source.has_messages and not controller else self.onward.until_failure()
 
     @property
     def engine(self) -> str:
@@ -54,7 +59,7 @@ class Run:
 
     @property
     def outcome(self) -> Outcome:
-        if self.account or self.case.is_unfinished:
+        if self.controller or self.case.is_unfinished:
             return "failed" if self.result is ABSENT else "applied"
         return self.timeline.outcome
 
@@ -62,12 +67,12 @@ class Run:
     def failed_op(self) -> int | None:
         failures = self.timeline.failures
         own = failures[0].number if failures and self.outcome == "failed" else None
-        return (self.account and self.account.failed_op) or own
+        return (self.controller and self.controller.failed_op) or own
 
     @property
     def result(self) -> Json:
         """What the user gets in the end, or ABSENT."""
-        return ABSENT if self.case.is_unfinished else (self.account or self.timeline).result
+        return ABSENT if self.case.is_unfinished else (self.controller or self.timeline).result
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -78,7 +83,7 @@ class Run:
         """Its Secrets are always masked."""
         if self.case.earlier is None:
             return None
-        from jpdebug.inputs.secrets import hide_secrets
+        from jpdebug.case.secrets import hide_secrets
 
         return Run(hide_secrets(self.case.earlier.case))
 
@@ -91,16 +96,14 @@ class Run:
         from jpdebug.rules.registry import findings
         from jpdebug.rules.support.evidence import Evidence
 
-        evidence = Evidence(self.case, self.onward, (self.account or self.onward).result)
+        evidence = Evidence(self.case, self.onward, (self.controller or self.onward).result)
         found = kept([*(f for text in self.case.every_text for f in text.findings()), *self.case.findings], wanted)
-        found += (self.account.findings if self.account else findings)(evidence, wanted)
+        found += (self.controller.findings if self.controller else findings)(evidence, wanted)
         if self.case.earlier and self.earlier:
             from jpdebug.analysis.since import with_stale_ops
 
             found = with_stale_ops(found, evidence, self.earlier, self.case.earlier.when, wanted)
         if self.case.expect is not ABSENT:
-            from jpdebug.analysis.nearness import with_nearing_fixes
-
             found = with_nearing_fixes(found, len(self.timeline.ops), self._distance_with)
         return in_order(found)
 
@@ -111,7 +114,6 @@ class Run:
         return new_ones(findings, self.earlier.findings) if findings and self.earlier else findings
 
     def _distance_with(self, edits: Edits) -> tuple[int, int]:
-        from jpdebug.analysis.nearness import distance
 
         run = Run(self.edited(edits))
         document = run.onward.after(run.onward.applied) if run.result is ABSENT else run.result
@@ -128,7 +130,7 @@ class Run:
         return self.case._replace(stages=stages)
 
     def _reworded(self, stage: Stage, numbers: range, edits: Edits) -> Stage:
-        from jpdebug.stages.rewording import rewording
+        from jpdebug.stages.merge_origin import rewording
 
         for number in filter(numbers.__contains__, edits):
             if change := rewording(stage, self.timeline.ops[number - 1], edits[number]):
@@ -143,7 +145,7 @@ def followed(numbers: Collection[int], old: Sequence[Operation], new: Sequence[O
     """The numbers that some ops have after an edit. Those that were deleted are left out."""
     if not numbers or old is new or not old:
         return set(numbers)
-    from jpdebug.engine.matching import match
+    from jpdebug.elements.matcher import match
 
     kept, moved = match([[op.raw] for op in old], [[op.raw] for op in new])
     return {j + 1 for i, j in kept + moved if i + 1 in numbers}
@@ -155,7 +157,7 @@ def kept(findings: list[Finding], wanted: "Wanted") -> list[Finding]:
 
 def with_texts_rewritten(case: Case) -> Case:
     """With each patch's text brought into line with the ops, or the merge patch, that the case has for it."""
-    from jpdebug.text.rewriting import reword, rewrite
+    from jpdebug.text.edits import reword, rewrite
 
     ops = case.ops
     patches = dict.fromkeys(stage.patch for stage in case.stages if stage.patch and stage.type == "json")
@@ -165,3 +167,30 @@ def with_texts_rewritten(case: Case) -> Case:
         if (new := reword(patch, {stage.site: stage.value for stage in merges if stage.patch is patch})) is not patch:
             revised[patch] = new
     return case.with_revised(revised)
+
+
+Distance = tuple[int, int]
+"""How many nodes of the document are not as expected, and how many ops fail."""
+
+_MOST_OPS_REPLAYED = 200_000
+_FEWEST_TRIED = 20
+
+
+def distance(document: Json, expect: Json, failures: int) -> Distance:
+    ops = [op for op in diff(document, expect) + diff(expect, document) if op["op"] != "test"]
+    return sum(1 for op in ops for _ in walk(op.get("value", ABSENT))), failures
+
+
+def with_nearing_fixes(
+    findings: Sequence[Finding], ops: int, distance_with: Callable[[Edits], Distance]
+) -> list[Finding]:
+    """Withdraw each fix that brings the result no nearer. One that reaches it is safe."""
+    judged = list(findings)
+    offers = [(index, fix) for index, finding in enumerate(findings) if (fix := finding.fix) and fix.edits]
+    now = distance_with({}) if offers else (0, 0)
+    most = max(_FEWEST_TRIED, _MOST_OPS_REPLAYED // (ops + 1))  # each trial runs the whole patch
+    for tried, (index, fix) in enumerate(offers):
+        then = distance_with(fix.edits) if tried < most else now
+        kept = fix._replace(is_safe=fix.is_safe or then == (0, 0)) if then < now else None
+        judged[index] = findings[index]._replace(fix=kept)
+    return judged

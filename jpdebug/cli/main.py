@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from jpdebug.cli import output
-from jpdebug.cli.stopping import Stopped, stop_on_signals
+from jpdebug.cli.signals import Stopped, stop_on_signals
 from jpdebug.model.errors import InputError
 
 _RECURSION_LIMIT = 5_000

@@ -8,14 +8,13 @@ from typing import Any
 
 from textual.screen import Screen
 
-from jpdebug.cli.stopping import Stopped, stop_on_signals
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.choices import Choice
+from jpdebug.case.case import Case
+from jpdebug.case.request import Choice
+from jpdebug.cli.signals import Stopped, stop_on_signals
 from jpdebug.model.errors import InputError
 from jpdebug.session import Inputs
 from jpdebug.tui.app import DebuggerApp
-from jpdebug.tui.screens.fetching import fetch_offer
-from jpdebug.tui.screens.picker import first_screen
+from jpdebug.tui.screens.picker import fetch_offer, first_screen
 
 
 def open_case(read: Callable[[], Case], options: Namespace) -> int:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from jpdebug.controllers.reconciling import Reconciler, Verdict, refuse_if_too_long
+from jpdebug.case.sources import DriftQuestion
+from jpdebug.controllers.drift import Reconciler, Verdict, refuse_if_too_long
 from jpdebug.engine.dialects import KUBERNETES
-from jpdebug.inputs.sources import DriftQuestion
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import escape
 from jpdebug.model.values import CONTAINERS, Json, equal, fingerprint, is_number, map_scalars

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from jpdebug.controllers.reconciling import Reconciler, Verdict
-from jpdebug.engine.diff import diff
-from jpdebug.engine.matching import match
-from jpdebug.inputs.sources import DriftQuestion
+from jpdebug.case.sources import DriftQuestion
+from jpdebug.controllers.drift import Reconciler, Verdict
+from jpdebug.elements.diff import diff
+from jpdebug.elements.matcher import match
 from jpdebug.model.values import ABSENT, Json, Path, equal
 
 

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from functools import partial
 
-from jpdebug.controllers.reconciling import Reconciler, Verdict
-from jpdebug.inputs.sources import DriftQuestion
+from jpdebug.case.sources import DriftQuestion
+from jpdebug.controllers.drift import Reconciler, Verdict
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join

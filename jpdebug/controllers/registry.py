@@ -8,10 +8,10 @@ from jpdebug.model.errors import InputError
 from jpdebug.model.words import did_you_mean
 
 if TYPE_CHECKING:
-    from jpdebug.controllers.account import Account
+    from jpdebug.case.case import Case
     from jpdebug.controllers.addon_operator import Compactor
-    from jpdebug.controllers.reconciling import Reconciler
-    from jpdebug.inputs.case import Case
+    from jpdebug.controllers.controller_run import ControllerRun
+    from jpdebug.controllers.drift import Reconciler
 
 COMPACTORS = ("addon-operator", "addon-operator-2020")
 RECONCILERS = {
@@ -44,11 +44,11 @@ def reconciler(name: str | None) -> "Reconciler":
     return found
 
 
-def account_of(case: "Case", skipped: Collection[int]) -> "Account":
+def controller_run(case: "Case", skipped: Collection[int]) -> "ControllerRun":
     if case.source.drift:
-        from jpdebug.controllers.drifting import Drifted
+        from jpdebug.controllers.drift_run import Drifted
 
         return Drifted(reconciler(case.source.controller), case, case.source.drift, skipped)
-    from jpdebug.controllers.storing import Stored
+    from jpdebug.controllers.addon_operator import Stored
 
     return Stored(compactor(case.source.controller or ""), case, skipped)

@@ -5,13 +5,12 @@ Every guard that jpdebug puts into a user's patch comes from here.
 
 from collections.abc import Iterator, Sequence
 
-from jpdebug.engine.dialects import Dialect
+from jpdebug.elements.keys import unique_key
+from jpdebug.engine.dialects import Dialect, Quirk
 from jpdebug.engine.draft import as_original, find, identify
 from jpdebug.engine.machine import Machine
-from jpdebug.engine.quirks import Quirk
 from jpdebug.engine.step import Step
 from jpdebug.model.effect import CREATED, INSERTED, PADDED, Identity
-from jpdebug.model.elements import unique_key
 from jpdebug.model.operation import Operation, raw_op
 from jpdebug.model.pointer import join
 from jpdebug.model.schema import Shape, shape_of

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import Any
 
+import orjson
+
 from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, PADDED, READ, REMOVED, Effect, EffectKind, Identity
-from jpdebug.model.values import ABSENT, Json, Path, at, map_scalars
+from jpdebug.model.errors import MAX_BYTES, MAX_DEPTH, encode_within_depth, too_deep, too_large
+from jpdebug.model.values import ABSENT, Json, Path, at, encode, map_scalars
 
 _FIRST_IDS = array("i", range(256))
 
@@ -160,3 +163,41 @@ def _tracked(elements: Items) -> "array[int]":
         length = len(elements)
         elements.ids = _FIRST_IDS[:length] if length <= len(_FIRST_IDS) else array("i", range(length))
     return elements.ids
+
+
+def _printed_size(value: Json, level: int) -> int:
+    text = encode(value, orjson.OPT_INDENT_2)
+    return len(text) + (text.count(b"\n") + 1) * 2 * level
+
+
+class SizeLimit:
+    """Copies share their nodes, so thirty ops can describe a document that no machine could print."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._bytes = 0
+
+    def of(self, draft: Draft) -> "SizeLimit":
+        """The same count, for a copy of the draft."""
+        twin = SizeLimit(draft)
+        twin._bytes = self._bytes
+        return twin
+
+    def admit(self, container: Json, level: int, number: int) -> None:
+        """Check the nesting of a container that op `number` puts `level` deep."""
+        if len(encode(container)) > 2 * (MAX_DEPTH - level):  # each level takes two brackets
+            what = f"the document after op {number}"
+            if level > MAX_DEPTH:
+                raise too_deep(what)
+            encode_within_depth(container, what, level)
+
+    def add_copy(self, value: Json, level: int, number: int) -> None:
+        self.add(_printed_size(value, level), number)
+
+    def add(self, size: int, number: int) -> None:
+        self._bytes += size
+        if self._bytes > MAX_BYTES:
+            # The count is only an upper bound, since ops also remove.
+            self._bytes = size if size > MAX_BYTES else size + _printed_size(self._draft.root, 0)
+            if self._bytes > MAX_BYTES:
+                raise too_large(f"the document after op {number}")

@@ -5,15 +5,13 @@ from itertools import accumulate, pairwise
 from operator import getitem
 from typing import Any
 
-from jpdebug.engine.comparison import NullHistory, null_history, passes
-from jpdebug.engine.conduct import Conduct, Stop
-from jpdebug.engine.dialects import RFC6902, Dialect
-from jpdebug.engine.draft import Draft
-from jpdebug.engine.growth import Growth
-from jpdebug.engine.locating import Place, key_in, locate, read_index, why_missing
-from jpdebug.engine.quirks import Quirk as Q
-from jpdebug.engine.reading import read_kind, read_pointer, read_value
+from jpdebug.engine.dialects import RFC6902, Dialect, QuirkLog, Stop
+from jpdebug.engine.dialects import Quirk as Q
+from jpdebug.engine.draft import Draft, SizeLimit
+from jpdebug.engine.equality import NullHistory, null_history, passes
+from jpdebug.engine.places import Place, key_in, locate, read_index, why_missing
 from jpdebug.engine.step import Step
+from jpdebug.engine.syntax import read_kind, read_pointer, read_value
 from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, PADDED, READ, REMOVED, Effect, Failure, Identity
 from jpdebug.model.operation import Operation
 from jpdebug.model.pointer import parse_index
@@ -34,9 +32,9 @@ class Machine:
         self.draft = Draft(document)
         self.steps: list[Step] = []
         self._number = first_number - 1
-        self._conduct = Conduct(dialect)
+        self._conduct = QuirkLog(dialect)
         self._screens_all = not _SCREENED.isdisjoint(dialect.quirks)
-        self._growth = Growth(self.draft)
+        self._growth = SizeLimit(self.draft)
         self._effects: tuple[Effect, ...] = ()
         self._shared: dict[int, Json] = {}
         self._wrote_null = False
@@ -45,7 +43,7 @@ class Machine:
         """Begin another patch, which finds the document as if it had been stored."""
         if dialect.quirks != self._conduct.quirks:
             self._screens_all = not _SCREENED.isdisjoint(dialect.quirks)
-        self._conduct, self._shared, self._wrote_null = Conduct(dialect), {}, False
+        self._conduct, self._shared, self._wrote_null = QuirkLog(dialect), {}, False
 
     def paused(self) -> "Machine":
         """A copy as it is now, from which another machine can resume."""

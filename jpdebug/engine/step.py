@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from jpdebug.engine.quirks import Quirk
+from jpdebug.engine.dialects import Quirk
 from jpdebug.model.effect import INSERTED, OVERWRITTEN, PADDED, READ, REMOVED, Effect, Failure, Identity, Shift
 from jpdebug.model.operation import Operation
 

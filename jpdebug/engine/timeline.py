@@ -2,17 +2,17 @@
 
 import sys
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from operator import attrgetter, itemgetter
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from jpdebug.engine.dialects import RFC6902, Dialect
 from jpdebug.engine.draft import Draft
 from jpdebug.engine.machine import Machine
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.step import Step
-from jpdebug.model.cancelling import stop_if_cancelled
 from jpdebug.model.effect import READ, Failure
+from jpdebug.model.errors import stop_if_cancelled
 from jpdebug.model.operation import Operation, operations
 from jpdebug.model.values import ABSENT, Json, encode
 
@@ -143,7 +143,7 @@ class Timeline:
         if not self._goes_on or failure.kind == "unknown":
             return False
         if failure.kind == "malformed" and stage.type == "json" and not stage.message and isinstance(step.op.raw, dict):
-            from jpdebug.engine.spelling import respelled
+            from jpdebug.engine.syntax import respelled
 
             meant = self._machine.retry(step.op.rewritten(respelled(step.op.raw, self._machine.draft.root)))
             if meant.failure and meant.failure.kind in ("malformed", "unknown"):
@@ -244,3 +244,43 @@ def _outline(step: Step) -> object:
 def apply_raw(document: Json, raws: Sequence[Json], dialect: Dialect = RFC6902) -> Json:
     """The result of a list of raw ops, or ABSENT."""
     return Timeline(document, operations(raws), dialect).result
+
+
+Item = TypeVar("Item")
+
+
+class _Tail(Sequence[Item]):
+    """Indexes as the whole list does. A loop or a slice leaves out what is before `start`."""
+
+    def __init__(self, whole: list[Item], start: int) -> None:
+        self._whole, self._start = whole, start
+
+    def __len__(self) -> int:
+        return len(self._whole)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._whole[self._start :])
+
+    def __reversed__(self) -> Iterator[Item]:
+        return reversed(self._whole[self._start :])
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            start, stop, _ = index.indices(len(self._whole))
+            return self._whole[max(start, self._start) : stop]
+        return self._whole[index]
+
+
+def window(timeline: Timeline, section: int, failure: int, document: Json) -> Timeline:
+    """From a section on, which met `document` and had so many failures before it. Ops keep their numbers."""
+    done, twin = timeline.sections[section].numbers.start - 1, object.__new__(Timeline)
+    vars(twin).update(
+        vars(timeline),
+        original=document,
+        ops=_Tail(timeline.ops, done),
+        steps=_Tail(timeline.steps, done),
+        sections=timeline.sections[section:],
+        failures=timeline.failures[failure:],
+        _checkpoints=[(0, document)],
+    )
+    return twin

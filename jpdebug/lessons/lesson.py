@@ -1,9 +1,14 @@
-"""What a lesson holds. Its texts keep the line breaks of the file."""
+"""What a lesson holds, and which lessons the user has finished."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from jpdebug.inputs.case import Case, Story
+from platformdirs import user_state_path
+
+from jpdebug.case.case import Case, Story
 from jpdebug.model.values import ABSENT, Json, equal
 from jpdebug.model.words import show
 
@@ -23,7 +28,7 @@ class Answer(NamedTuple):
         return OUTCOMES[self.outcome] if self.outcome else show(self.value, 200)
 
 
-class Choice(NamedTuple):
+class AnswerChoice(NamedTuple):
     answer: Answer | None
     """None for a choice that is only a sentence, which the engine cannot check."""
     why: str
@@ -40,10 +45,10 @@ class Question(NamedTuple):
     """The op that it asks about; 0 for the whole patch."""
     half: int
     """For a move, 1 asks about the moment between its remove and its add; 0 about the whole op."""
-    choices: list[Choice]
+    choices: list[AnswerChoice]
 
     @property
-    def right(self) -> Choice:
+    def right(self) -> AnswerChoice:
         return next(choice for choice in self.choices if choice.is_right)
 
 
@@ -77,3 +82,20 @@ class Lesson(NamedTuple):
     story: Story = Story()
     name: str | None = None
     """Set for a bundled lesson."""
+
+
+def _folder() -> Path:
+    return user_state_path("jpdebug") / "finished"
+
+
+def finished() -> set[str]:
+    try:
+        return set(os.listdir(_folder()))
+    except OSError:
+        return set()
+
+
+def mark_finished(name: str) -> None:
+    with suppress(OSError):  # a lost tick is no reason to interrupt a lesson
+        _folder().mkdir(parents=True, exist_ok=True)
+        (_folder() / name).touch()

@@ -1,6 +1,7 @@
-"""The one error that users see, and the limits that raise it."""
+"""The errors that end a call, the limits that raise them, and cancelling."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Final
 
 import orjson
@@ -53,3 +54,15 @@ def encode_within_depth(value: Json, what: str, level: int = 0) -> bytes:
 
 WRAPPING: Final = _ORJSON_DEPTH - MAX_DEPTH
 """How many brackets `encode_within_depth` puts on each side of a whole document."""
+
+
+is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
+
+
+class Cancelled(Exception):
+    pass
+
+
+def stop_if_cancelled() -> None:
+    if is_cancelled.get()():
+        raise Cancelled

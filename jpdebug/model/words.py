@@ -6,7 +6,6 @@ from os.path import commonprefix
 
 from jpdebug.model import pointer
 from jpdebug.model.effect import Effect, Names
-from jpdebug.model.elements import name_key
 from jpdebug.model.strings import are_texts, shared_length, window_start
 from jpdebug.model.values import ABSENT, CONTAINERS, MASK, Hidden, Json, at, encode, type_name
 
@@ -58,19 +57,6 @@ def show_both(a: Json, b: Json, width: int = 60) -> tuple[str, str]:
         for text, end in zip((a, b), ends, strict=True)
     )
     return old, new
-
-
-def natural_name(element: Json) -> str | None:
-    if key := name_key(element):
-        key = "name" if key == "id" and type(element.get("name")) is str else key  # which says more to a person
-        return clip(element[key], 48) if isinstance(element[key], str) else f"{key} {element[key]}"
-    if isinstance(element, dict) and "kind" in element and isinstance(metadata := element.get("metadata"), dict):
-        return f"{element['kind']}/{metadata['name']}" if "name" in metadata else None
-    return None
-
-
-def label(element: Json) -> str:
-    return natural_name(element) or show(element, 40)
 
 
 def _in_template(path: Sequence[str | int]) -> int:

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from jpdebug.analysis.result import Survey
 from jpdebug.analysis.run import Run
-from jpdebug.analysis.survey import Survey
 from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.model.values import Json
 from jpdebug.model.words import count, listing
-from jpdebug.report.data import cases_data, check_data, finding_data
 from jpdebug.report.github import annotation, command
+from jpdebug.report.json import cases_data, check_data, finding_data
+from jpdebug.view.findings import finding_lines
 from jpdebug.view.lines import Line
-from jpdebug.view.verdicts import finding_lines
 
 
 class Entry(NamedTuple):

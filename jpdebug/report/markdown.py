@@ -6,18 +6,17 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from jpdebug.analysis.result import Survey
 from jpdebug.analysis.run import Run
-from jpdebug.analysis.survey import Survey
+from jpdebug.case.case_file import case_data
 from jpdebug.engine.timeline import Playhead
-from jpdebug.inputs.case_file import case_data
 from jpdebug.model.finding import Finding, grouped_by_op
 from jpdebug.model.values import ABSENT, Json
 from jpdebug.model.words import capitalised, listing, printable, show
 from jpdebug.report.text import last_line
-from jpdebug.text.writing import dump, one_line
+from jpdebug.text.writer import dump, one_line
 from jpdebug.version import __version__
-from jpdebug.view.contrast import scene_lines
-from jpdebug.view.controllers import controller_lines
+from jpdebug.view.contrast import controller_lines, scene_lines
 from jpdebug.view.lines import Line, plain
 from jpdebug.view.narration import sentence, shift_lines, status_of, written
 from jpdebug.view.scene import Scene
@@ -75,7 +74,7 @@ def _handout(run: Run, findings: Sequence[Finding]) -> Iterator[str]:
             yield from (escaped(" ".join(told)), block(scene_lines(scene, ("Before", "After"), _WIDTH, rows)))
         yield from map(_finding, by_op.get(number, ()))
     yield "## Outcome"
-    yield from [block(controller_lines(run, _WIDTH))] if run.account else []
+    yield from [block(controller_lines(run, _WIDTH))] if run.controller else []
     yield escaped(plain(last_line(run, findings)))
 
 

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from jpdebug.analysis.catalogue import DRIFT_RULES, all_rules
 from jpdebug.analysis.run import Run
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.discovery import find_patches
-from jpdebug.inputs.patch_type import stages_of
-from jpdebug.inputs.sources import Controller, DriftQuestion
+from jpdebug.case.case import Case
+from jpdebug.case.sources import Controller, DriftQuestion
+from jpdebug.forms.patch_file import find_patches
 from jpdebug.model.values import ABSENT, Json
 from jpdebug.rules.rule import Example, Rule
+from jpdebug.stages.merge import stages_of
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
+from jpdebug.view.findings import finding_lines
 from jpdebug.view.lines import Line, paragraphs, wrapped
-from jpdebug.view.verdicts import finding_lines
 
 
 def example_case(rule: Rule, example: Example, text: str) -> Case:

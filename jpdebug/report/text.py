@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from jpdebug.analysis.result import Survey
 from jpdebug.analysis.run import Run
-from jpdebug.analysis.survey import Survey
+from jpdebug.case.schemas import crd_schema, general_schemas
 from jpdebug.engine.timeline import Playhead
 from jpdebug.model.effect import OVERWRITTEN
 from jpdebug.model.finding import Finding, grouped_by_op
-from jpdebug.model.words import count, printable
+from jpdebug.model.schema import shape_of
+from jpdebug.model.values import ABSENT, is_kubernetes_object
+from jpdebug.model.words import count, listing, printable
+from jpdebug.view.findings import finding_lines, outcome, place_of, setting, tally
 from jpdebug.view.lines import Line, plain
 from jpdebug.view.narration import sentence, shift_lines, stage_title, status_of, written
 from jpdebug.view.texts import diff_lines
-from jpdebug.view.verdicts import finding_lines, outcome, place_of, setting, tally
 
 _MOST_NOTES = 12
 _ANSI = {
@@ -64,9 +67,9 @@ def findings_report(run: Run | None, findings: Sequence[Finding]) -> Iterator[Li
 
 
 def _controller_report(run: Run, width: int) -> list[Line]:
-    if not run.account:
+    if not run.controller:
         return []
-    from jpdebug.view.controllers import controller_lines
+    from jpdebug.view.contrast import controller_lines
 
     return [*controller_lines(run, width), []]
 
@@ -125,3 +128,20 @@ def trace_report(run: Run, findings: Sequence[Finding], width: int) -> Iterator[
     yield []
     yield from _controller_report(run, width)
     yield last_line(run, findings)
+
+
+def not_checked(run: Run) -> list[Line]:
+    """Name what could still be wrong with a patch that applies."""
+    case, result = run.case, run.result
+    if result is ABSENT or run.controller or case.source.has_messages or not run.timeline.ops:
+        return []
+    gaps = []
+    if case.expect is ABSENT:
+        gaps.append("whether this is the result that you meant (--expect)")
+    if is_kubernetes_object(result):
+        if not (shape_of(result) or crd_schema(case.schemas, result) or general_schemas(case.schemas)):
+            gaps.append("the schema of this kind (--schema)")
+        gaps += ["admission webhooks", "immutable fields"]
+    else:
+        gaps.append("the server or library that will apply the patch")
+    return [[(f"Not checked: {listing(gaps)}.", "dim")]]

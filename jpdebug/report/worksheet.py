@@ -1,14 +1,16 @@
-"""A lesson on paper: a Markdown worksheet that gives nothing away, and its key."""
+"""A lesson on paper: a worksheet that gives nothing away, its key, and the grades."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.secrets import hide_secrets
-from jpdebug.lessons.judging import with_patch
+from jpdebug.case.case import Case
+from jpdebug.case.secrets import hide_secrets
+from jpdebug.lessons.judge import Grade, with_patch
 from jpdebug.lessons.lesson import Exercise, Lesson
 from jpdebug.model.values import ABSENT, Json
+from jpdebug.model.words import count
 from jpdebug.report.markdown import escaped, fenced
 from jpdebug.text.source import Source
 from jpdebug.view.lessons import (
@@ -21,6 +23,7 @@ from jpdebug.view.lessons import (
     patch_lines,
     terms,
 )
+from jpdebug.view.lines import Line
 
 _PATCHES = {"merge": "Merge patch", "strategic": "Strategic merge patch"}
 _WIDTH = 80
@@ -119,3 +122,22 @@ def _line(text: str) -> str:
 
 def _item(label: str, text: str) -> str:
     return f"- {label} " + _prose(text).replace("\n", "\n  ")
+
+
+_ROLES = {"passed": "added", "failed": "error", "unreadable": "warning"}
+
+
+def grade_lines(grades: Sequence[Grade]) -> Iterator[Line]:
+    for file, verdict, reason in grades:
+        yield [(f"{verdict:<11}", f"{_ROLES[verdict]} bold"), (file, "bold"), (f": {reason}", "")]
+    totals = ", ".join(f"{number} {verdict}" for verdict, number in _totals(grades).items() if number)
+    yield [(f"{count(len(grades), 'answer')}: {totals}", "bold")]
+
+
+def grade_data(lesson: Lesson, grades: Sequence[Grade]) -> Json:
+    return {"lesson": lesson.title, "answers": [grade._asdict() for grade in grades], **_totals(grades)}
+
+
+def _totals(grades: Sequence[Grade]) -> dict[str, int]:
+    totals = Counter[str](grade.verdict for grade in grades)
+    return {verdict: totals[verdict] for verdict in _ROLES}

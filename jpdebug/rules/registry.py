@@ -5,13 +5,15 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from importlib import import_module
 
+from jpdebug.elements.guards import Guards
+from jpdebug.engine.draft import identify
 from jpdebug.engine.timeline import Timeline
-from jpdebug.model.cancelling import stop_if_cancelled
+from jpdebug.model import pointer
+from jpdebug.model.errors import stop_if_cancelled
 from jpdebug.model.finding import Finding, Fix, Severity
 from jpdebug.rules import schema
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.rules.support.pinning import pinned
 
 # The most particular cause comes first, since the first answer is the one given.
 DIAGNOSES = (
@@ -121,14 +123,14 @@ def diagnoses(evidence: Evidence) -> list[Finding]:
     """Why each op fails that does so for a cause of its own."""
     if not evidence.timeline.failures:
         return []
-    from jpdebug.rules.support.failing import gathered, own_failures
+    from jpdebug.rules.support.failed_op import gathered, own_failures
 
     found, rules = [], list(rules_in(DIAGNOSES))
-    for stuck in own_failures(evidence):
+    for failed in own_failures(evidence):
         stop_if_cancelled()
-        rule, finding = next((rule, answer) for rule in rules if rule.diagnose and (answer := rule.diagnose(stuck)))
+        rule, finding = next((rule, answer) for rule in rules if rule.diagnose and (answer := rule.diagnose(failed)))
         finding = finding._replace(severity=finding.severity or "error")
-        if message := evidence.timeline.section_of(stuck.step.number).stage.message:
+        if message := evidence.timeline.section_of(failed.step.number).stage.message:
             finding = finding.with_sentence(f"So {message.title} is rejected whole.")
         found += finished(evidence, [(rule, finding)])
     return gathered(found)
@@ -166,7 +168,7 @@ def _with_replayed_fix(evidence: Evidence, finding: Finding, fix: Fix) -> Findin
 
 def _carried_to_merge_patch(evidence: Evidence, finding: Finding, fix: Fix) -> Finding:
     """Keep a fix for a merge patch's op if it only changes one key or value of the patch. Otherwise it is advice."""
-    from jpdebug.stages.rewording import rewording
+    from jpdebug.stages.merge_origin import rewording
 
     timeline, number = evidence.timeline, min(fix.edits)
     stage, _, numbers, _ = timeline.section_of(number)
@@ -190,3 +192,24 @@ def _ops_ran_together(evidence: Evidence) -> bool:
 def _is_ignored(name: str, comments: str) -> bool:
     lists = re.findall(r"jpdebug:\s*ignore\[([^\]]*)\]", comments)
     return any(name in re.split(r"[\s,]+", names) for names in lists)
+
+
+def pinned(evidence: Evidence, fix: Fix) -> Fix:
+    """With a test before any index that the fix itself chose in a shifted array, where it would look stale."""
+    [(number, raws), *others] = fix.edits.items()
+    step = evidence.timeline.step(number)
+    if others or step is None or not evidence.resizes:
+        return fix
+    written = re.findall(r"\d+", f"{step.op.text('path')} {step.op.text('from')}")
+    guards, tests = Guards(evidence.timeline.section_of(number).dialect), []
+    for op in map(step.op.rewritten, raws):
+        for member in ("path", "from"):
+            tokens = pointer.split(op.text(member) or "")
+            tokens = tokens[:-1] if member == "path" and op.text("op") in ("add", "move", "copy") else tokens
+            if any(token.isdigit() and token not in written for token in tokens):
+                path, _ = pointer.reach(document := evidence.before(step), tokens)
+                for depth, (key, element) in enumerate(zip(path, identify(document, path), strict=True), 1):
+                    if key != element and str(key) not in written:
+                        tests.append(guards.of_element(path[:depth], document, path[depth:]))
+    new = [test for test in tests if test and test not in raws]
+    return fix._replace(edits={number: [*new, *raws]}) if new else fix

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jpdebug.engine.stage import StageType
 from jpdebug.model.finding import Finding, Severity
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
 class Example(NamedTuple):
@@ -33,7 +33,7 @@ class Rule(NamedTuple):
     example: Example | None
     check: Callable[[Evidence], Iterable[Finding]] | None = None
     """Looks at the ops that ran."""
-    diagnose: Callable[[Stuck], Finding | None] | None = None
+    diagnose: Callable[[FailedOp], Finding | None] | None = None
     """Looks at the op that failed. The first rule with an answer has the only word."""
     guesses: bool = False
     """Its warnings are about what the author meant, so a result that is as expected ends them."""

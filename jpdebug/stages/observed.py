@@ -1,11 +1,11 @@
-"""A change that jpdebug did not make, but saw the two sides of."""
+"""Changes of which jpdebug only saw the two sides: a transformer's, or a snapshot's."""
 
 from collections.abc import Callable, Sequence
 
+from jpdebug.elements.diff import diff
 from jpdebug.engine.dialects import RFC6902
-from jpdebug.engine.diff import diff
 from jpdebug.engine.stage import Stage
-from jpdebug.model.operation import Location, Operation
+from jpdebug.model.operation import Location, Operation, raw_op
 from jpdebug.model.values import Json
 
 
@@ -29,3 +29,16 @@ class Computed(Observed):
 
     def ops(self, document: Json) -> Sequence[Operation]:
         return changes(document, self._change(document), self._where)
+
+
+class Snapshot(Observed):
+    """Its ops reset the state, as a client would. So it has none where the replay agrees with it."""
+
+    def __init__(self, state: Json, where: Location, *, is_claim: bool) -> None:
+        super().__init__("snapshot", [Operation(raw_op("replace", "", state), where)])
+        self.state, self._where = state, where
+        self.is_claim = is_claim
+        """It says what the state should be by now. A first snapshot, or a PUT, only sets it."""
+
+    def ops(self, document: Json) -> Sequence[Operation]:
+        return changes(document, self.state, self._where)

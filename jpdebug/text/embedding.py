@@ -1,8 +1,11 @@
-"""A text that stands as one string in another file."""
+"""A text that stands inside another: as one string of a file, or in a Markdown fence."""
 
 import binascii
+import re
+from functools import partial
 from typing import Literal
 
+from jpdebug.model.errors import InputError
 from jpdebug.model.values import Path, at
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import Site
@@ -26,3 +29,36 @@ def from_base64(string: str) -> str | None:
         return binascii.a2b_base64("".join(string.split()).replace("-", "+").replace("_", "/") + "==").decode()
     except ValueError:
         return None
+
+
+# Only at the margin, where neither JSON nor a YAML block can have one.
+_FENCED = r"(?m)(?:\A\s*|^)(?P<fence>`{3,}|~{3,})[^`\n]*\n(?P<text>[\s\S]*?)(?:^[ \t]*(?P=fence)[`~]*[ \t]*\r?$|\Z)"
+_OPENING = r"(?m)(?:\A\s*|^)(?:```|~~~)"
+_A_PATCH = r"""\bop[\\"']*\s*:|\b(?:kubectl|oc)\s.*\bpatch\b|\b(?:curl|wget)\s|\bPATCH\s"""
+
+
+def unfenced(source: Source, *, is_patch: bool) -> Source:
+    """What is inside the fence. Of several, the one that holds a patch, or else the one that holds a document."""
+    if source.begins_as_json:
+        return source
+    if not (source.mentions("```") or source.mentions("~~~")) or not re.search(_OPENING, source.text):
+        return source
+    blocks = [block for block in re.finditer(_FENCED, source.text) if block["text"].strip()]
+    fitting = blocks
+    if len(blocks) > 1:
+        fitting = [block for block in blocks if bool(re.search(_A_PATCH, block["text"])) == is_patch]
+        fitting = [block for block in fitting if is_patch or re.match(r"\s*([\[{#-]|[a-z]\w*:\s)", block["text"])]
+    if not blocks:
+        return source
+    if len(fitting) != 1:
+        lines = ", ".join(str(source.line(block.start("fence"))) for block in blocks)
+        what = "patch" if is_patch else "document"
+        raise InputError(f"{source.name} has Markdown fences at lines {lines}; keep only the one with the {what}")
+    text = fitting[0]["text"]
+    respell = partial(_as_lines, source.newline)
+    embedding = Embedding(source, *fitting[0].span("text"), "fenced", False, text, respell=respell)
+    return Source.of_text(source.name, text, embedding)
+
+
+def _as_lines(newline: str, text: str) -> str:
+    return text if text.endswith("\n") else text + newline

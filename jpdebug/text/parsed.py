@@ -13,7 +13,7 @@ from jpdebug.text.json_reader import JsonReader, read_plain, strict
 from jpdebug.text.source import Source
 
 if TYPE_CHECKING:
-    from jpdebug.text.spans import Span
+    from jpdebug.text.json_reader import Span
 
 Format: TypeAlias = Literal["json", "yaml"]
 
@@ -51,7 +51,7 @@ class Parsed:
     def _spans(self) -> "list[Span]":
         if self.format == "yaml":
             return Parsed(self.source, spans_wanted=True)._spans
-        from jpdebug.text.spans import json_children
+        from jpdebug.text.json_reader import json_children
 
         text = self.source.text
         return [span for _, span in json_children(text if self._is_strict_json else strict(text, same_length=True), 0)]

@@ -13,7 +13,7 @@ from jpdebug.model.operation import Location
 from jpdebug.model.values import Path
 
 if TYPE_CHECKING:
-    from jpdebug.text.growing import Pipe
+    from jpdebug.text.tail import Pipe
 
 SECRET_SIGNS = r"(?i)kind\W{1,8}secret\b|secretGenerator|stringData|SecretList"
 _EXCERPT_WIDTH = 100

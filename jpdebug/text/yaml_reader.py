@@ -10,8 +10,8 @@ import yaml
 
 from jpdebug.model.errors import MAX_BYTES, MAX_DEPTH, InputError, encode_within_depth, too_deep, too_large
 from jpdebug.model.values import ABSENT, Json, encode, require_room
+from jpdebug.text.json_reader import Span
 from jpdebug.text.source import Source
-from jpdebug.text.spans import Span
 from jpdebug.text.yaml_scalars import NOT_FINITE, resolve, resolve_as_kustomize
 
 _CORE_TAG = "tag:yaml.org,2002:"

@@ -16,11 +16,11 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from jpdebug.model.words import printable
-from jpdebug.tui.actions.sharing import save_screen
+from jpdebug.tui.actions.export import save_screen
 from jpdebug.tui.jobs import stop_jobs
 from jpdebug.tui.palette import DARK, LIGHT, switch_theme
-from jpdebug.tui.rescue import STOP_SIGNALS, holds_the_terminal, keep
 from jpdebug.tui.screens.debugger import DebuggerScreen
+from jpdebug.tui.terminal import STOP_SIGNALS, holds_the_terminal, keep
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
@@ -59,7 +59,7 @@ class DebuggerApp(App[object]):
         self._keep_edits()
         if loop.is_closed() or not holds_the_terminal():  # nothing to restore, and trying would block
             self.say_what_is_kept()
-            from jpdebug.tui.outside import remove_drafts
+            from jpdebug.tui.terminal import remove_drafts
 
             remove_drafts()
             stop_jobs()
@@ -96,7 +96,7 @@ class DebuggerApp(App[object]):
         save_screen(self)
 
     def action_command_palette(self) -> None:
-        from jpdebug.tui.widgets.commands import Commands
+        from jpdebug.tui.widgets.prompts import Commands
 
         if isinstance(self.screen, DebuggerScreen) and self.return_code is None:  # not once the app is closing
             self.push_screen(Commands(self.screen.commands()))

@@ -7,8 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from textual.message_pump import MessagePump
 
-from jpdebug.model.cancelling import Cancelled, is_cancelled
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import Cancelled, InputError, is_cancelled
 
 Result = TypeVar("Result")
 

@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 
-from jpdebug.analysis.compare import Verdict
+from jpdebug.analysis.compare import EngineResult
 from jpdebug.analysis.run import Run
+from jpdebug.controllers.addon_operator import Delivery, Stored
+from jpdebug.controllers.drift import Drift
+from jpdebug.controllers.drift_run import Drifted
 from jpdebug.engine.dialects import RFC6902
 from jpdebug.engine.draft import as_original
 from jpdebug.model.finding import Fix
 from jpdebug.model.values import ABSENT, Json, equal
 from jpdebug.model.words import count, short, show
-from jpdebug.stages.rewording import rewording
-from jpdebug.view.lines import Line, side_by_side, wrapped
+from jpdebug.stages.merge_origin import rewording
+from jpdebug.view.findings import outcome
+from jpdebug.view.lines import Line, fit, side_by_side, wrapped
 from jpdebug.view.narration import written
 from jpdebug.view.nodes import AFTER, BEFORE
-from jpdebug.view.outline import Folds
-from jpdebug.view.rows import row_line
+from jpdebug.view.outline import Folds, row_line
 from jpdebug.view.scene import Scene
-from jpdebug.view.verdicts import outcome
 
 _MOST_ROWS = 200
 _SMALL_TREE = 14
@@ -49,7 +51,7 @@ def results(left: Json, right: Json, titles: tuple[str, str], width: int) -> lis
 
 def then_and_now(run: Run, number: int, width: int) -> list[Line]:
     """The document as an op met it in each run; for a new op or none, the documents that they end with."""
-    from jpdebug.analysis.align import unchanged
+    from jpdebug.analysis.since import unchanged
 
     assert run.case.earlier and run.earlier
     then, now, titles = run.earlier.onward, run.onward, (f"Then, {run.case.earlier.when}", "Now")
@@ -92,7 +94,7 @@ def fix_preview(run: Run, fix: Fix, fixed: Run, width: int) -> list[Line]:
     return lines + results(run.result, fixed.result, ("Result now", "Result with the fix"), width)
 
 
-def type_report(verdicts: dict[str, Verdict], width: int) -> list[Line]:
+def type_report(verdicts: dict[str, EngineResult], width: int) -> list[Line]:
     lines: list[Line] = []
     for name, verdict in verdicts.items():
         words = ("applies", "added") if verdict.outcome == "applied" else (f"fails at op {verdict.failed_op}", "error")
@@ -103,7 +105,7 @@ def type_report(verdicts: dict[str, Verdict], width: int) -> list[Line]:
     return lines
 
 
-def engine_report(verdicts: dict[str, Verdict], width: int) -> list[Line]:
+def engine_report(verdicts: dict[str, EngineResult], width: int) -> list[Line]:
     lines: list[Line] = []
     for name, verdict in verdicts.items():
         role = {"applied": "added", "failed": "error", "unknown": "warning"}[verdict.outcome]
@@ -124,3 +126,43 @@ def engine_report(verdicts: dict[str, Verdict], width: int) -> list[Line]:
             if shown[0] is not ABSENT:
                 lines += [[], *results(shown[0], verdict.result, (RFC6902.name, name), width)]
     return lines
+
+
+def controller_lines(run: Run, width: int) -> list[Line]:
+    if isinstance(run.controller, Drifted):
+        return _diff_lines(run, run.controller.drift, width)
+    return _stored_lines(run, run.controller.delivery, width) if isinstance(run.controller, Stored) else []
+
+
+def _diff_lines(run: Run, drift: Drift, width: int) -> list[Line]:
+    ops, via, tolerates = run.timeline.ops, run.case.source.controller, drift.reconciler.diffs_from_desired
+    direction = "desired to actual" if tolerates else "actual to desired"
+    struck, kept = ("tolerated", "mismatch") if tolerates else ("dropped", "sent")
+    lines: list[Line] = [[(f"The diff{f' of {via}' if via else ''}, from {direction}" + ": none" * (not ops), "bold")]]
+    for number, op in enumerate(ops[:_MOST_ROWS], 1):
+        fate, role = (struck, "dim") if number in run.struck else (kept, "warning")
+        lines.append([(f"{number:>3} {fate:<10}", role), *written(op, full=True)])
+    lines += [[(f"and {count(len(ops) - _MOST_ROWS, 'more op')}", "dim")]] * (len(ops) > _MOST_ROWS)
+    if drift.verdict.in_sync:
+        return lines
+    return [*lines, [], *results(drift.actual, run.result, ("Actual", "After one reconcile"), width)]
+
+
+def _stored_lines(run: Run, delivery: Delivery, width: int) -> list[Line]:
+    fates = {fate.op: fate.kind for fate in delivery.fates if fate.kind != "invented"}
+    half = (width - 3) // 2
+    left: list[Line] = [[("Written", "bold")]]
+    for number, op in enumerate(run.timeline.ops[:_MOST_ROWS], 1):
+        tail: Line = [(f" {fates[number]}", "warning")] if number in fates else []
+        left.append(fit([(f"{number:>3} ", "dim"), *written(op, hide=run.case.hides_secrets)], half, tail))
+    right: list[Line] = [[(f"Stored by {run.case.source.controller}", "bold")]]
+    numbers = delivery.numbers
+    for position, op in enumerate(delivery.stored.ops[:_MOST_ROWS]):
+        is_invented = numbers[position + 1 : position + 2] == [numbers[position]]
+        lead = ("  + ", "warning") if is_invented else (f"{numbers[position]:>3} ", "dim")
+        right.append(fit([lead, *written(op)], half, [(" invented", "warning")] if is_invented else []))
+    return [
+        *side_by_side(left, right, width),
+        [],
+        *results(run.timeline.result, run.result, ("As written", "As stored"), width),
+    ]

@@ -6,14 +6,15 @@ from itertools import pairwise
 
 from jpdebug.analysis.history import Anchor, Event, identities
 from jpdebug.analysis.run import Run
+from jpdebug.elements.keys import label
 from jpdebug.engine.draft import find, ids_of
 from jpdebug.engine.timeline import Playhead, Timeline
 from jpdebug.model.effect import OVERWRITTEN, READ, REMOVED
 from jpdebug.model.values import ABSENT, Json, at
-from jpdebug.model.words import label, short, show_both
+from jpdebug.model.words import short, show_both
+from jpdebug.view.findings import place_of
 from jpdebug.view.lines import Line, fit
 from jpdebug.view.narration import effect_sentence, sentence
-from jpdebug.view.verdicts import place_of
 
 _ROLES = {"made": "added", "changed inside": "changed"}
 _COLOURS = 8

@@ -1,14 +1,13 @@
 """A lesson's wording, for the app, the worksheet and the page."""
 
 from jpdebug.analysis.run import Run
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.secrets import hide_secrets
-from jpdebug.lessons.lesson import Choice, Exercise, Question, Trial
+from jpdebug.case.case import Case
+from jpdebug.case.secrets import hide_secrets
+from jpdebug.lessons.lesson import AnswerChoice, Exercise, Question, Trial
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import ABSENT, Json
 from jpdebug.model.words import count, listing, show
-from jpdebug.view.lines import Line, wrapped
-from jpdebug.view.syntax import coloured
+from jpdebug.view.lines import Line, coloured, wrapped
 
 _LONGEST = 10_000
 _MOST_OPS = 4
@@ -20,7 +19,7 @@ def prose(text: str, role: str = "", lead: Line | None = None) -> list[Line]:
     return [[*lead, *(lines[0] if lines else [])], *lines[1:]] if lead else lines
 
 
-def choice_text(choice: Choice) -> str:
+def choice_text(choice: AnswerChoice) -> str:
     return choice.text or str(choice.answer)
 
 
@@ -72,7 +71,7 @@ def question_lines(question: Question, width: int) -> list[Line]:
     return lines
 
 
-def answer_lines(question: Question, given: Choice) -> list[Line]:
+def answer_lines(question: Question, given: AnswerChoice) -> list[Line]:
     right = " ".join(choice_text(question.right).split())
     lead: Line = [
         ("✓ Right: " if given.is_right else "The answer: ", "added bold"),

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import islice
 
 from jpdebug.analysis.run import Run
+from jpdebug.elements.keys import label, natural_name
 from jpdebug.engine.draft import find
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.step import Step
@@ -13,7 +14,7 @@ from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, PADDED, READ, R
 from jpdebug.model.operation import KINDS, Operation
 from jpdebug.model.strings import are_texts, shared_length
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at
-from jpdebug.model.words import by_name, count, label, natural_name, short, show, show_both, where
+from jpdebug.model.words import by_name, count, short, show, show_both, where
 from jpdebug.view.lines import Line
 
 _MOST_NAMED = 6

@@ -1,11 +1,17 @@
-"""The visible rows of a tree. Their cost depends on how many nodes are open, never on how many there are."""
+"""The visible rows of the trees. Their cost depends on how many nodes are open, never on how many there are."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+from jpdebug.elements.keys import label, natural_name
 from jpdebug.model.effect import Identity
-from jpdebug.view.alignment import Token
-from jpdebug.view.nodes import Node
+from jpdebug.model.pointer import escape
+from jpdebug.model.values import ABSENT, CONTAINERS, Json
+from jpdebug.model.words import clip, show, show_both
+from jpdebug.view.lines import Line, fit, width_of
+from jpdebug.view.narration import value_role
+from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine, Token
+from jpdebug.view.texts import line_of, marked_words
 
 
 class Folds:
@@ -100,3 +106,127 @@ class Outline:
             )
             return index + 1 + place + skipped
         return index
+
+
+LEGEND = (
+    ("+", "added", "added"),
+    ("-", "removed", "removed"),
+    ("~", "changed", "overwritten"),
+    ("< >", "moved", "moved from, moved to"),
+    ("↑ ↓", "shifted", "shifted to a lower, higher index"),
+    ("=", "read", "read by a test or a copy"),
+    ("•", "changed", "something inside changed"),
+    ("✗", "error", "as far as the failing op got"),
+    ("≠", "warning", "differs from --expect, or breaks the schema"),
+    ("?", "warning", "the element that the op's index used to find"),
+    ("◉", "accent", "watched"),
+    ("◂", "dim", "further out than its indentation shows"),
+)
+_LEAST_PREVIEW = 6
+_SIGNS = {"added": "+", "removed": "-", "changed": "~", "read": "="}
+
+
+def row_line(
+    node: Node,
+    is_open: bool,
+    side: int,
+    width: int,
+    indent: int,
+    flag: tuple[str, str] | None = None,
+    remark: Line | None = None,
+) -> Line:
+    """`flag` takes the gutter from the change's own sign, and `remark` the row's end. `indent` may be negative."""
+    value, key, mark = node.values[side], node.keys[side], node.mark
+    edge, indent = "◂" if indent < 0 else " ", max(indent, 0)
+    if value is ABSENT:
+        return fit([("  " + " " * indent + "  ·", "dim")], width)
+    moved_by = node.keys[AFTER] - node.keys[BEFORE] if node.touch and all(type(k) is int for k in node.keys) else 0
+    tail: Line = [(f" {node.keys[BEFORE]} → {key}", "shifted")] if moved_by and side == AFTER else []
+    sign = (_SIGNS.get(mark, " "), mark)
+    if mark == "moved":
+        sign = "<>"[side], mark
+    elif mark == "inside" and not is_open:
+        sign = "•", "changed"
+    elif tail and mark != "changed":
+        sign = "↑" if moved_by < 0 else "↓", "shifted"
+    line: Line = [((flag or sign)[0], f"{(flag or sign)[1]} bold"), (edge, "dim")]
+    if isinstance(node, TextLine):
+        line += _text_line(node, side, width - 2)
+    else:
+        opens = bool(value) if isinstance(value, CONTAINERS) else isinstance(value, str) and node.is_text
+        line.append((" " * indent + (("▾ " if is_open else "▸ ") if opens else "  "), "dim"))
+        line += _content(node, side, is_open, max(width - 4 - indent, 6))
+    line = fit(line, width, remark or tail)
+    is_tinted = mark in ("added", "removed", "changed", "moved", "read")
+    return [(text, f"{role} on-{mark}") for text, role in line] if is_tinted else line
+
+
+def pinned_line(node: Node, side: int, width: int) -> Line:
+    """The ancestors of a row, on one line. The nearest give way last."""
+    line: Line = []
+    for each in list(node.lineage())[:-1]:
+        shown = each.side if each.values[side] is ABSENT else side
+        key = each.keys[shown]
+        name = natural_name(each.values[shown]) if isinstance(key, int) else None
+        line.append((f"/{escape(key)}" + (f" {name}" if name else ""), "name" if name else "dim"))
+    lead: Line = [("▴ ", "dim")]
+    while len(line) > 1 and width_of(lead + line) > width:
+        lead, line = [("▴ …", "dim")], line[1:]
+    return [(text, f"{role} on-pinned") for text, role in fit(lead + line, width)]
+
+
+def _text_line(node: TextLine, side: int, width: int) -> Line:
+    """A text has indentation of its own, and needs the width, so it takes none from the tree."""
+    if node.line.left_out:
+        return [(f"  ⋯ {node.line.left_out}", "dim")]
+    number = f"{node.line.numbers[side]:>3}│"
+    return [(number, "index"), *line_of(node.line, side, max(width - len(number), 6), "")]
+
+
+def _content(node: Node, side: int, is_open: bool, width: int) -> Line:
+    key, value = node.keys[side], node.values[side]
+    is_container = isinstance(value, CONTAINERS) and bool(value)
+    if key is None:
+        line: Line = [("document ", "dim")] if is_container else []
+    elif isinstance(key, int):
+        line = [(f"{key} ", "index")]
+    else:
+        is_plain = key and key == key.strip() and '"' not in key
+        is_roomy = is_container or is_open or len(key) + 14 <= width
+        room = width if is_roomy else max(width - 2 - len(show(value, 12)), 6)  # the value comes first
+        line = [(clip(str(key), room) if is_plain else show(key, room), "key"), (" " if is_container else ": ", "dim")]
+    room = max(width - sum([len(text) for text, _ in line]), 6)
+    if not is_container:
+        return line + _scalar(node, side, is_open, room)
+    if isinstance(key, int) and (name := natural_name(value)):
+        others = "" if is_open else _preview(value, room - len(name) - 1, name)
+        return [*line, (name + " ", "name"), (others, "dim")]
+    if isinstance(key, int) and not is_open:
+        return [*line, (show(value, room), "dim")]
+    size = f"[{len(value):,}] " if isinstance(value, list) else f"{{{len(value):,}}} "
+    return [*line, (size.rstrip() if is_open else (size + _preview(value, room - len(size))).rstrip(), "dim")]
+
+
+def _scalar(node: Node, side: int, is_open: bool, width: int) -> Line:
+    value = node.values[side]
+    if is_open and node.parent and node.is_text:
+        return [("|", "dim")]
+    if node.mark == "changed" and all(type(each) is str for each in node.values):
+        return list(marked_words(*show_both(*node.values, width), "string")[side])
+    return [(show(value, width), value_role(value))]
+
+
+def _preview(container: Json, width: int, name: str = "") -> str:
+    """As much of a closed container as fits, but for the name that its row already has."""
+    if width < _LEAST_PREVIEW:
+        return ""
+    text, is_pair = "", name and len(container) == 2
+    for item in container:
+        if isinstance(container, list):
+            text += f", {label(item)}"
+        elif (value := container[item]) != name:
+            text += ", " if is_pair and isinstance(value, str) else f", {item[:width]}: "
+            text += show(value, max(width - len(text) + 3, 2))
+        if len(text) > width + 2:
+            break
+    return clip(text[2:], width)

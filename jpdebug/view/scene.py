@@ -1,18 +1,22 @@
 """The two trees at one moment of a run: what is compared, what is open, and where the cursor is."""
 
 from collections import deque
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 
+from jpdebug.analysis.run import Run
+from jpdebug.case.secrets import masked
 from jpdebug.engine.draft import Draft, identify
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead, Timeline
 from jpdebug.model import pointer
 from jpdebug.model.effect import CREATED, OVERWRITTEN, REMOVED, Effect, Identity
+from jpdebug.model.errors import stop_if_cancelled
 from jpdebug.model.operation import operations
 from jpdebug.model.strings import is_text
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, at
-from jpdebug.view.alignment import Touch
-from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine
+from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, Json, at, encode
+from jpdebug.view.excerpts import is_withheld, place_of
+from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine, Touch
 from jpdebug.view.outline import Folds, Outline
 
 _OPENING_ROWS = 24
@@ -96,7 +100,7 @@ class Scene:
     @classmethod
     def of_difference(cls, left: Json, right: Json, folds: Folds, only_changes: bool = False) -> "Scene":
         """Two documents that no op leads between."""
-        from jpdebug.engine.diff import diff
+        from jpdebug.elements.diff import diff
 
         ops = operations(op for op in diff(left, right) if op["op"] != "test")
         return cls.of_patch(Timeline(left, ops, first_number=1 << 30), folds, only_changes)
@@ -182,3 +186,71 @@ class Scene:
             self._folds.set(node.identity, not was_open)
             self._refold()
             self.cursor = self.outline.index_of(node)
+
+
+def search(start: Node, text: str, direction: int) -> Node | None:
+    """In document order from a node, round the end, on both sides. Letter case is ignored."""
+    finder = _TextSearch(text, direction)
+    root = next(start.lineage(), start).parent or start
+    return next(chain(finder.onward(start), finder.within(root)), None)
+
+
+def search_ops(run: Run, start: int, text: str, direction: int, show_secrets: bool) -> int | None:
+    """The next op, round the end, with the text in itself or its comment, or that opens a stage of that name."""
+    finder, timeline, text = _TextSearch(text, direction), run.timeline, text.lower()
+    total, start = len(timeline.ops), start or int(direction < 0)
+    named = {each.numbers.start for each in timeline.sections[1:] if each.numbers and text in each.stage.name.lower()}
+    for distance in range(1, total + 1):
+        if distance & 1023 == 0:
+            stop_if_cancelled()
+        number = (start - 1 + distance * direction) % total + 1
+        op = timeline.ops[number - 1]
+        if number in named or finder.may_hold(masked(op.raw) if run.case.hides_secrets else op.raw):
+            return number
+        if text in op.comments.lower() and (place := place_of(op)) and not is_withheld(run, place[0], show_secrets):
+            return number
+    return None
+
+
+class _TextSearch:
+    def __init__(self, text: str, direction: int) -> None:
+        self._text = text.lower()
+        self._encoded = encode(self._text)[1:-1].decode()
+        self._direction = direction
+
+    def may_hold(self, value: Json) -> bool:
+        """Encoding a subtree is far quicker than walking it."""
+        return value is not ABSENT and self._encoded in encode(value).decode().lower()
+
+    def _matches(self, node: Node) -> bool:
+        scalars = (v for v in node.values if not isinstance(v, (Hidden, *CONTAINERS)))
+        return any(isinstance(key, str) and self._text in key.lower() for key in node.keys) or any(
+            map(self.may_hold, scalars)
+        )
+
+    def within(self, node: Node) -> Iterator[Node]:
+        own = [node] if self._matches(node) else []
+        below = self._among(node, range(len(node.alignment))) if node.has_children else iter(())
+        return chain(own, below) if self._direction > 0 else chain(below, own)
+
+    def _among(self, parent: Node, rows: range) -> Iterator[Node]:
+        old, new = parent.values
+        for row in rows[:: self._direction]:
+            if row & 1023 == 0:
+                stop_if_cancelled()
+            i, j = parent.alignment.pair(row)
+            before, after = ABSENT if i is None else old[i], ABSENT if j is None else new[j]
+            key = i if j is None else j
+            in_key = isinstance(key, str) and self._text in key.lower()
+            if in_key or self.may_hold(after) or (before is not after and self.may_hold(before)):
+                yield from self.within(parent.child(row))
+
+    def onward(self, node: Node) -> Iterator[Node]:
+        if self._direction > 0 and node.has_children:
+            yield from self._among(node, range(len(node.alignment)))
+        while node.parent:
+            rows = range(node.row + 1, len(node.parent.alignment)) if self._direction > 0 else range(node.row)
+            yield from self._among(node.parent, rows)
+            node = node.parent
+            if self._direction < 0 and self._matches(node):
+                yield node

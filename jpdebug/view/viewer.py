@@ -12,13 +12,12 @@ from jpdebug.model.values import ABSENT, Json, equal
 from jpdebug.model.words import capitalised
 from jpdebug.session import Session
 from jpdebug.text.patch import Patch
+from jpdebug.view.findings import finding_lines, outcome, setting
 from jpdebug.view.lines import Line, fit, paragraphs, width_of, wrapped
 from jpdebug.view.narration import breadcrumb, stage_title, status_of, told_of
 from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine
-from jpdebug.view.outline import Folds
-from jpdebug.view.rows import pinned_line, row_line
+from jpdebug.view.outline import Folds, pinned_line, row_line
 from jpdebug.view.scene import Scene
-from jpdebug.view.verdicts import finding_lines, outcome, setting
 
 _MOST_FINDINGS = 200
 _FIRST_LOOK = 300
@@ -87,7 +86,7 @@ class Viewer:
 
     @property
     def is_long(self) -> bool:
-        return self.last_step > _FIRST_LOOK and not (self.run.case.source.can_grow or self.run.account)
+        return self.last_step > _FIRST_LOOK and not (self.run.case.source.can_grow or self.run.controller)
 
     def begin(self, change: Callable[[Session], object]) -> tuple[Session, Run]:
         """Only as much of a change as it takes to show this step. Like `prepare`, it works on a fork."""
@@ -118,7 +117,7 @@ class Viewer:
         if run.case.source.drift:
             is_in_vain = equal(run.case.document, run.result)
             return (run.case.document, run.case.source.drift.desired, ("Actual", "Desired")) if is_in_vain else None
-        if run.account and run.account.whole and ABSENT not in (run.timeline.result, run.result):
+        if run.controller and run.controller.whole and ABSENT not in (run.timeline.result, run.result):
             return run.timeline.result, run.result, ("As written", "As stored")
         return None
 
@@ -129,7 +128,7 @@ class Viewer:
 
     def catch_up(self) -> bool:
         """Take in a capture's new messages, if there are any."""
-        from jpdebug.analysis.following import catch_up
+        from jpdebug.analysis.live import catch_up
 
         timeline, done = self.run.timeline, self.last_step
         trails = {anchor: self._trail(anchor) for anchor in self.watches}
@@ -180,7 +179,7 @@ class Viewer:
     @property
     def place_in_text(self) -> tuple[int, int]:
         """Which of the case's patches holds the current op, and at what offset."""
-        from jpdebug.stages.tying import MergeOrigin
+        from jpdebug.stages.merge_origin import MergeOrigin
 
         patches, timeline = self.session.case.patches, self.run.timeline
         origin = timeline.ops[max(self.step, 1) - 1].origin if timeline.ops else None
@@ -200,7 +199,7 @@ class Viewer:
     def timeline(self) -> Timeline:
         """For the whole patch under a compacting controller, what counts is the patch that it stored."""
         run = self.run
-        return run.account.whole if self.is_whole and run.account and run.account.whole else run.timeline
+        return run.controller.whole if self.is_whole and run.controller and run.controller.whole else run.timeline
 
     @property
     def scene(self) -> Scene:
@@ -229,7 +228,7 @@ class Viewer:
         if harm := self.harm:
             return harm[2]
         if self.is_whole:
-            return run.account.titles if run.account else ("Original", "Final" + suffix)
+            return run.controller.titles if run.controller else ("Original", "Final" + suffix)
         return "Before", ("After", "After the remove", "After the add")[self.half] + suffix
 
     def anchor(self, node: Node) -> Anchor:

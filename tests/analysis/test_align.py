@@ -1,6 +1,6 @@
 import pytest
 
-from jpdebug.analysis.align import counterpart
+from jpdebug.analysis.since import counterpart
 
 APP, LOGS, MESH = ({"name": name, "image": f"{name}:1"} for name in ("app", "logs", "mesh"))
 RENAMED = APP | {"name": "shop"}

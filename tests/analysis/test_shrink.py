@@ -7,8 +7,7 @@ import sys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jpdebug.analysis.shrink.fault import fault_of, worst
-from jpdebug.analysis.shrink.shrinker import shrink
+from jpdebug.analysis.shrink.shrinker import shrink, symptom_of, worst
 from jpdebug.model.values import walk
 from tests.support import generate
 from tests.support.cases import ROOT, ops, run_of
@@ -78,7 +77,7 @@ def test_any_fault_survives_and_needs_every_op_that_is_left(rng, engine):
     if run.alarms:
         shrunk = shrink(run)
         assert shrunk.finding.rule == worst(run).rule
-        case, fault = shrunk.run.case, fault_of(shrunk.run, shrunk.finding)
+        case, fault = shrunk.run.case, symptom_of(shrunk.run, shrunk.finding)
         assert fault.shown_by(case)
         for spared in case.ops:
             assert not fault.shown_by(case.with_ops([op for op in case.ops if op is not spared]))

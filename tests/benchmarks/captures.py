@@ -14,7 +14,7 @@ from statistics import median
 
 from textual import events
 
-from jpdebug.inputs.request import Request
+from jpdebug.case.request import Request
 from jpdebug.session import Inputs
 from jpdebug.tui.app import DebuggerApp
 from jpdebug.tui.screens.picker import first_screen

@@ -6,7 +6,7 @@ import subprocess
 
 from jpdebug.engine.machine import Machine
 from jpdebug.model.operation import Operation
-from jpdebug.text.writing import dump
+from jpdebug.text.writer import dump
 
 HEADER = {"apiVersion": "example.com/v1", "kind": "Inventory", "metadata": {"name": "benchmark"}}
 

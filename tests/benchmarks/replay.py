@@ -12,10 +12,10 @@ import sys
 from collections import Counter
 
 from jpdebug.cli.arguments import parse
-from jpdebug.cli.opening import request_of, survey_of
-from jpdebug.inputs.kustomize.repository import folders_of
-from jpdebug.inputs.loading import load
+from jpdebug.cli.options import request_of, survey_of
+from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
+from jpdebug.repository.folders import folders_of
 
 
 def git(*words):

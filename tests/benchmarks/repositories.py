@@ -12,14 +12,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from jpdebug.analysis.run import Run
-from jpdebug.inputs.kustomize import KUSTOMIZATION_FILES
-from jpdebug.inputs.kustomize.build import NotExamined
-from jpdebug.inputs.kustomize.opening import build_of
-from jpdebug.inputs.kustomize.tree import Tree
-from jpdebug.inputs.request import Request
-from jpdebug.inputs.secrets import hide_secrets
+from jpdebug.case.request import Request
+from jpdebug.case.secrets import hide_secrets
+from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree
+from jpdebug.kustomize.build import NotExamined
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import equal
+from jpdebug.repository.builder import build_of
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
 

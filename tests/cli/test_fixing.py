@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonpatch
 import pytest
 
-from jpdebug.analysis.repair import repair
+from jpdebug.analysis.fix.repair import repair
 from tests.benchmarks.false_alarms import edit, manifest
 from tests.support.cases import case_of, ops
 from tests.support.terminal import Terminal

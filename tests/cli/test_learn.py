@@ -3,8 +3,8 @@ import json
 import pytest
 import yaml
 
-from jpdebug.inputs import bundled
-from jpdebug.lessons.reading import open_lesson
+from jpdebug.forms import bundled
+from jpdebug.lessons.lesson_file import open_lesson
 from tests.support.cases import DATA, ops
 
 GUARD = {"op": "test", "path": "/l/0", "value": "a"}

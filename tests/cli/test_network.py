@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from jpdebug.case.request import Request
+from jpdebug.case.tree import Tree
 from jpdebug.cli.arguments import parse
-from jpdebug.cli.opening import folders_below, request_of
-from jpdebug.inputs.kustomize.layers import Plan
-from jpdebug.inputs.kustomize.running import Process, Refusal
-from jpdebug.inputs.kustomize.tree import Tree
-from jpdebug.inputs.loading import load
-from jpdebug.inputs.request import Request
+from jpdebug.cli.options import folders_below, request_of
+from jpdebug.forms.table import load
+from jpdebug.kustomize.plan import Plan
+from jpdebug.kustomize.process import KustomizeError, Process
 from jpdebug.model.errors import InputError
 from jpdebug.tui.screens.repository import RepositoryPicker
 from jpdebug.tui.screens.start import StartScreen
@@ -116,7 +116,7 @@ def test_a_git_address_is_remote(folder, write, name):
 def test_kustomize_itself_is_cut_off(folder, write, server, monkeypatch, path):
     monkeypatch.setenv("NO_PROXY", "*")
     write({"kustomization.yaml": f"resources: ['{server.url}/{path}']\n"})
-    with pytest.raises(Refusal):
+    with pytest.raises(KustomizeError):
         Process(str(folder), is_restricted=True, offline=True).objects()
     assert server.connections == 0
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from jpdebug.cli.arguments import parse
-from jpdebug.cli.opening import folders_below, request_of
+from jpdebug.cli.options import folders_below, request_of
 from jpdebug.tui.screens.repository import RepositoryPicker
 from tests.support.app import on_files, piloted, using
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from jpdebug.inputs.request import Request
+from jpdebug.case.request import Request
 from jpdebug.session import Inputs, SharedPatchError
 
 OP = "- {op: replace, path: /spec/containers/0/image, value: 'shop:2'}\n"

@@ -5,12 +5,12 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from jpdebug.analysis.run import Run
+from jpdebug.case.case import Case
+from jpdebug.case.sources import Controller, DriftQuestion
 from jpdebug.controllers import addon_operator
 from jpdebug.controllers.helm_operator import _levenshtein_table
 from jpdebug.controllers.registry import COMPACTORS, compactor
-from jpdebug.inputs import bundled
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.sources import Controller, DriftQuestion
+from jpdebug.forms import bundled
 from jpdebug.model.operation import operations
 from jpdebug.model.values import ABSENT, equal, fingerprint
 from tests.support import generate
@@ -21,7 +21,7 @@ from tests.support.cases import ops, recorded, run_of
 def test_addon_operator(case):
     run = run_of(case["doc"], "\n".join(map(json.dumps, case["batches"])), via=case["via"])
     assert equal(run.result, case.get("result", ABSENT))
-    assert "compacted" not in case or [op.raw for op in run.account.delivery.stored.ops] == case["compacted"]
+    assert "compacted" not in case or [op.raw for op in run.controller.delivery.stored.ops] == case["compacted"]
     assert equal(run.result, run.timeline.result) or "compaction" in [finding.rule for finding in run.alarms]
 
 
@@ -76,7 +76,7 @@ def test_addon_operator_refuses_replace():
 def test_plain_drift_explains_each_difference(desired, actual, kind, in_sync):
     run = Run(Case(actual, source=Controller(None, DriftQuestion(desired))))
     [message] = [finding.message for finding in run.findings if finding.rule == "difference"]
-    assert message.startswith(kind) and run.account.drift.verdict.in_sync is in_sync
+    assert message.startswith(kind) and run.controller.drift.verdict.in_sync is in_sync
 
 
 def names(elements):
@@ -101,14 +101,16 @@ def test_the_move_that_overwrites():
 def test_the_duplicated_container_and_the_resent_null():
     run = Run(case := bundled.demo("sidecar"))
     assert names(run.result["spec"]["containers"]) == ["web", "web", "proxy"]
-    assert run.account.drift.rounds is None and run.account.drift.last.patch == ops("add /spec/nodeSelector null")
-    assert Run(case.through(case.story.fixed_in)).account.drift.verdict.in_sync
+    assert run.controller.drift.rounds is None and run.controller.drift.last.patch == ops("add /spec/nodeSelector null")
+    assert Run(case.through(case.story.fixed_in)).controller.drift.verdict.in_sync
 
 
 def test_the_string_null():
     run = Run(case := bundled.demo("null-string"))
-    assert run.account.drift.rounds is None and run.account.drift.verdict.patch == ops("add /retention_bytes null")
-    assert Run(case.through(case.story.fixed_in)).account.drift.verdict.in_sync
+    assert run.controller.drift.rounds is None and run.controller.drift.verdict.patch == ops(
+        "add /retention_bytes null"
+    )
+    assert Run(case.through(case.story.fixed_in)).controller.drift.verdict.in_sync
 
 
 def test_the_pruned_field_and_the_ignore_list():
@@ -116,7 +118,7 @@ def test_the_pruned_field_and_the_ignore_list():
 
     def lasting(**options):
         source = Controller(case.source.controller, case.source.drift._replace(**options))
-        verdict = Run(case._replace(source=source)).account.drift.last
+        verdict = Run(case._replace(source=source)).controller.drift.last
         return [verdict.diff[number - 1]["path"] for number in verdict.objections]
 
     assert lasting() == ["/spec/colour", "/spec/revisionHistoryLimit"]

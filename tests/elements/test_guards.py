@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from jpdebug.analysis.repair import with_guards
+from jpdebug.analysis.fix.repair import with_guards
 from jpdebug.model.pointer import join
 from jpdebug.model.values import walk
 from jpdebug.session import Session

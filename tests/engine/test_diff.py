@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jpdebug.engine.diff import diff
+from jpdebug.elements.diff import diff
 from jpdebug.engine.timeline import apply_raw
 from jpdebug.model.values import equal
 from tests.support import generate

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from jpdebug.analysis.run import Run
+from jpdebug.case.request import Request
 from jpdebug.engine.dialects import DIALECTS
-from jpdebug.inputs.request import Request
 from jpdebug.session import Inputs
 from tests.support import generate
 from tests.support.cases import case_of

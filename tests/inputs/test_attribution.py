@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
+from jpdebug.case.tree import Tree
 from jpdebug.engine.timeline import Timeline
-from jpdebug.inputs.kustomize import watching
-from jpdebug.inputs.kustomize.build import Build
-from jpdebug.inputs.kustomize.layers import Plan
-from jpdebug.inputs.kustomize.tree import Tree
+from jpdebug.kustomize import probes as watching
+from jpdebug.kustomize.build import Build
+from jpdebug.kustomize.plan import Plan
 from tests.inputs.test_kustomize import built
 
 pytestmark = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from jpdebug.inputs.request import Request
+from jpdebug.case.request import Request
 from jpdebug.session import Inputs
 from tests.inputs.test_kustomize import DEPLOYMENT, built
 from tests.support.cases import ROOT

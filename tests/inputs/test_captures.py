@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from jpdebug.case.request import Request
 from jpdebug.engine.timeline import apply_raw
-from jpdebug.inputs.request import Request
 from jpdebug.model.values import ABSENT
 from jpdebug.session import Inputs
 from jpdebug.view.viewer import Viewer

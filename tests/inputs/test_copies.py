@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from jpdebug.inputs.kustomize.scratch import Scratch
+from jpdebug.kustomize.copies import Scratch
 from jpdebug.model.errors import InputError
 from tests.inputs.test_kustomize import DEPLOYMENT, built
 

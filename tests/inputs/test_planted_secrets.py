@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from jpdebug.inputs.kustomize import opening
+from jpdebug.repository import builder as opening
 from tests.support.app import on_files, piloted
 
 needs_kustomize = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")

@@ -1,8 +1,9 @@
 import pytest
 
+from jpdebug.elements.keys import label
 from jpdebug.model import pointer
 from jpdebug.model.values import HiddenString, Number, equal
-from jpdebug.model.words import by_name, label, printable, short, show, slip_for
+from jpdebug.model.words import by_name, printable, short, show, slip_for
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from jpdebug.lessons.reading import open_lesson
+from jpdebug.lessons.lesson_file import open_lesson
 from tests.support.browser import chromium, emulate
 
 LEFT, RIGHT = "\ue012", "\ue014"

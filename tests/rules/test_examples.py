@@ -5,7 +5,7 @@ import json
 import pytest
 
 from jpdebug.analysis.catalogue import all_rules
-from jpdebug.analysis.repair import repair
+from jpdebug.analysis.fix.repair import repair
 from jpdebug.analysis.run import Run
 from jpdebug.model.values import equal
 from jpdebug.report.reference import example_case

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jpdebug.analysis.repair import repair, with_guards
+from jpdebug.analysis.fix.repair import repair, with_guards
 from jpdebug.analysis.run import Run
 from jpdebug.engine.dialects import DIALECTS
 from jpdebug.model.finding import edited

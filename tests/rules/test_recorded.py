@@ -1,4 +1,4 @@
-from jpdebug.analysis.repair import repair
+from jpdebug.analysis.fix.repair import repair
 from jpdebug.analysis.run import Run
 from jpdebug.model.values import equal
 from tests.support.cases import case_of, recorded, run_of

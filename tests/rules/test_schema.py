@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from jpdebug.analysis.repair import repair
+from jpdebug.analysis.fix.repair import repair
 from jpdebug.analysis.run import Run
 from jpdebug.model.pointer import lookup, split
 from jpdebug.model.schema import is_cluster_scoped, shape_of

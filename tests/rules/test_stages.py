@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from jpdebug.analysis.repair import repair, with_guards
+from jpdebug.analysis.fix.repair import repair, with_guards
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model.operation import operations

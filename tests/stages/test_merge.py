@@ -5,8 +5,8 @@ import pytest
 import jpdebug
 from jpdebug.analysis.run import Run
 from jpdebug.analysis.shrink.shrinker import shrink
-from jpdebug.inputs.case_file import case_data
-from jpdebug.inputs.secrets import hide_secrets
+from jpdebug.case.case_file import case_data
+from jpdebug.case.secrets import hide_secrets
 from jpdebug.model.finding import Fix
 from jpdebug.session import Session
 from jpdebug.view.narration import sentence

@@ -2,8 +2,8 @@ import asyncio
 import functools
 from contextlib import asynccontextmanager
 
-from jpdebug.inputs.loading import load
-from jpdebug.inputs.request import Request
+from jpdebug.case.request import Request
+from jpdebug.forms.table import load
 from jpdebug.session import Inputs, Session
 from jpdebug.tui.app import DebuggerApp
 from jpdebug.tui.screens.debugger import DebuggerScreen

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from jpdebug.analysis.run import Run
-from jpdebug.inputs.loading import Request, choices_in
+from jpdebug.forms.table import Request, choices_in
 from jpdebug.text.source import Source
 
 DATA = Path(__file__).parent.parent / "data"

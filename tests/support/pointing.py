@@ -7,5 +7,5 @@ def point(session, step, where, verb, text=""):
     document = session.run.timeline.after(step)
     path, _ = reach(document, split(where))
     assert len(path) == len(split(where))
-    pen = session.pen(Anchor(step, identify(document, path)))
-    return session.write(pen, pen.ops(verb, text))
+    writer = session.op_writer(Anchor(step, identify(document, path)))
+    return session.write(writer, writer.ops(verb, text))

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jpdebug.analysis.run import Run
-from jpdebug.inputs.loading import choices_in
+from jpdebug.forms.table import choices_in
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import encode, equal
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
-from jpdebug.text.writing import dump
+from jpdebug.text.writer import dump
 
 CLEAN = '[\n  {"op": "add", "path": "/b", "value": "é \\"x\\" // y"}\n]\n'
 AS_YAML = "- op: add\n  path: /b\n  value: 'é \"x\" // y'\n"

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jpdebug.inputs.discovery import open_whole
+from jpdebug.forms.patch_file import open_whole
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import edited
-from jpdebug.text.rewriting import rewrite
-from jpdebug.text.saving import save
+from jpdebug.text.edits import rewrite
+from jpdebug.text.files import save
 from jpdebug.text.source import Source
 
 LAYOUTS = [

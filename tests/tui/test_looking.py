@@ -3,11 +3,11 @@ import threading
 
 import pytest
 
-from jpdebug.inputs import bundled
+from jpdebug.forms import bundled
 from jpdebug.session import Session
 from jpdebug.tui.screens.debugger import DebuggerScreen
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.actions import ACTIONS
+from jpdebug.view.keys import ACTIONS
 from tests.support import generate
 from tests.support.app import on_files, on_values, piloted, using
 from tests.support.cases import ops
@@ -248,7 +248,10 @@ async def test_a_random_walk_over_all_the_keys(seed, folder, monkeypatch):
     monkeypatch.setenv("VISUAL", "true")
     rng = random.Random(seed)
     keys = [
-        key for action in ACTIONS if action.name != "leaving.leave" for key in action.keys.replace(" ", ",").split(",")
+        key
+        for action in ACTIONS
+        if action.name != "navigation.leave"
+        for key in action.keys.replace(" ", ",").split(",")
     ]
     keys += [*"12ds", *["escape"] * 8, "enter", "backspace"]
     demos = list(bundled.demos())

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from textual.events import Paste
 
-from jpdebug.inputs.request import Request
+from jpdebug.case.request import Request
 from jpdebug.session import Inputs
 from tests.support.app import on_files, piloted
 from tests.support.pointing import point

@@ -4,7 +4,7 @@ import pytest
 
 from jpdebug.analysis.history import Anchor
 from jpdebug.engine.timeline import Timeline
-from jpdebug.inputs import bundled
+from jpdebug.forms import bundled
 from jpdebug.model.operation import operations
 from jpdebug.session import Session
 from jpdebug.tui.screens.debugger import DebuggerScreen

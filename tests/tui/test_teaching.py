@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from jpdebug.inputs import bundled
-from jpdebug.lessons.reading import open_lesson
-from jpdebug.tui.screens.lesson import LessonScreen
+from jpdebug.forms import bundled
+from jpdebug.lessons.lesson_file import open_lesson
+from jpdebug.tui.screens.debugger import LessonScreen
 from jpdebug.tui.screens.start import StartScreen
 from jpdebug.view.lessons import choice_text, ops_as_written
 from tests.support.app import piloted, using

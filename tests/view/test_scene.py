@@ -9,10 +9,8 @@ from jpdebug.engine.timeline import Playhead, Timeline
 from jpdebug.model.operation import operations
 from jpdebug.model.values import ABSENT, at, equal, walk
 from jpdebug.view.lines import cells, fit, plain, wrap
-from jpdebug.view.outline import Folds
-from jpdebug.view.rows import row_line
-from jpdebug.view.scene import Scene
-from jpdebug.view.search import search
+from jpdebug.view.outline import Folds, row_line
+from jpdebug.view.scene import Scene, search
 from tests.support import generate
 from tests.support.cases import ops
 

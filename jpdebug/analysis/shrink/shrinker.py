@@ -1,23 +1,87 @@
-"""The search: try the cut that the diagnosis suggests, and only then ever smaller ones."""
+"""The search for the smallest case with the same symptom."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from jpdebug.analysis.run import Run
-from jpdebug.analysis.shrink.fault import fault_of, worst
-from jpdebug.analysis.shrink.neutral import neutralised
-from jpdebug.analysis.shrink.specimen import Specimen
-from jpdebug.controllers.storing import hook_runs
-from jpdebug.engine.diff import diff
+from jpdebug.analysis.shrink.specimen import Specimen, neutralised
+from jpdebug.case.case import Case
+from jpdebug.controllers.addon_operator import hook_runs
+from jpdebug.elements.diff import diff
+from jpdebug.elements.keys import name_key
 from jpdebug.engine.draft import as_original
 from jpdebug.engine.timeline import Section
-from jpdebug.inputs.case import Case
-from jpdebug.model.cancelling import stop_if_cancelled
-from jpdebug.model.elements import name_key
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import InputError, stop_if_cancelled
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Operation, operations, raw_op
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, encode, replaced
+
+_FIRST = ("unexpected-result", "compaction", "engine-quirk")
+
+
+class Symptom(NamedTuple):
+    """The same op, by the same rule, for the same reason, because of the same earlier op."""
+
+    rule: str
+    severity: str | None
+    op: object
+    cause: object
+    reason: object
+
+    def shown_by(self, case: Case) -> Finding | None:
+        try:
+            run = Run(case)
+            found = run.findings_of(lambda name, severity: name == self.rule)
+        except InputError:
+            return None
+        for finding in found:
+            causes = [None, *(_mark(run, number) for number in finding.caused_by)]
+            if self.cause in causes and symptom_of(run, finding)._replace(cause=self.cause) == self:
+                return finding
+        return None
+
+
+def symptom_of(run: Run, finding: Finding, positions: Sequence[int] = ()) -> Symptom:
+    """`positions` are those that the ops will have while they are cut."""
+
+    def mark(number: int) -> object:
+        return positions[number - 1] if positions else _mark(run, number)
+
+    step = run.onward.step(finding.op or 0)
+    failure = step.failure if step else None
+    reason = finding.variant, bool(finding.fix), step and step.quirks, failure and (failure.kind, len(failure.rest))
+    cause = mark(finding.caused_by[-1]) if finding.caused_by else None
+    return Symptom(finding.rule, finding.severity, mark(finding.op) if finding.op else None, cause, reason)
+
+
+def _mark(run: Run, number: int) -> object:
+    """What survives every cut: a written op's position, or the members that a merge patch's op goes through."""
+    op = run.timeline.ops[number - 1]
+    if run.timeline.section_of(number).stage.type == "json":
+        return op.position
+    return op.text("op"), [token for token in (op.text("path") or "").split("/") if token.strip("-0123456789")]
+
+
+def worst(run: Run, at_op: int | None = None) -> Finding:
+    """A failure if there is one; else a wrong result, a departure from the RFC, or any other warning."""
+    candidates = run.findings_of(lambda name, severity: False) if at_op is None else []
+    candidates = [f for f in candidates if f.severity == "error"] or [
+        f for f in run.findings if (f.is_alarm or f.rule == "engine-quirk") and (f.op or f.rule in _FIRST)
+    ]
+    if not candidates:
+        raise InputError("there is nothing to shrink: no op fails or raises a warning; give --expect to name a fault")
+
+    def rank(finding: Finding) -> tuple[bool, ...]:
+        preferred = (finding.rule != rule for rule in _FIRST)
+        return (
+            at_op is not None and finding.op != at_op,
+            finding.severity != "error",
+            not finding.is_alarm,
+            *preferred,
+        )
+
+    return min(candidates, key=rank)
+
 
 Item = TypeVar("Item")
 
@@ -51,7 +115,7 @@ class _Shrinker:
         self._trials = 0
         timeline, full = run.timeline, run.case
         ops = [Operation(_bare(op.raw), None, number) for number, op in enumerate(timeline.ops, 1)]
-        self.fault = fault_of(run, finding, range(1, len(ops) + 1))
+        self.fault = symptom_of(run, finding, range(1, len(ops) + 1))
         # What the suspects' authors had seen becomes the document, and the stages from there on become one patch.
         is_local = finding.op and not full.source.controller and finding.rule != "unexpected-result"
         start = min(timeline.section_of(n).seen for n in (finding.op or 1, *finding.caused_by)) if is_local else 0
@@ -85,7 +149,7 @@ class _Shrinker:
         case = Case(as_original(run.onward.after(section.numbers.start - 1)))
         patch = [run.case.mask(whole) if run.case.mask else whole]
         self.best = self.best._replace(case=case, patch=patch, type=section.stage.type)
-        self.fault, self._suspects = fault_of(run, finding)._replace(cause=None), {whole.position}
+        self.fault, self._suspects = symptom_of(run, finding)._replace(cause=None), {whole.position}
 
     def holds(self, specimen: Specimen) -> bool:
         stop_if_cancelled()

@@ -1,19 +1,33 @@
 """A case in the middle of being shrunk, and the cuts that can be made to it."""
 
 from collections.abc import Callable, Collection, Iterator
-from itertools import groupby
+from itertools import count, groupby, product
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from jpdebug.analysis.run import Run
+from jpdebug.case.case import Case
 from jpdebug.engine.draft import Draft, ids_of
 from jpdebug.engine.stage import Stage, StageType
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline, apply_raw
-from jpdebug.inputs.case import Case
 from jpdebug.model import pointer
 from jpdebug.model.effect import PADDED, Identity
+from jpdebug.model.errors import InputError
 from jpdebug.model.operation import Operation
-from jpdebug.model.values import ABSENT, Json, Path, at, children, map_scalars, replaced
+from jpdebug.model.values import (
+    ABSENT,
+    Hidden,
+    Json,
+    Path,
+    at,
+    children,
+    encode,
+    is_number,
+    map_scalars,
+    replaced,
+    walk,
+)
 from jpdebug.stages.merge import Merge
 
 
@@ -129,3 +143,60 @@ def _ends(step: Step) -> Iterator[tuple[str, Path, Identity]]:
     if (failure := step.failure) and failure.node is not ABSENT:
         last = [pointer.parse_index(failure.token) or 0] if failure.kind == "past-end" else []
         yield failure.member, (*failure.path, *last), failure.identity
+
+
+def neutralised(
+    specimen: Specimen, holds: Callable[[Specimen], bool], original: bytes, *, only_secrets: bool
+) -> tuple[Specimen, list[Json]]:
+    """Also returns the values that had to stay. Equal values get the same stand-in, so equality survives."""
+    values: dict[bytes, Json] = {}
+
+    def collect(scalar: Json) -> Json:
+        if (isinstance(scalar, str) and scalar) or is_number(scalar):
+            key = encode(scalar)
+            values[key] = values[key] if isinstance(values.get(key), Hidden) else scalar
+        return scalar
+
+    specimen.with_scalars(collect)
+    words = (word for size in count(1) for word in map("".join, product(ascii_lowercase, repeat=size)))
+    fresh_words = (word for word in words if encode(word) not in original)
+    fresh_numbers = (n for n in count(1) if encode(n) not in values and encode(str(n)) not in original)
+    options = {
+        key: list(_stand_ins(value, fresh_words, fresh_numbers))
+        for key, value in values.items()
+        if isinstance(value, Hidden) or not only_secrets
+    }
+
+    def exchanged(chosen: dict[bytes, Json]) -> Specimen:
+        return specimen.with_scalars(lambda scalar: chosen.get(encode(scalar), scalar))
+
+    chosen = {key: candidates[0] for key, candidates in options.items()}
+    if not holds(exchanged(chosen)):
+        chosen = _in_pairs(values, options, lambda trial: holds(exchanged(trial)))
+    kept = [values[key] for key in options if key not in chosen]
+    keys = [path[-1] for path, _ in walk([op.raw for op in specimen.ops]) if path]
+    if any(isinstance(value, Hidden) for value in (*kept, *keys)):
+        raise InputError("the fault depends on a Secret's value, and a bug report never holds one")
+    return exchanged(chosen), kept
+
+
+def _stand_ins(value: Json, words: Iterator[str], numbers: Iterator[int]) -> Iterator[Json]:
+    """The plainest first; the others keep the one trait that a fault may hang on."""
+    if not isinstance(value, str):
+        yield next(numbers)
+        return
+    word = next(words)
+    yield from (word, str(next(numbers)), f'{{"{word}":0}}', f'["{word}"]', f"{word}: 0")
+
+
+def _in_pairs(
+    values: dict[bytes, Json], options: dict[bytes, list[Json]], holds: Callable[[dict[bytes, Json]], bool]
+) -> dict[bytes, Json]:
+    """One value at a time, except that "3" and 3 change together."""
+    chosen: dict[bytes, Json] = {}
+    for key, candidates in options.items():
+        trials = [{key: candidate} for candidate in candidates]
+        if not isinstance(values[key], str) and (quoted := b'"%s"' % key) in options:
+            trials.append({key: candidates[0], quoted: str(candidates[0])})
+        chosen |= next((trial for trial in trials if holds(chosen | trial)), {})
+    return chosen

@@ -4,14 +4,13 @@ import sys
 from argparse import Namespace
 
 from jpdebug.analysis.run import Run
+from jpdebug.case.case import Case
+from jpdebug.case.request import Loaded, only
 from jpdebug.cli import output
-from jpdebug.cli.opening import loaded, run_of
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.choices import only
-from jpdebug.inputs.request import Loaded
+from jpdebug.cli.options import loaded, run_of
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT
-from jpdebug.text.writing import dump
+from jpdebug.text.writer import dump
 
 _ABOUT_THE_RESULT = (
     "duplicate-key",

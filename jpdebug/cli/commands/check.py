@@ -3,14 +3,13 @@
 from argparse import Namespace
 from collections.abc import Collection
 
-from jpdebug.analysis.survey import Survey
+from jpdebug.analysis.result import Survey
 from jpdebug.cli import output
-from jpdebug.cli.opening import folders_below, is_one_build, surveyed
+from jpdebug.cli.options import folders_below, is_one_build, surveyed
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import SEVERITIES
-from jpdebug.report.coverage import not_checked
-from jpdebug.report.text import check_report
-from jpdebug.text.writing import dump
+from jpdebug.report.text import check_report, not_checked
+from jpdebug.text.writer import dump
 
 
 def run(options: Namespace) -> int:
@@ -32,7 +31,7 @@ def _check(options: Namespace) -> Collection[str | None]:
     if survey and survey.is_single:
         _print_case(survey, options)
         return {finding.severity for finding in survey.findings}
-    from jpdebug.cli.sweeping import sweep
+    from jpdebug.cli.sweep import sweep
     from jpdebug.report.digest import Digest
 
     digest = Digest(survey, with_cases=options.format == "json") if survey else sweep(folders, options)
@@ -51,12 +50,12 @@ def _check(options: Namespace) -> Collection[str | None]:
 def _print_case(survey: Survey, options: Namespace) -> None:
     (run, findings), format = survey.checked[0], options.format
     if format == "json":
-        from jpdebug.report.data import check_data
+        from jpdebug.report.json import check_data
 
         output.data(dump(check_data(run, findings), "json"))
     elif format == "github":
-        from jpdebug.report.data import finding_data
         from jpdebug.report.github import annotation
+        from jpdebug.report.json import finding_data
 
         about = run.case.title.partition(" ← ")[0]
         output.text(dict.fromkeys(annotation(finding_data(finding), about) for finding in findings))

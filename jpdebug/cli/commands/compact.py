@@ -6,21 +6,21 @@ from argparse import Namespace
 from jpdebug.analysis.compact import compacted
 from jpdebug.cli import output
 from jpdebug.cli.commands.apply import tell_alarms
-from jpdebug.cli.opening import one_case, patch_format, run_of
+from jpdebug.cli.options import one_case, patch_format, run_of
 from jpdebug.model.values import ABSENT
 from jpdebug.model.words import count
-from jpdebug.text.writing import dump
+from jpdebug.text.writer import dump
 
 
 def run(options: Namespace) -> int:
     whole = run_of(case := one_case(options), options)
-    if whole.account and whole.account.whole:
+    if whole.controller and whole.controller.whole:
         from jpdebug.report.text import check_report
 
         findings = whole.findings_of(lambda name, _: name == "compaction")
         output.lines(check_report(whole, findings, output.width()), sys.stderr)
-        if whole.result is not ABSENT or whole.account.whole.stopped:  # else a hook run was refused
-            output.data(dump([op.raw for op in whole.account.whole.ops], patch_format(case, options)))
+        if whole.result is not ABSENT or whole.controller.whole.stopped:  # else a hook run was refused
+            output.data(dump([op.raw for op in whole.controller.whole.ops], patch_format(case, options)))
         return int(any(finding.is_alarm for finding in findings))
     if whole.result is ABSENT:
         tell_alarms(case, options)

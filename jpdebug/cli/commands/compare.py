@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from jpdebug.analysis.compare import compare, compare_types
 from jpdebug.cli import output
-from jpdebug.cli.opening import one_case, run_of
+from jpdebug.cli.options import one_case, run_of
 from jpdebug.model.values import ABSENT, equal
-from jpdebug.text.writing import dump
+from jpdebug.text.writer import dump
 
 
 def run(options: Namespace) -> int:
@@ -16,7 +16,7 @@ def run(options: Namespace) -> int:
     if not types and any(patch.form in ("envelope", "stream") for patch in whole.case.patches):
         output.remark("The engines are given the ops as one bare list, which is not how this patch is written.")
     if options.format == "json":
-        from jpdebug.report.data import compare_data
+        from jpdebug.report.json import compare_data
 
         output.data(dump(compare_data(whole, verdicts, types), "json"))
     else:

@@ -2,19 +2,21 @@
 
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from jpdebug.case.request import Request, is_pipe, with_pipes_read
+from jpdebug.cli import output
 from jpdebug.cli.arguments import parse
-from jpdebug.cli.listening import once_it_opens
-from jpdebug.cli.opening import folders_below, is_one_build, request_of
-from jpdebug.inputs.piping import with_pipes_read
-from jpdebug.inputs.request import Request
-from jpdebug.model.errors import InputError
+from jpdebug.cli.options import folders_below, is_one_build, request_of
+from jpdebug.forms.signs import form_of
+from jpdebug.forms.table import load
+from jpdebug.model.errors import MAX_BYTES, InputError, too_large
 from jpdebug.session import Inputs
 from jpdebug.text.source import Source
 
 if TYPE_CHECKING:
-    from jpdebug.inputs.kustomize.repository import Folder
+    from jpdebug.repository.folders import Folder
 
 
 def run(options: Namespace) -> int:
@@ -49,7 +51,7 @@ def _inputs(request: Request, show_secrets: bool) -> Inputs:
     try:
         return Inputs.of(request, show_secrets)
     except InputError as error:
-        from jpdebug.inputs.kustomize.network import needs_network
+        from jpdebug.kustomize.process import needs_network
 
         if not needs_network(str(error)):
             raise
@@ -63,7 +65,7 @@ def _inputs(request: Request, show_secrets: bool) -> Inputs:
 def _is_lesson_page(name: str) -> bool:
     if not name.endswith(".html"):
         return False
-    from jpdebug.inputs.page import carried_by, is_lesson
+    from jpdebug.forms.page import carried_by, is_lesson
 
     return is_lesson(carried_by(Source.read(name)))
 
@@ -75,3 +77,37 @@ def _pick_folder(folders: "list[Folder]", options: Namespace) -> int:
     from jpdebug.tui.screens.repository import RepositoryPicker
 
     return show(RepositoryPicker(folders, request_of(options), options.show_secrets))
+
+
+_PATIENCE = 0.3
+
+
+def once_it_opens(request: Request) -> Request:
+    """Waits until the last input has ended, or has given enough of a capture to begin with."""
+    name = request.inputs[-1]
+    if (
+        request.patch
+        or not (isinstance(name, str) and is_pipe(name))
+        or [*request.inputs, request.expect].count(name) > 1
+    ):
+        return request
+    from jpdebug.text.tail import Pipe
+
+    try:
+        pipe, shown = Pipe(name), "<stdin>" if name == "-" else name
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from None
+    rest, tried = with_pipes_read(request._replace(inputs=request.inputs[:-1])), -1
+    while not pipe.ends_within(_PATIENCE):
+        if tried < (size := len(pipe.data)):
+            source = Source(shown, bytes(pipe.data))
+            source.pipe, live = pipe, rest._replace(inputs=[*rest.inputs, source])
+            with suppress(InputError):
+                if form_of(source) and load(live).choices[0].open().source.can_grow:
+                    return live
+            if tried < 0:
+                output.remark(f"waiting for {'a message' if rest.inputs else 'a snapshot'}, or the end of {shown}")
+            tried = size
+    if len(pipe.data) > MAX_BYTES:
+        raise too_large(name)
+    return rest._replace(inputs=[*rest.inputs, Source(shown, bytes(pipe.data))])

@@ -3,11 +3,11 @@
 import sys
 from argparse import Namespace
 
-from jpdebug.analysis.survey import Checked, Survey
+from jpdebug.analysis.result import Checked, Survey
 from jpdebug.cli import output
 from jpdebug.cli.commands.trace import print_traces
-from jpdebug.cli.opening import run_of
-from jpdebug.inputs import bundled
+from jpdebug.cli.options import run_of
+from jpdebug.forms import bundled
 
 
 def run(options: Namespace) -> int:

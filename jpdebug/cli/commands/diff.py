@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from jpdebug.cli import output
-from jpdebug.engine.diff import diff
-from jpdebug.inputs.loading import read_document
-from jpdebug.text.writing import dump
+from jpdebug.elements.diff import diff
+from jpdebug.forms.table import read_document
+from jpdebug.text.writer import dump
 
 
 def run(options: Namespace) -> int:

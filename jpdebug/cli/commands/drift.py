@@ -4,20 +4,20 @@ import sys
 from argparse import Namespace
 from functools import partial
 
+from jpdebug.case.case import Case
+from jpdebug.case.case_file import read_case
+from jpdebug.case.request import kept
+from jpdebug.case.sources import Controller, DriftQuestion
 from jpdebug.cli import output
-from jpdebug.cli.opening import run_of
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.case_file import read_case
-from jpdebug.inputs.loading import load_drift, read_document
-from jpdebug.inputs.piping import kept
-from jpdebug.inputs.sources import Controller, DriftQuestion
+from jpdebug.cli.options import run_of
+from jpdebug.forms.table import load_drift, read_document
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, at
-from jpdebug.report.data import check_data
+from jpdebug.report.json import check_data
 from jpdebug.report.text import check_report
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
-from jpdebug.text.writing import dump
+from jpdebug.text.writer import dump
 
 
 def run(options: Namespace) -> int:
@@ -31,7 +31,7 @@ def run(options: Namespace) -> int:
         output.data(dump(check_data(whole, whole.findings), "json"))
     else:
         output.lines(check_report(whole, whole.findings, output.width()))
-    return int(not (whole.account and whole.account.verdict == "in sync"))
+    return int(not (whole.controller and whole.controller.verdict == "in sync"))
 
 
 def _case(options: Namespace) -> Case:

@@ -4,14 +4,14 @@ import sys
 from argparse import Namespace
 
 from jpdebug.cli import output
-from jpdebug.inputs import bundled
-from jpdebug.lessons.judging import grade
+from jpdebug.forms import bundled
+from jpdebug.lessons.judge import grade
 from jpdebug.lessons.lesson import Lesson
-from jpdebug.lessons.reading import open_lesson
+from jpdebug.lessons.lesson_file import open_lesson
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import count
-from jpdebug.report.grades import grade_data, grade_lines
-from jpdebug.text.writing import dump
+from jpdebug.report.worksheet import grade_data, grade_lines
+from jpdebug.text.writer import dump
 
 
 def run(options: Namespace) -> int:
@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
         return _grade(lesson, options) if options.answer else _print(lesson, options)
     if sys.stdout.isatty() and not options.format:
         from jpdebug.cli.terminal import show
-        from jpdebug.tui.screens.lesson import LessonScreen
+        from jpdebug.tui.screens.debugger import LessonScreen
         from jpdebug.tui.screens.start import StartScreen
 
         return show(LessonScreen(lesson) if lesson else StartScreen(lessons_only=True))

@@ -5,13 +5,13 @@ from argparse import Namespace
 
 from jpdebug.analysis.run import Run
 from jpdebug.analysis.shrink.shrinker import shrink
+from jpdebug.case.case_file import case_data
+from jpdebug.case.secrets import hide_secrets
 from jpdebug.cli import output
-from jpdebug.cli.opening import one_case
-from jpdebug.inputs.case_file import case_data
-from jpdebug.inputs.secrets import hide_secrets
+from jpdebug.cli.options import one_case
 from jpdebug.model.values import encode
 from jpdebug.model.words import count, listing, show
-from jpdebug.text.writing import dump
+from jpdebug.text.writer import dump
 
 
 def run(options: Namespace) -> int:

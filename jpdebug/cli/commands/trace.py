@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from jpdebug.analysis.survey import Survey
+from jpdebug.analysis.result import Survey
 from jpdebug.cli import output
-from jpdebug.cli.opening import one_case, run_of, surveyed
+from jpdebug.cli.options import one_case, run_of, surveyed
 from jpdebug.model.errors import InputError
 from jpdebug.report.text import last_line, survey_report, trace_report
-from jpdebug.text.writing import dump
+from jpdebug.text.writer import dump
 
 
 def run(options: Namespace) -> int:
@@ -18,7 +18,7 @@ def run(options: Namespace) -> int:
 
 def print_traces(survey: Survey, format: str | None) -> int:
     if format == "json":
-        from jpdebug.report.data import survey_data, trace_data
+        from jpdebug.report.json import survey_data, trace_data
 
         output.data(dump(survey_data(survey, trace_data), "json"))
     elif format == "markdown":
@@ -36,7 +36,7 @@ def print_traces(survey: Survey, format: str | None) -> int:
 
 def _history(options: Namespace) -> int:
     from jpdebug.analysis.history import anchor_of, history
-    from jpdebug.report.data import history_data
+    from jpdebug.report.json import history_data
     from jpdebug.view.history import event_line, origin_line
 
     if options.format == "html":

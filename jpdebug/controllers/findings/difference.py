@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
+from jpdebug.controllers.drift import Drift
 from jpdebug.controllers.plain import Difference, differences
-from jpdebug.controllers.reconciling import Drift
+from jpdebug.elements.keys import label
 from jpdebug.model import pointer
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import Json, equal, type_name
-from jpdebug.model.words import a, label, short, show_both
+from jpdebug.model.words import a, short, show_both
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.text.yaml_scalars import resolve
 

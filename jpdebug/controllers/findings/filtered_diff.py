@@ -1,9 +1,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from jpdebug.controllers.reconciling import Drift
+from jpdebug.controllers.drift import Drift
+from jpdebug.elements.keys import identifier
 from jpdebug.model import pointer
-from jpdebug.model.elements import identifier
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT, Json
 from jpdebug.model.words import short, show

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from jpdebug.controllers.reconciling import Drift
+from jpdebug.controllers.drift import Drift
 from jpdebug.model import pointer
 from jpdebug.model.finding import Finding
 from jpdebug.model.words import listing, short

@@ -1,21 +1,20 @@
 """The page of a lesson. Each question keeps its step veiled until the reader has chosen."""
 
 from jpdebug.analysis.run import Run
-from jpdebug.inputs.case import Case
-from jpdebug.inputs.secrets import hide_secrets
-from jpdebug.lessons.judging import with_patch
-from jpdebug.lessons.lesson import Choice, Exercise, Lesson, Question
+from jpdebug.case.case import Case
+from jpdebug.case.secrets import hide_secrets
+from jpdebug.lessons.judge import with_patch
+from jpdebug.lessons.lesson import AnswerChoice, Exercise, Lesson, Question
 from jpdebug.model.values import Json, encode
 from jpdebug.model.words import count
-from jpdebug.report.page.carrying import MOST_BYTES, TOO_LARGE, cargo
 from jpdebug.report.page.markup import framed, link, prose, tag, text
 from jpdebug.report.page.panels import finding_cards, narration, step_section, trees, viewer_of, whole_run
+from jpdebug.report.page.payload import MOST_BYTES, TOO_LARGE, cargo
 from jpdebug.text.source import Source
 from jpdebug.view import lessons as wording
-from jpdebug.view.lines import Line
+from jpdebug.view.findings import setting
+from jpdebug.view.lines import Line, coloured
 from jpdebug.view.outline import Folds
-from jpdebug.view.syntax import coloured
-from jpdebug.view.verdicts import setting
 from jpdebug.view.viewer import Viewer
 
 _MOST_QUESTIONS = 100
@@ -96,7 +95,7 @@ def _each_step(viewer: Viewer) -> str:
     return tag("details", "", tag("summary", "", "Each step"), *steps)
 
 
-def _choice(choice: Choice, key: int) -> str:
+def _choice(choice: AnswerChoice, key: int) -> str:
     button = tag("button", "", tag("kbd", "", str(key)), _said(wording.choice_text(choice)))
     lead: Line = [("✓ The answer. ", "added bold") if choice.is_right else ("✗ Not quite. ", "error bold")]
     why = tag("div", "why say", prose(_bounded(wording.prose(choice.why, lead=lead))))

@@ -10,7 +10,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from jpdebug.inputs.page import BLOCK
+from jpdebug.forms.page import BLOCK
 from jpdebug.model.values import Json, encode
 from jpdebug.model.words import clip, printable
 from jpdebug.version import __version__

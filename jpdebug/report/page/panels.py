@@ -7,21 +7,22 @@ from itertools import takewhile
 
 from jpdebug.analysis.history import Anchor
 from jpdebug.analysis.run import Run
+from jpdebug.elements.keys import natural_name
 from jpdebug.engine.draft import identify
 from jpdebug.model.effect import REMOVED
 from jpdebug.model.finding import Finding, in_order
 from jpdebug.model.values import ABSENT, Path
-from jpdebug.model.words import count, natural_name
+from jpdebug.model.words import count
 from jpdebug.report.page.markup import block, cells, prose, spans, tag, text
 from jpdebug.session import Session
-from jpdebug.view.controllers import controller_lines
+from jpdebug.view.contrast import controller_lines
+from jpdebug.view.findings import finding_lines
 from jpdebug.view.history import ArrayTimeline
 from jpdebug.view.lines import Line
 from jpdebug.view.narration import breadcrumb, status_of, told_of
 from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine
 from jpdebug.view.outline import Folds
 from jpdebug.view.scene import Scene
-from jpdebug.view.verdicts import finding_lines
 from jpdebug.view.viewer import Indentation, Prepared, Viewer
 
 _WIDTH = 96

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from jpdebug.analysis.result import Checked, Survey
 from jpdebug.analysis.run import Run
-from jpdebug.analysis.survey import Checked, Survey
 from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.model.words import count
-from jpdebug.report.page.carrying import cargo
 from jpdebug.report.page.markup import cells, framed, link, prose, spans, tag, text
 from jpdebug.report.page.panels import (
     finding_cards,
@@ -18,11 +17,12 @@ from jpdebug.report.page.panels import (
     viewer_of,
     whole_run,
 )
+from jpdebug.report.page.payload import cargo
+from jpdebug.view.findings import outcome, place_of, setting
 from jpdebug.view.lines import Line, paragraphs
 from jpdebug.view.narration import stage_title, written
 from jpdebug.view.op_list import op_line
 from jpdebug.view.outline import Folds
-from jpdebug.view.verdicts import outcome, place_of, setting
 from jpdebug.view.viewer import Viewer
 
 _MOST_STEPS = 200

@@ -1,13 +1,13 @@
+from jpdebug.engine.stage import UNREADABLE
 from jpdebug.model.finding import Finding
-from jpdebug.model.message import UNREADABLE
 from jpdebug.rules.rule import Rule
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    if stuck.op.raw != UNREADABLE:
+def diagnose(failed: FailedOp) -> Finding | None:
+    if failed.op.raw != UNREADABLE:
         return None
-    return stuck.finding("its text is not valid JSON; it may have been cut short, or mixed with another line.")
+    return failed.finding("its text is not valid JSON; it may have been cut short, or mixed with another line.")
 
 
 RULE = Rule(

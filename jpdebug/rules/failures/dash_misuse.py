@@ -1,16 +1,16 @@
 import re
 
+from jpdebug.elements.keys import label
 from jpdebug.model import pointer
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import raw_op
 from jpdebug.model.values import ABSENT
-from jpdebug.model.words import label
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure = stuck.failure
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure = failed.failure
     if failure.kind != "bad-index" or not re.fullmatch("-[0-9]{0,9}", failure.token):
         return None
     array, further = failure.node, failure.rest[1:]
@@ -18,25 +18,25 @@ def diagnose(stuck: Stuck) -> Finding | None:
     element = (*failure.path, len(array) - from_end, *further)
     meant = f"If you meant {label(array[-from_end])}" if 0 < from_end <= len(array) else ""
     last = array[-1] if array else None
-    cause = f"in {stuck.blocked_at}, - is the free place after the last element, so nothing is there yet."
-    if stuck.kind == "add" and failure.token == "-" and further[:1] not in ((), ("-",)):
+    cause = f"in {failed.blocked_at}, - is the free place after the last element, so nothing is there yet."
+    if failed.kind == "add" and failure.token == "-" and further[:1] not in ((), ("-",)):
         is_taken = pointer.lookup(last, further) is not ABSENT
         if is_taken or not array:  # going into the last element would overwrite, so a new one is being built
             ops = (
                 raw_op("add", pointer.join((*failure.path, "-")), {}),
-                stuck.repointed((*failure.path, len(array), *further)),
+                failed.repointed((*failure.path, len(array), *further)),
             )
-            return stuck.finding(cause, stuck.replace_with("If it is a new element, append it first.", *ops))
+            return failed.finding(cause, failed.replace_with("If it is a new element, append it first.", *ops))
     candidates = [element] if meant and (further != ("-",) or isinstance(last, list)) else []
     appended = (*failure.path, "-" if from_end == 1 else len(array) + 1 - from_end)
-    if stuck.creates and further in ((), ("-",)):
+    if failed.creates and further in ((), ("-",)):
         candidates = [*candidates, appended] if further else [appended]
-    tokens = stuck.first_that_works(candidates)
+    tokens = failed.first_that_works(candidates)
     if failure.token != "-":
-        cause = f"{stuck.blocked_at} has a negative index, which RFC 6902 does not count from the end."
+        cause = f"{failed.blocked_at} has a negative index, which RFC 6902 does not count from the end."
     elif further == ("-",):
         cause = "- is doubled, but it can only end a path."
-    return stuck.finding(cause, stuck.repoint(tokens, meant if tokens is element else "If you meant to append"))
+    return failed.finding(cause, failed.repoint(tokens, meant if tokens is element else "If you meant to append"))
 
 
 RULE = Rule(

@@ -6,34 +6,34 @@ from jpdebug.model.values import ABSENT
 from jpdebug.model.words import where
 from jpdebug.rules.failures.missing_parent import make_parents
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure = stuck.failure
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure = failed.failure
     if failure.kind not in ("no-member", "not-container"):
         return None
     identity = (*failure.identity, failure.token)
-    cut = stuck.last_cut(identity)
+    cut = failed.last_cut(identity)
     if cut is None:
         return None
     step, effect = cut
     if effect.kind == REMOVED and step.kind == "move" and step.target:
-        path, value = find(stuck.document, step.target.identity)
-        fix = stuck.repoint((*path, *failure.rest[1:]), "If you meant it there") if value is not ABSENT else None
-        cause = f"op {step.number} moved {stuck.blocked_at} to {where(step.target)}."
-        return stuck.finding(cause, fix, [step.number])
+        path, value = find(failed.document, step.target.identity)
+        fix = failed.repoint((*path, *failure.rest[1:]), "If you meant it there") if value is not ABSENT else None
+        cause = f"op {step.number} moved {failed.blocked_at} to {where(step.target)}."
+        return failed.finding(cause, fix, [step.number])
     if effect.kind == REMOVED:
-        return stuck.finding(f"op {step.number} removed {stuck.blocked_at}.", _fix(stuck), [step.number])
+        return failed.finding(f"op {step.number} removed {failed.blocked_at}.", _fix(failed), [step.number])
     below = [str(token) for token in (*failure.path, failure.token)[len(effect.path) :]]
     if effect.kind == OVERWRITTEN and pointer.lookup(effect.old, below) is not ABSENT:
-        cause = f"op {step.number} overwrote {where(effect)}, and {stuck.blocked_at} went with the old value."
-        return stuck.finding(cause, _fix(stuck), [step.number])
+        cause = f"op {step.number} overwrote {where(effect)}, and {failed.blocked_at} went with the old value."
+        return failed.finding(cause, _fix(failed), [step.number])
     return None
 
 
-def _fix(stuck: Stuck) -> Fix | None:
-    return stuck.drop("If it only has to be gone") if stuck.kind == "remove" else make_parents(stuck)
+def _fix(failed: FailedOp) -> Fix | None:
+    return failed.drop("If it only has to be gone") if failed.kind == "remove" else make_parents(failed)
 
 
 RULE = Rule(

@@ -1,12 +1,12 @@
 from jpdebug.model.finding import Finding
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(stuck: Stuck) -> Finding:
-    if stuck.failure.kind == "root":
-        return stuck.finding("removing the root would leave no document. Replace it instead.")
-    return stuck.finding("a value cannot move into its own child. Move it aside, add the new parent, and move it in.")
+def diagnose(failed: FailedOp) -> Finding:
+    if failed.failure.kind == "root":
+        return failed.finding("removing the root would leave no document. Replace it instead.")
+    return failed.finding("a value cannot move into its own child. Move it aside, add the new parent, and move it in.")
 
 
 RULE = Rule(

@@ -5,7 +5,7 @@ from jpdebug.model.pointer import parse_index
 from jpdebug.model.words import count, listing
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 _MOST_AHEAD = 1000
 
@@ -22,25 +22,25 @@ def _indexed_adds(evidence: Evidence) -> dict[str, tuple[list[int], list[int]]]:
     return adds
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    if stuck.failure.kind != "past-end" or stuck.kind != "add" or not stuck.failure.at_last_token:
+def diagnose(failed: FailedOp) -> Finding | None:
+    if failed.failure.kind != "past-end" or failed.kind != "add" or not failed.failure.at_last_token:
         return None
-    ops, array = stuck.evidence.timeline.ops, stuck.pointer.rpartition("/")[0]
-    end = min(stuck.evidence.timeline.section_of(stuck.step.number).numbers[-1], stuck.step.number + _MOST_AHEAD)
-    numbers, indexes = stuck.evidence.once(_indexed_adds).get(array, ([], []))
-    ahead = slice(bisect_left(numbers, stuck.step.number), bisect_right(numbers, end))
+    ops, array = failed.evidence.timeline.ops, failed.pointer.rpartition("/")[0]
+    end = min(failed.evidence.timeline.section_of(failed.step.number).numbers[-1], failed.step.number + _MOST_AHEAD)
+    numbers, indexes = failed.evidence.once(_indexed_adds).get(array, ([], []))
+    ahead = slice(bisect_left(numbers, failed.step.number), bisect_right(numbers, end))
     adds = dict(zip(numbers[ahead], indexes[ahead], strict=True))
     in_order = sorted(adds, key=adds.__getitem__)
-    if in_order == list(adds) or adds[in_order[0]] > len(stuck.failure.node):
+    if in_order == list(adds) or adds[in_order[0]] > len(failed.failure.node):
         return None
     as_text = [str(index) for index in adds.values()]
     order = "are sorted as text" if as_text == sorted(as_text) else "are out of order"
     cause = (
-        f"{stuck.blocked_at} is past the end, since the array has only {count(len(stuck.failure.node), 'element')} "
+        f"{failed.blocked_at} is past the end, since the array has only {count(len(failed.failure.node), 'element')} "
         f"so far. The adds {order}: {listing(as_text, most=6)}."
     )
     edits = {number: [ops[source - 1].raw] for number, source in zip(adds, in_order, strict=True)}
-    return stuck.finding(cause, Fix("If these are final positions, add them from the lowest index up.", edits))
+    return failed.finding(cause, Fix("If these are final positions, add them from the lowest index up.", edits))
 
 
 RULE = Rule(

@@ -1,23 +1,23 @@
-from jpdebug.engine.spelling import MEMBERS, member_meant, respelled, says_plainly
+from jpdebug.engine.syntax import MEMBERS, member_meant, respelled, says_plainly
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import KINDS
 from jpdebug.model.words import a, listing, show
 from jpdebug.rules.rule import Example, Rule
+from jpdebug.rules.support.failed_op import FailedOp
 from jpdebug.rules.support.strings import json_inside
-from jpdebug.rules.support.stuck import Stuck
 from jpdebug.text.patch import is_op, is_op_list
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    raw, member = stuck.op.raw, stuck.failure.member
-    if stuck.failure.kind != "malformed":
+def diagnose(failed: FailedOp) -> Finding | None:
+    raw, member = failed.op.raw, failed.failure.member
+    if failed.failure.kind != "malformed":
         return None
     if not isinstance(raw, dict):
         inner = json_inside(raw) if isinstance(raw, str) else raw
         ops = [inner] if is_op(inner) else inner if is_op_list(inner) else None
-        fix = stuck.replace_with("If it was wrapped once too often, unwrap it.", *ops, is_safe=True) if ops else None
-        return stuck.finding(f"an op is an object, but this is {a(raw)}.", fix)
-    mended = respelled(raw, stuck.document)
+        fix = failed.replace_with("If it was wrapped once too often, unwrap it.", *ops, is_safe=True) if ops else None
+        return failed.finding(f"an op is an object, but this is {a(raw)}.", fix)
+    mended = respelled(raw, failed.document)
     if member in raw:
         cause = f'"{member}" must be a string, not {a(raw[member])}.'
         if member == "op" and isinstance(raw["op"], str):
@@ -25,15 +25,15 @@ def diagnose(stuck: Stuck) -> Finding | None:
     else:
         stray = [key for key in raw if key not in MEMBERS and member_meant(key) == member]
         cause = f'it has no "{member}"' + (f", only {show(stray[0])}." if stray else ".")
-        if member == "value" and not stray and stuck.kind == "test":
-            return stuck.finding(f"{cause} test compares a value; it cannot ask only whether something exists.")
-        if len(raw) == 1 and len(stuck.evidence.timeline.ops) > 1:
-            return stuck.finding(f"{cause} If the next items belong to it, only the first member takes a dash.")
+        if member == "value" and not stray and failed.kind == "test":
+            return failed.finding(f"{cause} test compares a value; it cannot ask only whether something exists.")
+        if len(raw) == 1 and len(failed.evidence.timeline.ops) > 1:
+            return failed.finding(f"{cause} If the next items belong to it, only the first member takes a dash.")
         if member == "value" and not stray:
             advice = 'If a serializer left out a null, write "value": null.'
-            return stuck.finding(cause, stuck.replace_with(advice, {**mended, "value": None}))
+            return failed.finding(cause, failed.replace_with(advice, {**mended, "value": None}))
     advice = f"If you meant {show(mended, 100)}, write that."
-    return stuck.finding(cause, stuck.replace_with(advice, mended, is_safe=says_plainly(raw, mended)))
+    return failed.finding(cause, failed.replace_with(advice, mended, is_safe=says_plainly(raw, mended)))
 
 
 RULE = Rule(

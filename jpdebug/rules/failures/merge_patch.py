@@ -1,24 +1,24 @@
-from jpdebug.inputs.patch_type import is_partial_document
 from jpdebug.model.finding import Finding
 from jpdebug.model.schema import shape_of
 from jpdebug.model.words import count
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.stuck import Stuck
-from jpdebug.stages.merging import RefusalError, merge_ops
+from jpdebug.rules.support.failed_op import FailedOp
+from jpdebug.stages.merge import is_partial_document
+from jpdebug.stages.merge_ops import RefusalError, merge_ops
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    if not (isinstance(stuck.document, dict) and is_partial_document(stuck.op.raw, stuck.document)):
+def diagnose(failed: FailedOp) -> Finding | None:
+    if not (isinstance(failed.document, dict) and is_partial_document(failed.op.raw, failed.document)):
         return None
-    strategic = shape_of(stuck.document) is not None
+    strategic = shape_of(failed.document) is not None
     try:
-        ops = merge_ops(stuck.document, stuck.op.raw, strategic=strategic)
+        ops = merge_ops(failed.document, failed.op.raw, strategic=strategic)
     except RefusalError:
         ops = []
     lists = "lists merge by their keys" if strategic else "a list replaces the whole list"
     advice = f"If it is a merge patch (null removes, {lists}), it is {count(len(ops), 'op')}."
     cause = "this is a partial document, as in a merge patch, but a JSON Patch is a list of ops."
-    return stuck.finding(cause, stuck.replace_with(advice, *ops) if ops else None)
+    return failed.finding(cause, failed.replace_with(advice, *ops) if ops else None)
 
 
 RULE = Rule(

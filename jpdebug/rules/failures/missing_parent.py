@@ -4,36 +4,36 @@ from jpdebug.model.pointer import escape, join
 from jpdebug.model.values import Json
 from jpdebug.model.words import a, short, show, where
 from jpdebug.rules.rule import Example, Rule
+from jpdebug.rules.support.failed_op import FailedOp
 from jpdebug.rules.support.strings import is_string_map
-from jpdebug.rules.support.stuck import Stuck
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure = stuck.failure
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure = failed.failure
     if failure.kind == "not-container":
         value = "null" if failure.node is None else f"{a(failure.node)}, {show(failure.node, 40)}"
-        cause = f"{stuck.place(failure.path)} is {value}, so nothing is inside it."
-        cut = stuck.last_cut(failure.identity)
+        cause = f"{failed.place(failure.path)} is {value}, so nothing is inside it."
+        cut = failed.last_cut(failure.identity)
     elif failure.kind == "no-member" and not failure.at_last_token:
-        cause = f"there is no {stuck.blocked_at}"
-        if stuck.creates and failure.rest[1:] in (("-",), ("0",)):
+        cause = f"there is no {failed.blocked_at}"
+        if failed.creates and failure.rest[1:] in (("-",), ("0",)):
             cause += " to add to: an op can extend an array, but does not start one."
         else:
-            cause += ", and an op creates only the last part of its path." if stuck.creates else "."
-        cut = stuck.last_cut(failure.identity)
+            cause += ", and an op creates only the last part of its path." if failed.creates else "."
+        cut = failed.last_cut(failure.identity)
     else:
         return None
-    fix = stuck.drop("If it only has to be gone") if stuck.kind == "remove" else make_parents(stuck)
+    fix = failed.drop("If it only has to be gone") if failed.kind == "remove" else make_parents(failed)
     if cut:
-        return stuck.finding(f"{cause} Op {cut[0].number} wrote {where(cut[1])}.", fix, [cut[0].number])
-    return stuck.finding(cause, fix)
+        return failed.finding(f"{cause} Op {cut[0].number} wrote {where(cut[1])}.", fix, [cut[0].number])
+    return failed.finding(cause, fix)
 
 
-def make_parents(stuck: Stuck) -> Fix | None:
+def make_parents(failed: FailedOp) -> Fix | None:
     """Create what is missing along the path, empty, and let the op add its value there."""
-    failure = stuck.failure
+    failure = failed.failure
     is_null = failure.kind == "not-container"
-    if not (stuck.creates or stuck.kind == "replace") or (is_null and failure.node is not None):
+    if not (failed.creates or failed.kind == "replace") or (is_null and failure.node is not None):
         return None
     tokens = [*failure.path, *failure.rest]
     for depth in range(len(failure.path), len(tokens) - 2):
@@ -41,9 +41,9 @@ def make_parents(stuck: Stuck) -> Fix | None:
             tokens[depth + 1 :] = ["/".join(map(str, tokens[depth + 1 :]))]  # a key such as example.org/team
             break
     first = len(failure.path) + (not is_null)
-    op = stuck.repointed(tokens) | ({"op": "add"} if stuck.kind == "replace" else {})
+    op = failed.repointed(tokens) | ({"op": "add"} if failed.kind == "replace" else {})
     if first == len(tokens):
-        return stuck.replace_with("If it is to be there again, use add.", op)
+        return failed.replace_with("If it is to be there again, use add.", op)
     empty: Json = None
     for depth in reversed(range(first, len(tokens))):
         in_array, is_last = tokens[depth] in ("-", "0"), depth == len(tokens) - 1
@@ -53,7 +53,7 @@ def make_parents(stuck: Stuck) -> Fix | None:
     parent = raw_op("replace" if is_null else "add", join(tokens[:first]), empty)
     advice = f"If {short(tokens[:first])} is {'null' if is_null else 'absent'} in every document that this patch meets,"
     joined = f", and write {escape(tokens[-1])} as one name" * (len(tokens) < len(failure.path) + len(failure.rest))
-    return stuck.replace_with(f"{advice} create it first{joined}.", parent, op | {"path": join(tokens)})
+    return failed.replace_with(f"{advice} create it first{joined}.", parent, op | {"path": join(tokens)})
 
 
 RULE = Rule(

@@ -5,24 +5,24 @@ from jpdebug.model.values import ABSENT, Json, equal
 from jpdebug.model.words import listing
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure = stuck.failure
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure = failed.failure
     if failure.kind != "no-member":
         return None
     members = f"has {listing(failure.node, len(failure.node))}" if failure.node else "is empty"
-    cause = f"there is no {stuck.blocked_at} to {stuck.kind}; {stuck.place(failure.path)} {members}."
-    done_already = stuck.evidence.once(_has_run_before)
+    cause = f"there is no {failed.blocked_at} to {failed.kind}; {failed.place(failure.path)} {members}."
+    done_already = failed.evidence.once(_has_run_before)
     if done_already:
         cause += " What the patch writes is there already, so it looks as if it has been applied before."
-    elif stuck.kind == "remove":
+    elif failed.kind == "remove":
         cause += " It was never there, or the patch has been applied before."
-    if stuck.kind == "replace":
-        return stuck.finding(cause, stuck.replace_with("If it is new, use add.", stuck.op.changed("op", "add")))
-    is_spent = stuck.kind == "remove" or (stuck.kind == "move" and done_already)
-    return stuck.finding(cause, stuck.drop("If it only has to be gone") if is_spent else None)
+    if failed.kind == "replace":
+        return failed.finding(cause, failed.replace_with("If it is new, use add.", failed.op.changed("op", "add")))
+    is_spent = failed.kind == "remove" or (failed.kind == "move" and done_already)
+    return failed.finding(cause, failed.drop("If it only has to be gone") if is_spent else None)
 
 
 def _has_run_before(evidence: Evidence) -> bool:

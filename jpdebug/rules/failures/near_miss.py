@@ -3,20 +3,20 @@ from jpdebug.model.schema import shape_of
 from jpdebug.model.values import Json, Path, at, children
 from jpdebug.model.words import show, slip_for
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure = stuck.failure
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure = failed.failure
     if failure.kind != "no-member":
         return None
     meant = slip_for(failure.token, failure.node)
     if meant is None:
-        return _skipped_level(stuck)
+        return _skipped_level(failed)
     how = "; names are case-sensitive" if meant.lower() == failure.token.lower() else ""
     path = _corrected(failure.node, failure.rest, failure.path)
-    cause = f"there is no {stuck.blocked_at}, but there is {show(meant)}{how}."
-    return stuck.finding(cause, stuck.repoint(path, "If that is the one"))
+    cause = f"there is no {failed.blocked_at}, but there is {show(meant)}{how}."
+    return failed.finding(cause, failed.repoint(path, "If that is the one"))
 
 
 def _corrected(node: Json, tokens: tuple[str, ...], path: Path) -> Path:
@@ -28,17 +28,17 @@ def _corrected(node: Json, tokens: tuple[str, ...], path: Path) -> Path:
     return path
 
 
-def _skipped_level(stuck: Stuck) -> Finding | None:
+def _skipped_level(failed: FailedOp) -> Finding | None:
     """A Pod's path used on a Deployment or a CronJob, whose pod spec lies deeper."""
-    failure = stuck.failure
-    if not stuck.evidence.is_kubernetes or failure.path != ("spec",) or len(failure.rest) < 2:
+    failure = failed.failure
+    if not failed.evidence.is_kubernetes or failure.path != ("spec",) or len(failure.rest) < 2:
         return None
-    root = shape_of(stuck.evidence.original)
+    root = shape_of(failed.evidence.original)
     for between in (("template", "spec"), ("jobTemplate", "spec"), ("jobTemplate", "spec", "template", "spec")):
         is_declared = root and root.at("spec", *between, failure.token) and not root.at("spec", failure.token)
         if is_declared or any(key == failure.token for key, _ in children(at(failure.node, *between))):
-            cause = f"there is no {stuck.blocked_at}; in this kind it is under spec/{'/'.join(between)}."
-            return stuck.finding(cause, stuck.repoint(("spec", *between, *failure.rest)))
+            cause = f"there is no {failed.blocked_at}; in this kind it is under spec/{'/'.join(between)}."
+            return failed.finding(cause, failed.repoint(("spec", *between, *failure.rest)))
     return None
 
 

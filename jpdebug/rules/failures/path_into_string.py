@@ -6,12 +6,12 @@ from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, encode
 from jpdebug.rules.rule import Example, Rule
+from jpdebug.rules.support.failed_op import FailedOp
 from jpdebug.rules.support.strings import json_inside
-from jpdebug.rules.support.stuck import Stuck
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure = stuck.failure
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure = failed.failure
     if failure.kind != "not-container" or not isinstance(failure.node, str):
         return None
     inner = json_inside(failure.node)
@@ -19,18 +19,18 @@ def diagnose(stuck: Stuck) -> Finding | None:
     if not is_json and not re.search(r"""^\s*(- |["']?[\w./-]+["']?:\s)""", failure.node, re.MULTILINE):
         return None
     cause = (
-        f"{stuck.place(failure.path)} is one string that holds {'JSON' if is_json else 'YAML'}, and a path cannot go "
+        f"{failed.place(failure.path)} is one string that holds {'JSON' if is_json else 'YAML'}, and a path cannot go "
         "inside a string. Replace the whole string."
     )
-    return stuck.finding(cause, _fix(stuck, inner) if is_json else None)
+    return failed.finding(cause, _fix(failed, inner) if is_json else None)
 
 
-def _fix(stuck: Stuck, inner: Json) -> Fix | None:
-    patched = apply_raw(inner, [stuck.repointed(stuck.failure.rest)]) if "from" not in stuck.op.raw else ABSENT
-    if patched is ABSENT or stuck.kind == "test" or stuck.evidence.case.hides_secrets:
+def _fix(failed: FailedOp, inner: Json) -> Fix | None:
+    patched = apply_raw(inner, [failed.repointed(failed.failure.rest)]) if "from" not in failed.op.raw else ABSENT
+    if patched is ABSENT or failed.kind == "test" or failed.evidence.case.hides_secrets:
         return None
-    whole = raw_op("replace", join(stuck.failure.path), encode(patched).decode())
-    return stuck.replace_with("If the string is always this one, replace it with its patched text.", whole)
+    whole = raw_op("replace", join(failed.failure.path), encode(patched).decode())
+    return failed.replace_with("If the string is always this one, replace it with its patched text.", whole)
 
 
 RULE = Rule(

@@ -7,33 +7,35 @@ from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT
 from jpdebug.model.words import show
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.other_notations import read_dotted
-from jpdebug.rules.support.stuck import Stuck, Tokens
+from jpdebug.rules.support.failed_op import FailedOp, Tokens
+from jpdebug.rules.support.strings import read_dotted
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    if stuck.failure.kind not in ("bad-pointer", "no-member", "bad-index", "not-container"):
+def diagnose(failed: FailedOp) -> Finding | None:
+    if failed.failure.kind not in ("bad-pointer", "no-member", "bad-index", "not-container"):
         return None
-    for cause, tokens in _readings(stuck):
-        if stuck.first_that_works([tokens]) is not None:
+    for cause, tokens in _readings(failed):
+        if failed.first_that_works([tokens]) is not None:
             # Without its last slash a pointer names the whole parent, where a name may only have been left out.
             at_dots = [part for token in tokens for part in str(token).split(".")]
-            is_guess = stuck.pointer.endswith("/") or (len(at_dots) > len(tokens) and stuck.first_that_works([at_dots]))
-            return stuck.finding(cause, stuck.repoint(tokens) if is_guess else stuck.respell(tokens))
-    if stuck.failure.kind != "bad-pointer":
+            is_guess = failed.pointer.endswith("/") or (
+                len(at_dots) > len(tokens) and failed.first_that_works([at_dots])
+            )
+            return failed.finding(cause, failed.repoint(tokens) if is_guess else failed.respell(tokens))
+    if failed.failure.kind != "bad-pointer":
         return None
-    cause, tokens = next(reading for reading in _readings(stuck) if not reading[0].endswith("dots or brackets."))
-    return stuck.finding(cause)
+    cause, tokens = next(reading for reading in _readings(failed) if not reading[0].endswith("dots or brackets."))
+    return failed.finding(cause)
 
 
-def _readings(stuck: Stuck) -> Iterator[tuple[str, Tokens]]:
+def _readings(failed: FailedOp) -> Iterator[tuple[str, Tokens]]:
     """What may be wrong, and the pointer that was then meant."""
-    text, tokens = stuck.pointer, stuck.tokens
+    text, tokens = failed.pointer, failed.tokens
     shown = show(text, 80)
-    dotted = read_dotted(stuck.document, text)
+    dotted = read_dotted(failed.document, text)
     if dotted and (len(dotted) > 1 or text[0] in ".$") and dotted != tokens:
-        known, _ = pointer.reach(stuck.document, dotted)
-        if len(known) > len(stuck.failure.path):
+        known, _ = pointer.reach(failed.document, dotted)
+        if len(known) > len(failed.failure.path):
             yield f"a pointer separates names with /, but {shown} has dots or brackets.", dotted
     if text.startswith("#"):
         yield f"{shown} is a URI fragment; a patch takes the pointer without the #.", pointer.split(unquote(text))
@@ -45,12 +47,12 @@ def _readings(stuck: Stuck) -> Iterator[tuple[str, Tokens]]:
         yield '"/" is the member named "", not the whole document.', []
     elif "" in tokens:
         yield f"{shown} has a slash too many, which names a member with an empty name.", [t for t in tokens if t]
-    elif "~" in text and pointer.lookup(stuck.document, text.split("/")[1:]) is not ABSENT:
+    elif "~" in text and pointer.lookup(failed.document, text.split("/")[1:]) is not ABSENT:
         yield f"the ~ in {shown} is part of a name, so it is written ~0.", text.split("/")[1:]
     elif "%" in text:
         yield f"{shown} is percent-encoded, but a pointer escapes only ~ and /.", [unquote(t) for t in tokens]
-    elif stuck.failure.kind == "bad-index" and re.fullmatch(r"\s*\+?[0-9]{1,9}\s*", token := stuck.failure.token):
-        meant = (*stuck.failure.path, int(token), *stuck.failure.rest[1:])
+    elif failed.failure.kind == "bad-index" and re.fullmatch(r"\s*\+?[0-9]{1,9}\s*", token := failed.failure.token):
+        meant = (*failed.failure.path, int(token), *failed.failure.rest[1:])
         yield f"{show(token)} is not an index: an index has no sign, space or leading zero.", meant
     elif text != text.strip():
         yield f"{shown} ends in white space.", pointer.split(text.strip())

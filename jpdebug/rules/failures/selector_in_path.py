@@ -2,23 +2,23 @@ import re
 from collections.abc import Iterator
 
 from jpdebug.elements.guards import guard_at
+from jpdebug.elements.keys import name_key
 from jpdebug.model import pointer
-from jpdebug.model.elements import name_key
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT, Json, Path, at, children, encode
 from jpdebug.model.words import count, show
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 _BY_MEMBER = r"""\??\(?@?\.?([\w.-]+)\s*(?:==?|\seq\s)\s*["']?(.*?)["']?\)?"""
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure = stuck.failure
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure = failed.failure
     if failure.kind not in ("no-member", "bad-index"):
         return None
     tokens = [part for token in failure.rest for part in re.split(r"\[(.*?)\]\.?", token) if part]
-    paths = list(_expanded(failure.node, tokens, failure.path, stuck.creates))
+    paths = list(_expanded(failure.node, tokens, failure.path, failed.creates))
     is_selector = "*" in tokens or (tokens != list(failure.rest) and "[" in failure.token)
     if not is_selector and not (failure.kind == "bad-index" and (paths or "=" in failure.token)):
         return None
@@ -30,28 +30,28 @@ def diagnose(stuck: Stuck) -> Finding | None:
         advice = (
             f"{'Write' if is_plain else 'If you meant the one place that it matches, write'} {pointer.join(paths[0])}"
         )
-        tests = list(_guards(stuck, tokens, paths[0]))
+        tests = list(_guards(failed, tokens, paths[0]))
         advice += ", after a test that the element is the same." if tests else "."
-        return stuck.finding(
+        return failed.finding(
             cause,
-            stuck.replace_with(
-                advice, *tests, stuck.repointed(paths[0]), is_safe=is_plain and bool(tests) and stuck.is_plain
+            failed.replace_with(
+                advice, *tests, failed.repointed(paths[0]), is_safe=is_plain and bool(tests) and failed.is_plain
             ),
         )
-    ops = [stuck.repointed(path) for path in (paths[::-1] if stuck.kind in ("remove", "move") else paths)]
+    ops = [failed.repointed(path) for path in (paths[::-1] if failed.kind in ("remove", "move") else paths)]
     advice = f"If you meant every match, write {count(len(ops), 'op')}, one for each."
-    return stuck.finding(cause, stuck.replace_with(advice, *ops) if ops else None)
+    return failed.finding(cause, failed.replace_with(advice, *ops) if ops else None)
 
 
-def _guards(stuck: Stuck, tokens: list[str], path: Path) -> Iterator[Json]:
+def _guards(failed: FailedOp, tokens: list[str], path: Path) -> Iterator[Json]:
     """For each element that was picked by a name, a test on that name."""
-    dialect = stuck.evidence.timeline.section_of(stuck.step.number).dialect
-    for depth, token in enumerate(tokens, len(stuck.failure.path) + 1):
+    dialect = failed.evidence.timeline.section_of(failed.step.number).dialect
+    for depth, token in enumerate(tokens, len(failed.failure.path) + 1):
         if isinstance(path[depth - 1], int) and token != "*" and pointer.parse_index(token) is None:
-            match, element = re.fullmatch(_BY_MEMBER, token), at(stuck.document, *path[:depth])
+            match, element = re.fullmatch(_BY_MEMBER, token), at(failed.document, *path[:depth])
             member = match[1] if match else name_key(element)
             tested = (*path[:depth], member) if member else path[:depth]
-            if test := guard_at(tested, at(stuck.document, *tested), dialect):
+            if test := guard_at(tested, at(failed.document, *tested), dialect):
                 yield test
 
 

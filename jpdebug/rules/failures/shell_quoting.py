@@ -6,19 +6,19 @@ from jpdebug.model.operation import Location
 from jpdebug.model.values import Json
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 _ADVICE = "Put the whole patch in single quotes, or in a file."
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    raw = stuck.op.raw
+def diagnose(failed: FailedOp) -> Finding | None:
+    raw = failed.op.raw
     if not isinstance(raw, dict) or not any(re.match("(op|path|value|from):", key) for key in raw):
         return None
     cause = f"its members run together, as when a shell has eaten the double quotes. {_ADVICE}"
-    if stuck.evidence.case.hides_secrets:  # splitting the key would unmask the value in it
-        return stuck.finding(cause)
-    return stuck.finding(cause, stuck.replace_with("If quotes are all that was lost, put them back.", _split(raw)))
+    if failed.evidence.case.hides_secrets:  # splitting the key would unmask the value in it
+        return failed.finding(cause)
+    return failed.finding(cause, failed.replace_with("If quotes are all that was lost, put them back.", _split(raw)))
 
 
 def _split(value: Json) -> Json:

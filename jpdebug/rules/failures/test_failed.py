@@ -5,28 +5,28 @@ from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, e
 from jpdebug.model.words import a, capitalised, count, op_numbers, short, show, show_both
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import ops_inside
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure, expected = stuck.failure, stuck.op.member("value")
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure, expected = failed.failure, failed.op.member("value")
     if failure.kind != "unequal":
         return None
     below, found, wanted = _first_difference(failure.node, expected, ())
-    place, fix = stuck.place((*failure.path, *below)), None
+    place, fix = failed.place((*failure.path, *below)), None
     if type_name(found) != type_name(wanted) and _as_text(found) == _as_text(wanted):
         cause = f"{place} is {show(found)}, not {show(wanted)}: only the type differs, {a(found)} against {a(wanted)}."
-        typed = stuck.op.changed("value", replaced(expected, below, found))
-        fix = stuck.replace_with(f"If the document has the right type, test for {show(found)}.", typed)
+        typed = failed.op.changed("value", replaced(expected, below, found))
+        fix = failed.replace_with(f"If the document has the right type, test for {show(found)}.", typed)
     elif isinstance(found, list) and isinstance(wanted, list):
         cause = f"{place} has {count(len(found), 'element')}, but the test has {len(wanted)}."
     elif ABSENT in (found, wanted):
         has, lacks = ("the document", "the test") if wanted is ABSENT else ("the test", "the document")
         cause = f"{has} has {place}, but {lacks} does not. test compares whole values."
     else:
-        cause = "{} is {}, but the test expects {}.".format(place, *show_both(found, wanted)) + _elsewhere(stuck)
-    writers = _writers(stuck)
-    return stuck.finding(cause + (f" {capitalised(op_numbers(writers))} changed it." if writers else ""), fix, writers)
+        cause = "{} is {}, but the test expects {}.".format(place, *show_both(found, wanted)) + _elsewhere(failed)
+    writers = _writers(failed)
+    return failed.finding(cause + (f" {capitalised(op_numbers(writers))} changed it." if writers else ""), fix, writers)
 
 
 def _first_difference(found: Json, wanted: Json, path: Path) -> tuple[Path, Json, Json]:
@@ -38,11 +38,11 @@ def _first_difference(found: Json, wanted: Json, path: Path) -> tuple[Path, Json
     return path, found, wanted
 
 
-def _elsewhere(stuck: Stuck) -> str:
+def _elsewhere(failed: FailedOp) -> str:
     """A guard that fails has usually caught a reordered list."""
-    path, expected = stuck.failure.path, stuck.op.member("value")
+    path, expected = failed.failure.path, failed.op.member("value")
     for depth in (depth for depth in reversed(range(len(path))) if isinstance(path[depth], int)):
-        for index, element in children(at(stuck.document, *path[:depth])):
+        for index, element in children(at(failed.document, *path[:depth])):
             if equal(at(element, *path[depth + 1 :]), expected):
                 return f" That is at {short((*path[:depth], index))}."
     return ""
@@ -52,10 +52,10 @@ def _as_text(value: Json) -> object:
     return value if value is ABSENT or isinstance(value, str) else encode(value).decode()
 
 
-def _writers(stuck: Stuck) -> list[int]:
-    tested, cut = stuck.failure.identity, stuck.last_cut(stuck.failure.identity)
-    inside = stuck.evidence.once(ops_inside).get(tested, [])
-    earlier = inside[: bisect_left(inside, stuck.step.number)][-4:]
+def _writers(failed: FailedOp) -> list[int]:
+    tested, cut = failed.failure.identity, failed.last_cut(failed.failure.identity)
+    inside = failed.evidence.once(ops_inside).get(tested, [])
+    earlier = inside[: bisect_left(inside, failed.step.number)][-4:]
     return sorted({*earlier, *([cut[0].number] if cut else [])})[-4:]
 
 

@@ -2,20 +2,20 @@ from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT, CONTAINERS, type_name
 from jpdebug.model.words import show
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure, value = stuck.failure, stuck.op.member("value")
-    if stuck.kind != "test" or not (value in (None, "", "*", {}, [], ABSENT) and value is not False):
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure, value = failed.failure, failed.op.member("value")
+    if failed.kind != "test" or not (value in (None, "", "*", {}, [], ABSENT) and value is not False):
         return None
     if failure.kind in ("no-member", "past-end") and value is None:
-        cause = f"{stuck.blocked_at} is absent, and absent is not null. No op can test that something is absent."
-        return stuck.finding(cause)
+        cause = f"{failed.blocked_at} is absent, and absent is not null. No op can test that something is absent."
+        return failed.finding(cause)
     found = failure.node
     if failure.kind == "unequal" and (isinstance(found, CONTAINERS) or type_name(found) != type_name(value)):
-        cause = f"{stuck.place(failure.path)} is {show(found)}, not {show(value)}. test compares whole values"
-        return stuck.finding(f"{cause}; it cannot ask only whether something exists.")
+        cause = f"{failed.place(failure.path)} is {show(found)}, not {show(value)}. test compares whole values"
+        return failed.finding(f"{cause}; it cannot ask only whether something exists.")
     return None
 
 

@@ -5,14 +5,14 @@ from jpdebug.model.effect import CREATED
 from jpdebug.model.finding import Finding
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 _TEMPLATE = r"\{\{.*?\}\}|\$\{.*?\}|\$\(\w+\)"
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    if stuck.failure.kind != "unequal" and (match := re.search(_TEMPLATE, stuck.pointer)):
-        return stuck.finding(f"its path holds {match[0]}, a template that was never expanded. Render the file first.")
+def diagnose(failed: FailedOp) -> Finding | None:
+    if failed.failure.kind != "unequal" and (match := re.search(_TEMPLATE, failed.pointer)):
+        return failed.finding(f"its path holds {match[0]}, a template that was never expanded. Render the file first.")
     return None
 
 

@@ -1,14 +1,14 @@
 from jpdebug.model.finding import Finding
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    if stuck.failure.kind != "unknown":
+def diagnose(failed: FailedOp) -> Finding | None:
+    if failed.failure.kind != "unknown":
         return None
-    engine, quirk = stuck.evidence.timeline.section_of(stuck.step.number).dialect.name, stuck.step.quirks[-1]
-    message = f"what op {stuck.step.number} does under {engine} is unknown: {quirk.value}."
-    return Finding(stuck.step.number, message, severity="warning")
+    engine, quirk = failed.evidence.timeline.section_of(failed.step.number).dialect.name, failed.step.quirks[-1]
+    message = f"what op {failed.step.number} does under {engine} is unknown: {quirk.value}."
+    return Finding(failed.step.number, message, severity="warning")
 
 
 RULE = Rule(

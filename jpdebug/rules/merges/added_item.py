@@ -8,7 +8,7 @@ from jpdebug.model.words import closest, show, slip_for
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.merged_lists import MergedList, merged_lists
-from jpdebug.stages.merging import key_of
+from jpdebug.stages.merge_ops import key_of
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:

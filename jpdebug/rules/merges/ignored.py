@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import name_key
 from jpdebug.engine.draft import find, identify
 from jpdebug.engine.step import Step
 from jpdebug.model.effect import REMOVED
-from jpdebug.model.elements import name_key
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location
 from jpdebug.model.schema import shape_of
@@ -12,8 +12,8 @@ from jpdebug.model.words import short, show, slip_for
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.merged_lists import MergedList, merged_lists
-from jpdebug.stages.kustomize_merge import KustomizeMerge
-from jpdebug.stages.merging import DELETE_FROM, ORDER, PATCH, RETAIN
+from jpdebug.stages.merge import KustomizeMerge
+from jpdebug.stages.merge_ops import DELETE_FROM, ORDER, PATCH, RETAIN
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:

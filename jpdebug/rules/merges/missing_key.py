@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import label
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location
 from jpdebug.model.values import ABSENT, at
-from jpdebug.model.words import label, listing
+from jpdebug.model.words import listing
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.merged_lists import merged_lists
-from jpdebug.stages.merging import PATCH
+from jpdebug.stages.merge_ops import PATCH
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:

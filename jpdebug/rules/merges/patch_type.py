@@ -7,7 +7,7 @@ from jpdebug.model.words import listing, short
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.stages.merge import Merge
-from jpdebug.stages.merging import DELETE_FROM, ORDER, PATCH, RETAIN
+from jpdebug.stages.merge_ops import DELETE_FROM, ORDER, PATCH, RETAIN
 from jpdebug.text.patch import is_op_list
 
 _NAMES = {"merge": "a JSON Merge Patch", "strategic": "a strategic merge patch"}

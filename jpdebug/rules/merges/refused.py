@@ -1,14 +1,14 @@
 from jpdebug.model.finding import Finding
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.stuck import Stuck
-from jpdebug.stages.tying import MergeOrigin
+from jpdebug.rules.support.failed_op import FailedOp
+from jpdebug.stages.merge_origin import MergeOrigin
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    origin = stuck.op.origin
+def diagnose(failed: FailedOp) -> Finding | None:
+    origin = failed.op.origin
     if not (isinstance(origin, MergeOrigin) and origin.refusal):
         return None
-    return stuck.finding(str(origin.refusal), variant=origin.refusal.variant)
+    return failed.finding(str(origin.refusal), variant=origin.refusal.variant)
 
 
 RULE = Rule(

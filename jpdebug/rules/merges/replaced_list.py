@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from jpdebug.model.elements import is_kin, name_key
+from jpdebug.elements.keys import is_kin, label, name_key
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import Json, at, equal, fingerprint, walk
-from jpdebug.model.words import label, listing, short
+from jpdebug.model.words import listing, short
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.merged_lists import merged_lists
-from jpdebug.stages.merging import merges
+from jpdebug.stages.merge_ops import merges
 
 _MOST_COMPARED = 200
 

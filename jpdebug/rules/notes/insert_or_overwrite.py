@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import label
 from jpdebug.model.effect import INSERTED, OVERWRITTEN
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT, CONTAINERS, equal
-from jpdebug.model.words import label, where
+from jpdebug.model.words import where
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 

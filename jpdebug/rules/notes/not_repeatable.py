@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 from functools import cache, partial
 
+from jpdebug.elements.keys import label
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model.effect import INSERTED, READ, REMOVED, Identity
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT
-from jpdebug.model.words import label, where
+from jpdebug.model.words import where
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import label
 from jpdebug.model.effect import INSERTED
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT
-from jpdebug.model.words import count, label
+from jpdebug.model.words import count
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 

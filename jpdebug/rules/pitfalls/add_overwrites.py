@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import identifier, label
 from jpdebug.engine.step import Step
 from jpdebug.model.effect import OVERWRITTEN, READ, REMOVED, Effect, Identity
-from jpdebug.model.elements import identifier
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import escape, join
 from jpdebug.model.values import CONTAINERS, Json, equal, fingerprint
-from jpdebug.model.words import label, listing, op_numbers, where
+from jpdebug.model.words import listing, op_numbers, where
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.strings import is_string_map

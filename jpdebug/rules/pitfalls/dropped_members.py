@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import identifier, label
 from jpdebug.model.effect import OVERWRITTEN, READ
-from jpdebug.model.elements import identifier
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import Json, equal
-from jpdebug.model.words import label, listing, short
+from jpdebug.model.words import listing, short
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 

@@ -2,10 +2,10 @@ from collections import Counter
 from collections.abc import Iterator
 from operator import itemgetter
 
+from jpdebug.elements.keys import identifier
 from jpdebug.engine.draft import ids_of, index_of
 from jpdebug.engine.step import Step
 from jpdebug.model.effect import INSERTED, Effect, Identity, maker
-from jpdebug.model.elements import identifier
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join

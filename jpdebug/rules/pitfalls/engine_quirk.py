@@ -1,17 +1,18 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from jpdebug.engine.quirks import Quirk as Q
+from jpdebug.elements.keys import label
+from jpdebug.engine.dialects import Quirk as Q
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model import pointer
 from jpdebug.model.effect import OVERWRITTEN
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.values import ABSENT, Path, at
-from jpdebug.model.words import label, listing, short, show, slip_for
+from jpdebug.model.words import listing, short, show, slip_for
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.rules.support.stuck import Stuck
+from jpdebug.rules.support.failed_op import FailedOp
 
 _NEVER_MEANT = {
     *(Q.NO_VALUE_IS_NULL, Q.NO_VALUE_IS_UNDEFINED, Q.COPY_MISSING_MEMBER, Q.ROOT_SCALAR_IGNORED, Q.MOVE_INTO_SIBLING),
@@ -68,29 +69,29 @@ def _on_wrong_element(evidence: Evidence, step: Step, path: Path) -> tuple[str, 
     return f"{harm} If that is meant, write add.", fix if len(owners) == 1 else None
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    timeline, number = stuck.evidence.timeline, stuck.step.number
+def diagnose(failed: FailedOp) -> Finding | None:
+    timeline, number = failed.evidence.timeline, failed.step.number
     engine = timeline.section_of(number).dialect.name
-    if stuck.failure.kind == "rejected":
-        return stuck.finding(f"under {engine}, {stuck.step.quirks[-1].value}.")
-    if stuck.step is not timeline.failures[0] or not stuck.evidence.is_plain:
+    if failed.failure.kind == "rejected":
+        return failed.finding(f"under {engine}, {failed.step.quirks[-1].value}.")
+    if failed.step is not timeline.failures[0] or not failed.evidence.is_plain:
         return None
-    culprits = [step for step in stuck.evidence.once(_departures) if step.number < number and step.target]
+    culprits = [step for step in failed.evidence.once(_departures) if step.number < number and step.target]
     if not culprits or Timeline(timeline.original, timeline.ops[:number], skipped=timeline.skipped).stopped:
         return None
-    identity = stuck.failure.identity
+    identity = failed.failure.identity
     nearby = [
         step for step in culprits if any(e.identity[:-1] == identity[: len(e.identity) - 1] for e in step.effects)
     ]
     culprit = (nearby or culprits)[-1]
-    harm, _ = _slip(stuck.evidence, culprit)
+    harm, _ = _slip(failed.evidence, culprit)
     state = (
-        f"{stuck.blocked_at} is past the end"
-        if stuck.failure.kind == "past-end"
-        else f"{short(stuck.tokens)} is not as expected"
+        f"{failed.blocked_at} is past the end"
+        if failed.failure.kind == "past-end"
+        else f"{short(failed.tokens)} is not as expected"
     )
     cause = f"{state}, because of op {culprit.number}: under {engine}, {culprit.quirks[0].value}. {harm}"
-    return stuck.finding(f"{cause.strip()} Under RFC 6902 this op applies.", caused_by=[culprit.number])
+    return failed.finding(f"{cause.strip()} Under RFC 6902 this op applies.", caused_by=[culprit.number])
 
 
 RULE = Rule(

@@ -1,18 +1,19 @@
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import label
 from jpdebug.engine.step import Step
 from jpdebug.model import pointer
 from jpdebug.model.effect import REMOVED, maker
 from jpdebug.model.finding import Edits, Finding, Fix, Meant
 from jpdebug.model.operation import raw_op
 from jpdebug.model.values import ABSENT, Json, at
-from jpdebug.model.words import capitalised, label, op_numbers, short
+from jpdebug.model.words import capitalised, op_numbers, short
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.failed_op import FailedOp
 from jpdebug.rules.support.intent import weigh
-from jpdebug.rules.support.rereading import Rereading
+from jpdebug.rules.support.reindex import Rereading
 from jpdebug.rules.support.shifts import Address, Frame, Frames
-from jpdebug.rules.support.stuck import Stuck
 
 _MOST_PER_ARRAY = 10
 _MOST_CAUSES = 8
@@ -118,8 +119,8 @@ def _others(edits: Edits, number: int) -> list[int]:
     return sorted(other for other in edits if other != number)
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    evidence, failure, step = stuck.evidence, stuck.failure, stuck.step
+def diagnose(failed: FailedOp) -> Finding | None:
+    evidence, failure, step = failed.evidence, failed.failure, failed.step
     path = (*failure.path, pointer.parse_index(failure.token)) if failure.kind == "past-end" else failure.path
     for depth, index in reversed(list(enumerate(path))):
         array = failure.identity[:depth]
@@ -129,7 +130,7 @@ def diagnose(stuck: Stuck) -> Finding | None:
         meant = at(frame.elements, index)
         if meant is ABSENT or (not past_end and frame.element(failure.identity[depth]) == index):
             continue
-        if past_end and stuck.creates and failure.at_last_token:
+        if past_end and failed.creates and failure.at_last_token:
             continue  # a place to insert at is not an element
         edits = _reread(frame)
         now, causes = frame.whereabouts(index, step)
@@ -140,23 +141,23 @@ def diagnose(stuck: Stuck) -> Finding | None:
             if not evidence.replays(own.edits):
                 continue
             story, _ = _story(frame, index, step)
-            return stuck.finding(f"{short(stuck.tokens[: depth + 1])} is no longer {label(meant)}. {story}", own)
+            return failed.finding(f"{short(failed.tokens[: depth + 1])} is no longer {label(meant)}. {story}", own)
         if step.number not in edits and now is not None:
-            moved = stuck.first_that_works([[*stuck.tokens[:depth], now, *stuck.tokens[depth + 1 :]]])
-            edits = {step.number: [stuck.repointed(moved)]} if moved else {}
+            moved = failed.first_that_works([[*failed.tokens[:depth], now, *failed.tokens[depth + 1 :]]])
+            edits = {step.number: [failed.repointed(moved)]} if moved else {}
         if step.number not in edits and not past_end:
             continue
         story, numbers = _story(frame, index, step)
-        place = stuck.place((*failure.path[:depth], index))
+        place = failed.place((*failure.path[:depth], index))
         if past_end:
             cause = f"{place} is past the end. {story}"
         else:
             found = label(frame.value(frame.element(failure.identity[depth])))
             cause = f"{place} is {found} by now, but was {label(meant)} {frame.moment}. {story}"
         fix = _fix(label(meant), step, failure.member, edits)
-        if fix is None and now is None and stuck.kind == "remove":
-            fix = stuck.drop(f"If you meant {label(meant)}")
-        finding = stuck.finding(cause, fix, numbers, "gone" if now is None else "shifted")
+        if fix is None and now is None and failed.kind == "remove":
+            fix = failed.drop(f"If you meant {label(meant)}")
+        finding = failed.finding(cause, fix, numbers, "gone" if now is None else "shifted")
         return finding if now is None else finding._replace(meant=Meant((*failure.path[:depth], now), index))
     return None
 

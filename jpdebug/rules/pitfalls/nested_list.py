@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import identifier
 from jpdebug.model.effect import INSERTED, OVERWRITTEN
-from jpdebug.model.elements import identifier
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.pointer import join
 from jpdebug.model.values import at

@@ -8,7 +8,7 @@ from jpdebug.model.values import CONTAINERS, at
 from jpdebug.model.words import show
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.rules.support.other_notations import read_dotted
+from jpdebug.rules.support.strings import read_dotted
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:

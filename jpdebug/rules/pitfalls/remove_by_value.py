@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import label
 from jpdebug.engine.step import Step
 from jpdebug.model.effect import REMOVED, Effect
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.pointer import join
 from jpdebug.model.values import ABSENT, Json, at, children, equal, type_name
-from jpdebug.model.words import label, short, show, where
+from jpdebug.model.words import short, show, where
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 

@@ -1,14 +1,14 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from jpdebug.elements.keys import is_kin, label
 from jpdebug.engine.draft import find
 from jpdebug.engine.step import Step
 from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, READ, Effect, Identity
-from jpdebug.model.elements import is_kin
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.pointer import join
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, at, children, equal, walk
-from jpdebug.model.words import label, listing, op_numbers, where
+from jpdebug.model.words import listing, op_numbers, where
 from jpdebug.rules.pitfalls.add_overwrites import merging
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence, ops_inside

@@ -9,7 +9,7 @@ from jpdebug.model.words import a, short, typed
 from jpdebug.rules.pitfalls.yaml_scalar import surprising_text
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.schema.blame import becomes_text, is_refused
-from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.evidence import Evidence, Written, written_values
 from jpdebug.rules.support.strings import (
     is_quantity,
     is_string_map,
@@ -18,7 +18,6 @@ from jpdebug.rules.support.strings import (
     wants_string,
     yaml_inside,
 )
-from jpdebug.rules.support.written_values import Written, written_values
 
 Slip = tuple[str, Json]
 """What is amiss, and the value that was meant."""

@@ -7,30 +7,30 @@ from jpdebug.model.values import Json, Path, at
 from jpdebug.model.words import short, show
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.failed_op import FailedOp
 from jpdebug.rules.support.strings import is_string_map
-from jpdebug.rules.support.stuck import Stuck
 
 
-def diagnose(stuck: Stuck) -> Finding | None:
-    failure, text = stuck.failure, stuck.pointer
-    if failure.kind not in ("no-member", "not-container") or len(stuck.tokens) < 2:
+def diagnose(failed: FailedOp) -> Finding | None:
+    failure, text = failed.failure, failed.pointer
+    if failure.kind not in ("no-member", "not-container") or len(failed.tokens) < 2:
         return None
     if "\\/" in text:
         meant = pointer.split(text.replace("\\/", "~1"))
-        return stuck.finding(
-            "a backslash escapes nothing in a pointer; a / in a name is written ~1.", stuck.respell(meant)
+        return failed.finding(
+            "a backslash escapes nothing in a pointer; a / in a name is written ~1.", failed.respell(meant)
         )
-    for path in _regrouped(stuck.document, stuck.tokens, ()):
-        key = next((key for key in path if "/" in str(key) and key not in stuck.tokens), None)
-        if key and stuck.first_that_works([path]):
+    for path in _regrouped(failed.document, failed.tokens, ()):
+        key = next((key for key in path if "/" in str(key) and key not in failed.tokens), None)
+        if key and failed.first_that_works([path]):
             cause = f"the name {show(key)} has a / in it, which splits it in two unless it is written ~1."
-            return stuck.finding(cause, stuck.respell(path))
-    if failure.kind == "no-member" and not failure.at_last_token and _is_one_key(stuck):
+            return failed.finding(cause, failed.respell(path))
+    if failure.kind == "no-member" and not failure.at_last_token and _is_one_key(failed):
         key = "/".join(failure.rest).replace('"', "").replace("'", "")
-        cause = f"there is no {stuck.blocked_at}; {show(key)} looks like one name, in which the / is written ~1."
+        cause = f"there is no {failed.blocked_at}; {show(key)} looks like one name, in which the / is written ~1."
         path = (*failure.path, key)
-        is_plain = is_string_map(failure.path) and stuck.evidence.is_kubernetes  # where nothing can be nested
-        return stuck.finding(cause, stuck.respell(path) if is_plain else stuck.repoint(path, "If it is one name"))
+        is_plain = is_string_map(failure.path) and failed.evidence.is_kubernetes  # where nothing can be nested
+        return failed.finding(cause, failed.respell(path) if is_plain else failed.repoint(path, "If it is one name"))
     return None
 
 
@@ -48,13 +48,13 @@ def _regrouped(node: Json, tokens: Sequence[str], path: Path) -> Iterator[Path]:
         yield (*path, tokens[0])
 
 
-def _is_one_key(stuck: Stuck) -> bool:
-    failure = stuck.failure
+def _is_one_key(failed: FailedOp) -> bool:
+    failure = failed.failure
     if failure.rest[-1] in ("-", "0") or failure.token in ("matchLabels", "matchExpressions"):
         return False
     has_such_keys = any("/" in key for key in failure.node)
     is_domain = "." in failure.token.strip(".") and not failure.token.endswith((".yaml", ".yml", ".json"))
-    in_string_map = is_string_map(failure.path) and (stuck.evidence.is_kubernetes or failure.path != ("data",))
+    in_string_map = is_string_map(failure.path) and (failed.evidence.is_kubernetes or failure.path != ("data",))
     return in_string_map or (len(failure.rest) == 2 and (is_domain or has_such_keys))
 
 

@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from jpdebug.elements.keys import identifier, label
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model import pointer
 from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, READ, REMOVED, Effect
-from jpdebug.model.elements import identifier
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import operations
 from jpdebug.model.values import ABSENT, Json, fingerprint
-from jpdebug.model.words import capitalised, label, op_numbers, show_both, where
+from jpdebug.model.words import capitalised, op_numbers, show_both, where
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence, ops_inside
 
@@ -17,7 +17,7 @@ from jpdebug.rules.support.evidence import Evidence, ops_inside
 def check(evidence: Evidence) -> Iterator[Finding]:
     if evidence.case.expect is ABSENT or evidence.result is ABSENT or evidence.is_as_expected:
         return
-    from jpdebug.engine.diff import diff
+    from jpdebug.elements.diff import diff
 
     # Running the correction on from the result gives each difference the identity that the patch's effects use.
     correction = operations(diff(evidence.result, evidence.case.expect))

@@ -5,9 +5,8 @@ from jpdebug.model.values import CONTAINERS, Hidden, HiddenString, Number, is_in
 from jpdebug.model.words import short, show
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.schema.blame import is_refused
-from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.evidence import Evidence, Written, written_values
 from jpdebug.rules.support.strings import wants_string
-from jpdebug.rules.support.written_values import Written, written_values
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:

@@ -1,8 +1,8 @@
 from functools import partial
 
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.schema.fault import BAD_VALUE
-from jpdebug.rules.schema.reporting import findings_of
+from jpdebug.rules.schema.faults import BAD_VALUE
+from jpdebug.rules.schema.findings import findings_of
 
 RULE = Rule(
     BAD_VALUE,

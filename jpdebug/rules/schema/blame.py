@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from jpdebug.case.schemas import crd_schema, general_schemas
 from jpdebug.engine.dialects import KUBERNETES, KUSTOMIZE
 from jpdebug.engine.draft import identify
 from jpdebug.engine.step import Step
-from jpdebug.inputs.schemas import crd_schema, general_schemas
 from jpdebug.model.effect import READ, REMOVED, Identity
 from jpdebug.model.schema import metadata_shape, shape_of
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, encode
 from jpdebug.rules.schema.builtin import Scope, builtin_faults
-from jpdebug.rules.schema.fault import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault
+from jpdebug.rules.schema.faults import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault
 from jpdebug.rules.support.evidence import Evidence, ops_inside
 
 _MOST_FAULTS = 100

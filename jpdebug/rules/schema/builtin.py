@@ -1,15 +1,173 @@
-"""The faults of a Kubernetes object, by the table of built-in kinds."""
+"""What an API server asks of a built-in kind: its fields, single values, and values together."""
 
+import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
 from jpdebug.engine.draft import ids_of, index_of
 from jpdebug.model.schema import Shape, kubernetes_version
-from jpdebug.model.values import ABSENT, Json, Path, children
-from jpdebug.rules.schema.fault import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault
-from jpdebug.rules.schema.guessing import has_type, nearest, other_levels, retyped
-from jpdebug.rules.schema.relations import relation_faults
-from jpdebug.rules.schema.scalars import is_placeholder, key_fault, scalar_fault
+from jpdebug.model.values import ABSENT, Hidden, Json, Path, at, children
+from jpdebug.model.words import listing, show
+from jpdebug.rules.schema.faults import (
+    BAD_VALUE,
+    MISSING,
+    UNKNOWN,
+    WRONG_TYPE,
+    Fault,
+    has_type,
+    nearest,
+    one_of,
+    other_levels,
+    retyped,
+)
+
+_WORD = r"[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?"
+_WORD_RULE = "at most 63 letters, digits, -, _ and ., with a letter or digit at each end"
+_DNS_LABEL = (r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?", "a name has at most 63 lower-case letters, digits and inner -")
+_PORT_NAME = (r"(?=.*[a-z])[a-z0-9-]{1,15}", "a port's name has at most 15 lower-case characters, one of them a letter")
+_LABELS = ("ObjectMeta.labels", "LabelSelector.matchLabels", "PodSpec.nodeSelector", "ServiceSpec.selector")
+_DATA = ("ConfigMap.data", "ConfigMap.binaryData", "Secret.data", "Secret.stringData")
+_NAMED_PORTS = ("ServicePort.targetPort", "HTTPGetAction.port", "TCPSocketAction.port")
+_PORTS = (*_NAMED_PORTS, "ServicePort.port", "ContainerPort.containerPort")
+
+_TEXTS = {
+    "quantity": (
+        r"\s*[+-]?(?:\d+\.?\d*|\.\d+)(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?\s*",
+        "a quantity is a number with a suffix such as m, k, M, Mi or Gi",
+    ),
+    "byte": (
+        r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?",
+        "it must be base64; a Secret takes plain text under stringData",
+    ),
+    "time": (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)", "a time looks like 2025-01-31T12:00:00Z"),
+    "CronJobSpec.schedule": (r"@.+|(?:CRON_)?TZ=.+|\s*\S+(?:\s+\S+){4}\s*", "a schedule has five fields"),
+    **dict.fromkeys(_LABELS, (_WORD, f"a label value has {_WORD_RULE}")),
+    **dict.fromkeys(("Container.name", "Volume.name", "ServicePort.name"), _DNS_LABEL),
+    **dict.fromkeys((*_NAMED_PORTS, "ContainerPort.name"), _PORT_NAME),
+}
+"""By type or by field: the pattern, and the same in words."""
+
+
+def is_placeholder(value: Json) -> bool:
+    """Flux, envsubst or a template fills it in before any server sees it."""
+    return isinstance(value, str) and any(sign in value for sign in ("${", "$(", "{{", "<hidden "))
+
+
+def key_fault(key: str, field: str) -> str | None:
+    if field in _DATA:
+        pattern, why = r"[\w.-]{1,253}", "a data key has only letters, digits, -, _ and ."
+    elif field in _LABELS or field == "ObjectMeta.annotations":
+        key = key if field in _LABELS else key.lower()
+        pattern, why = f"(?:[a-z0-9.-]{{1,253}}/)?{_WORD}", f"after any DNS prefix and its /, a key has {_WORD_RULE}"
+    else:
+        return None
+    return None if re.fullmatch(pattern, key, re.ASCII) or is_placeholder(key) else why
+
+
+def scalar_fault(value: Json, shape: Shape, field: str) -> tuple[str, Json] | None:
+    """What is amiss, and the value that was meant or ABSENT."""
+    if not isinstance(value, str):
+        low, high = _bounds(shape, field)
+        return None if low <= float(value) <= high else (f"it must be from {low} to {high}", ABSENT)
+    if not value and shape.type != "quantity":
+        return None  # the server reads it as unset
+    if shape.choices and value not in shape.choices:
+        return one_of(shape.choices), nearest(value, shape.choices)
+    pattern, why = _TEXTS.get(field) or _TEXTS.get(shape.type) or ("", "")
+    text = value.replace("\n", "").replace("\r", "") if shape.type == "byte" else value
+    if not pattern or re.fullmatch(pattern, text, re.ASCII):
+        return None
+    if isinstance(value, Hidden):
+        return why, ABSENT
+    if field in _NAMED_PORTS and re.fullmatch("[0-9]{1,5}", value):
+        return "in quotes it is a port's name, which needs a letter", int(value)
+    guesses = [value.strip("\"' \n")]
+    if shape.type == "quantity":
+        guesses.append(re.sub(r"(?i)\s*([kmgt])i?b?$", lambda match: f"{match[1].upper()}i", value))
+    return why, next((guess for guess in guesses if re.fullmatch(pattern, guess, re.ASCII)), ABSENT)
+
+
+def _bounds(shape: Shape, field: str) -> tuple[float, float]:
+    if field in _PORTS:
+        return int(field != "ServicePort.targetPort"), 65535
+    if shape.type not in ("int32", "int64"):
+        return float("-inf"), float("inf")
+    limit = 1 << int(shape.type[3:]) - 1
+    return 0 if field.endswith("Spec.replicas") else -limit, limit - 1
+
+
+_HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc", "sleep")
+_ALTERNATIVES = {
+    "EnvVar": ("value", "valueFrom"),
+    "EnvVarSource": ("fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"),
+    "EnvFromSource": ("configMapRef", "secretRef"),
+    "Probe": _HANDLERS,
+    "LifecycleHandler": _HANDLERS,
+    "PodDisruptionBudgetSpec": ("minAvailable", "maxUnavailable"),
+    "IngressBackend": ("service", "resource"),
+    "ServiceBackendPort": ("name", "number"),
+    "VolumeMount": ("subPath", "subPathExpr"),
+}
+_WITHOUT_ROLLING = {"DeploymentStrategy": "Recreate", "StatefulSetUpdateStrategy": "OnDelete"}
+_LONG_RUNNING = ("DeploymentSpec", "StatefulSetSpec", "DaemonSetSpec", "ReplicaSetSpec")
+
+
+def relation_faults(document: Json, name: str, path: Path, node: Json) -> Iterator[Fault]:
+    """Of one object, whose type has this name."""
+    if name in _ALTERNATIVES or name == "Volume":
+        yield from _piled_up(name, path, node)
+    elif name in _WITHOUT_ROLLING:
+        if node.get("type") == _WITHOUT_ROLLING[name] and node.get("rollingUpdate") is not None:
+            yield Fault(BAD_VALUE, path, f"type {node['type']} may not have rollingUpdate beside it")
+    elif name == "Container" and not node.get("image"):
+        yield Fault(MISSING, (*path, "image"), "every container needs one")
+    elif name == "IngressServiceBackend" and node.get("port") is None:
+        yield Fault(MISSING, (*path, "port"), "every backend service needs one")
+    elif name == "ServiceSpec" and isinstance(ports := node.get("ports"), list) and len(ports) > 1:
+        for index in (index for index, port in enumerate(ports) if isinstance(port, dict) and not port.get("name")):
+            why = "a Service with several ports must name each"
+            yield Fault(MISSING, (*path, "ports", index, "name"), why, related=((*path, "ports"),))
+    elif name == "PodSpec":
+        yield from _mounts(document, path, node)
+    elif name in _LONG_RUNNING:
+        yield from _selector(path, node)
+        if (policy := at(node, "template", "spec", "restartPolicy")) in ("Never", "OnFailure"):
+            why = f'a {name.removesuffix("Spec")} takes only "Always"'
+            yield Fault(BAD_VALUE, (*path, "template", "spec", "restartPolicy"), why, policy)
+
+
+def _piled_up(name: str, path: Path, node: Json) -> Iterator[Fault]:
+    if name == "Volume":
+        given = sorted(key for key, source in node.items() if isinstance(source, dict))
+    else:
+        given = [key for key in _ALTERNATIVES[name] if node.get(key) not in (None, "")]
+    if len(given) > 1:
+        yield Fault(BAD_VALUE, path, f"it has {listing(given)}, and may have only one of them")
+
+
+def _mounts(document: Json, path: Path, pod: Json) -> Iterator[Fault]:
+    claims = ("spec", "volumeClaimTemplates")
+    names = [at(volume, "name") for _, volume in children(pod.get("volumes"))]
+    names += [at(claim, "metadata", "name") for _, claim in children(at(document, *claims))]
+    known = {name for name in names if isinstance(name, str)}
+    for group in ("initContainers", "containers"):
+        for index, container in children(pod.get(group)):
+            for place, mount in children(at(container, "volumeMounts")):
+                if isinstance(name := at(mount, "name"), str) and name not in known and not is_placeholder(name):
+                    here = (*path, group, index, "volumeMounts", place, "name")
+                    why = f"the pod has no volume named {show(name)}"
+                    yield Fault(BAD_VALUE, here, why, name, nearest(name, known), related=((*path, "volumes"), claims))
+
+
+def _selector(path: Path, spec: Json) -> Iterator[Fault]:
+    labels = ("template", "metadata", "labels")
+    if at(spec, *labels[:-1]) is ABSENT:
+        return  # a fragment
+    for key, wanted in children(at(spec, "selector", "matchLabels")):
+        if isinstance(wanted, str) and at(spec, *labels, key) != wanted:
+            why = f"the selector asks for {key}: {show(wanted)}, which the pod template's labels do not match"
+            yield Fault(BAD_VALUE, (*path, "selector", "matchLabels", key), why, related=((*path, *labels),))
+
 
 Scope: TypeAlias = "dict[str | int, Scope] | None"
 """The members and element ids to look at, each with its own scope. None is everything."""

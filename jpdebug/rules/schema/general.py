@@ -1,17 +1,53 @@
-"""The faults that a JSON Schema validator finds."""
+"""The faults that a JSON Schema validator finds, after what the API server does to a custom resource first."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from jsonschema_rs import ValidationError
 
-from jpdebug.inputs.schemas import Schema
+from jpdebug.case.schemas import OWN_FIELDS, Schema
 from jpdebug.model.pointer import reach
 from jpdebug.model.values import ABSENT, Json, Path, at, children, decode, encode
-from jpdebug.rules.schema.builtin import Scope, must_be
-from jpdebug.rules.schema.decoding import decoded
-from jpdebug.rules.schema.fault import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault
-from jpdebug.rules.schema.guessing import nearest, one_of, retyped
-from jpdebug.rules.schema.scalars import is_placeholder
+from jpdebug.rules.schema.builtin import Scope, is_placeholder, must_be
+from jpdebug.rules.schema.faults import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault, nearest, one_of, retyped
+
+
+class Pruned(NamedTuple):
+    path: Path
+    fields: Json
+    """Those that the CRD does have at that place."""
+
+
+def decoded(document: Json, root: Json) -> tuple[Json, list[Pruned]]:
+    """The object with its defaults and without its nulls and unknown fields, and where the unknown ones were."""
+    pruned: list[Pruned] = []
+
+    def visit(value: Json, node: Json, path: Path, keeps_unknown: bool) -> Json:
+        if value is None and not node.get("nullable"):
+            value = node.get("default")
+        keeps_unknown = keeps_unknown or bool(node.get("x-kubernetes-preserve-unknown-fields"))
+        if isinstance(value, list) and isinstance(items := node.get("items"), dict):
+            return [visit(item, items, (*path, index), keeps_unknown) for index, item in enumerate(value)]
+        if not isinstance(value, dict):
+            return value
+        fields, others = node.get("properties") or {}, node.get("additionalProperties")
+        defaults = {key: field["default"] for key, field in fields.items() if field.get("default") is not None}
+        result = {}
+        for key, child in (defaults | value).items():
+            field = fields.get(key, others)
+            if key in OWN_FIELDS and node.get("x-kubernetes-embedded-resource"):
+                result[key] = child
+            elif isinstance(field, dict):
+                child = visit(child, field, (*path, key), False)
+                if child is not None or field.get("nullable"):
+                    result[key] = child
+            elif others is True or keeps_unknown or node.get("type") != "object":
+                result[key] = child
+            else:
+                pruned.append(Pruned((*path, key), fields))
+        return result
+
+    return visit(document, root, (), False), pruned
 
 
 def general_faults(schema: Schema, document: Json, scope: Scope) -> Iterator[Fault]:

@@ -1,8 +1,8 @@
 from functools import partial
 
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.schema.fault import MISSING
-from jpdebug.rules.schema.reporting import findings_of
+from jpdebug.rules.schema.faults import MISSING
+from jpdebug.rules.schema.findings import findings_of
 
 RULE = Rule(
     MISSING,

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from jpdebug.inputs.schemas import crd_problem, crd_schema, general_schemas
+from jpdebug.case.schemas import crd_problem, crd_schema, general_schemas
 from jpdebug.model.finding import Finding
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, at
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.schema.fault import UNKNOWN
-from jpdebug.rules.schema.reporting import findings_of
+from jpdebug.rules.schema.faults import UNKNOWN
+from jpdebug.rules.schema.findings import findings_of
 from jpdebug.rules.support.evidence import Evidence
 
 

@@ -2,20 +2,20 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from os.path import commonprefix
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from jpdebug.case.case import Case
 from jpdebug.engine.draft import find
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead, Timeline
-from jpdebug.inputs.case import Case
 from jpdebug.model import pointer
 from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, READ, REMOVED, Effect, Identity
-from jpdebug.model.finding import Edits
+from jpdebug.model.finding import Edits, Fix
 from jpdebug.model.operation import Operation
-from jpdebug.model.values import ABSENT, Json, Path, equal, is_kubernetes_object
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, is_kubernetes_object, replaced, walk
 
 Change = tuple[Step, Effect]
 Answer = TypeVar("Answer")
@@ -186,3 +186,33 @@ def _narrowed(document: Json, ops: list[Operation]) -> tuple[Json, list[Operatio
         else op
         for op in ops
     ]
+
+
+class Written(NamedTuple):
+    step: Step
+    effect: Effect
+    below: Path
+    """Its path inside the op's value."""
+    value: Json
+    old: Json
+
+    @property
+    def path(self) -> Path:
+        return self.effect.path + self.below
+
+    def fix(self, advice: str, value: Json) -> Fix:
+        op = self.step.op
+        return Fix(advice, {self.step.number: [op.changed("value", replaced(op.raw["value"], self.below, value))]})
+
+
+def written_values(evidence: Evidence, *, nested: bool) -> Iterator[Written]:
+    for step, effect in evidence.changes(OVERWRITTEN, CREATED, INSERTED):
+        if step.kind in ("add", "replace") and "value" in step.op.raw:
+            old = effect.old if effect.kind == OVERWRITTEN else ABSENT
+            if nested and isinstance(effect.new, CONTAINERS):
+                for below, value in walk(effect.new):
+                    # An item at the same index of a rewritten list need not be the same item.
+                    comparable = not any(isinstance(key, int) for key in below)
+                    yield Written(step, effect, below, value, at(old, *below) if comparable else ABSENT)
+            else:
+                yield Written(step, effect, (), effect.new, old)

@@ -3,8 +3,8 @@
 from itertools import islice
 from typing import Literal, TypeAlias
 
+from jpdebug.elements.keys import is_kin
 from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, REMOVED, maker
-from jpdebug.model.elements import is_kin
 from jpdebug.model.values import ABSENT, Path, at, equal
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.shifts import Address, Frame, is_named_in, is_written_out

@@ -10,8 +10,8 @@ from jpdebug.model.effect import Identity
 from jpdebug.model.schema import Shape, shape_of
 from jpdebug.model.values import ABSENT, Json, Path, at
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.stages.kustomize_merge import KustomizeMerge
-from jpdebug.stages.merging import PATCH, key_of, merges
+from jpdebug.stages.merge import KustomizeMerge
+from jpdebug.stages.merge_ops import PATCH, key_of, merges
 
 
 class MergedList(NamedTuple):

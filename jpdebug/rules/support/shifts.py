@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
+from jpdebug.elements.keys import name_key
 from jpdebug.engine.draft import find, index_of
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead
 from jpdebug.model.effect import INSERTED, PADDED, REMOVED, Effect, Identity, maker
-from jpdebug.model.elements import name_key
 from jpdebug.model.finding import Edits
 from jpdebug.model.values import Json, Path
 from jpdebug.rules.support.evidence import Evidence

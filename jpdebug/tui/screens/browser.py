@@ -8,8 +8,8 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from jpdebug.tui.widgets.dialogs import Menu, bindings
-from jpdebug.tui.widgets.prompt import Prompt
-from jpdebug.view.actions import BROWSER_ACTIONS, FILTER, hints_of
+from jpdebug.tui.widgets.prompts import Prompt
+from jpdebug.view.keys import BROWSER_ACTIONS, FILTER, hints_of
 from jpdebug.view.lines import Line, wrapped
 
 _UP = "../"

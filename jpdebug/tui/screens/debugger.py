@@ -9,10 +9,12 @@ from textual.actions import parse
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from jpdebug.tui.actions import changing, editing, following, investigating, leaving, moving, pointing, reading, sharing
-from jpdebug.tui.rescue import Edit
+from jpdebug.lessons.lesson import Lesson
+from jpdebug.tui.actions import changes, editor, export, lesson, navigation, new_op, questions
+from jpdebug.tui.terminal import Edit
+from jpdebug.tui.widgets.lesson import LessonBench
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.actions import ACTIONS, BESIDE_THE_EDITOR, GROUPS
+from jpdebug.view.keys import ACTIONS, BESIDE_THE_EDITOR, GROUPS, LESSON_ACTIONS
 
 _POLL_SECONDS = 0.2
 _FOLLOW_SECONDS = 0.1
@@ -21,7 +23,7 @@ _FOLLOW_SECONDS = 0.1
 class DebuggerScreen(Screen[None]):
     AUTO_FOCUS = "#ops"
     ACTIONS = ACTIONS
-    MODULES: tuple[ModuleType, ...] = (changing, editing, investigating, leaving, moving, pointing, reading, sharing)
+    MODULES: tuple[ModuleType, ...] = (changes, editor, export, navigation, new_op, questions)
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
@@ -34,10 +36,10 @@ class DebuggerScreen(Screen[None]):
         yield self.bench
 
     def on_mount(self) -> None:
-        self.call_after_refresh(pointing.welcome, self.bench)
+        self.call_after_refresh(new_op.welcome, self.bench)
         if self.bench.session.case.files or self.bench.session.case.source.can_grow:
-            self.set_interval(_FOLLOW_SECONDS, partial(following.follow_messages, self.bench))
-            self.set_interval(_POLL_SECONDS, partial(changing.follow_files, self.bench))
+            self.set_interval(_FOLLOW_SECONDS, partial(changes.follow_messages, self.bench))
+            self.set_interval(_POLL_SECONDS, partial(changes.follow_files, self.bench))
 
     def perform(self, action: str) -> None:
         module, name, arguments = parse(action)
@@ -65,7 +67,7 @@ class DebuggerScreen(Screen[None]):
         self.bench.footer.take("", text if "\n" in text.strip() else text.strip())
 
     def on_text_area_changed(self) -> None:
-        editing.take_text_soon(self.bench)
+        editor.take_text_soon(self.bench)
 
     def on_workbench_opened(self, event: Workbench.Opened) -> None:
         self.app.push_screen(DebuggerScreen(Workbench(event.session)))
@@ -73,11 +75,13 @@ class DebuggerScreen(Screen[None]):
     def commands(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
         """What is of use here comes first, and mere movement last."""
         useful = [
-            a for a in self.bench.offered() if a.name.partition(".")[0] != "leaving" and a.name != "moving.step(1)"
+            a for a in self.bench.offered() if a.name.partition(".")[0] != "leaving" and a.name != "navigation.step(1)"
         ]
         rest = sorted(ACTIONS, key=lambda a: a in GROUPS["Move"] or a in GROUPS["Step"])
         ordered = {
-            a.name: a for a in (*useful, *rest) if a.name != "leaving.palette" and self.bench.allows(parse(a.name)[1])
+            a.name: a
+            for a in (*useful, *rest)
+            if a.name != "navigation.palette" and self.bench.allows(parse(a.name)[1])
         }
         return [(a.help, a.label, partial(self.perform, a.name)) for a in ordered.values()]
 
@@ -87,7 +91,22 @@ class DebuggerScreen(Screen[None]):
 
     @property
     def unsaved_texts(self) -> list[Edit]:
-        return editing.unsaved_texts(self.bench)
+        return editor.unsaved_texts(self.bench)
 
     def after_asking(self, leave: Callable[[], object]) -> None:
-        leaving.after_asking(self.bench, leave)
+        navigation.after_asking(self.bench, leave)
+
+
+class LessonScreen(DebuggerScreen):
+    ACTIONS = (*ACTIONS, *LESSON_ACTIONS)
+    MODULES = (*DebuggerScreen.MODULES, lesson)
+
+    def __init__(self, lesson: Lesson) -> None:
+        super().__init__(LessonBench(lesson))
+
+    @property
+    def unsaved_texts(self) -> list[Edit]:
+        return []
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.perform, "editor.edit")  # which only an exercise allows

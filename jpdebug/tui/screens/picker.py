@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from textual.app import App
 from textual.screen import Screen
 
 from jpdebug.analysis.run import Run
@@ -10,10 +11,11 @@ from jpdebug.model.errors import InputError
 from jpdebug.session import Inputs
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
-from jpdebug.tui.widgets.dialogs import Menu, cannot_open
+from jpdebug.tui.widgets.dialogs import Menu, Page, cannot_open
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.lines import Line, fit
-from jpdebug.view.verdicts import outcome
+from jpdebug.view.findings import outcome
+from jpdebug.view.keys import FETCH
+from jpdebug.view.lines import Line, fit, wrapped
 from jpdebug.view.viewer import Viewer
 
 
@@ -69,3 +71,22 @@ class Picker(Menu):
 
 def first_screen(inputs: Inputs) -> Screen[Any]:
     return Picker(inputs) if len(inputs.choices) > 1 else DebuggerScreen(Workbench(inputs.open(inputs.choices[0])))
+
+
+def fetch_offer(error: InputError, fetch: Callable[[], object] = lambda: None) -> Page:
+    lines: list[Line] = [
+        [(f"{error}.", "")],
+        [],
+        [(f"Press {FETCH.keys} to go on as with --online, if you trust the files that name these addresses.", "bold")],
+    ]
+    return Page("It needs the network", lambda width: wrapped(lines, width), {FETCH.keys: ("fetch", fetch)})
+
+
+def offer_or_explain(app: App[Any], error: InputError, fetch: Callable[[], object]) -> None:
+    """Offer to fetch if that would let the input open, and otherwise say why it does not."""
+    from jpdebug.kustomize.process import needs_network
+
+    if needs_network(str(error)):
+        fetch_offer(error, fetch).show(app)
+    else:
+        cannot_open(app, error)

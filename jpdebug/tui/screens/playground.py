@@ -9,24 +9,24 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
 
-from jpdebug.inputs.loading import choices_in
+from jpdebug.forms.table import choices_in
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT
 from jpdebug.model.words import show
 from jpdebug.session import Session
-from jpdebug.text.saving import whole_file
+from jpdebug.text.files import whole_file
 from jpdebug.text.source import Source
 from jpdebug.tui.jobs import Job
-from jpdebug.tui.rescue import Edit
 from jpdebug.tui.screens.debugger import DebuggerScreen
+from jpdebug.tui.terminal import Edit
 from jpdebug.tui.widgets.dialogs import SAVE_SCREEN, ask, bindings
 from jpdebug.tui.widgets.editor import Editor
-from jpdebug.tui.widgets.pane import Bar, TextPane
+from jpdebug.tui.widgets.panes import Bar, TextPane
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.actions import PLAYGROUND_ACTIONS, hint_line, hints_of
+from jpdebug.view.excerpts import line_at_fault
+from jpdebug.view.findings import finding_lines, outcome
+from jpdebug.view.keys import PLAYGROUND_ACTIONS, hint_line, hints_of
 from jpdebug.view.lines import Line, error_lines, wrapped
-from jpdebug.view.source import line_at_fault
-from jpdebug.view.verdicts import finding_lines, outcome
 from jpdebug.view.viewer import Viewer
 
 _DOCUMENT = "pods:\n- web\n- db\n- cache\n- cron\n"

@@ -5,24 +5,23 @@ from typing import ClassVar, NamedTuple
 
 from textual.binding import BindingType
 
-from jpdebug.inputs.kustomize.build import NotExamined
-from jpdebug.inputs.kustomize.network import needs_network
-from jpdebug.inputs.kustomize.repository import Folder
-from jpdebug.inputs.loading import load
-from jpdebug.inputs.request import Request
-from jpdebug.model.cancelling import stop_if_cancelled
-from jpdebug.model.errors import InputError
+from jpdebug.case.request import Request
+from jpdebug.forms.table import load
+from jpdebug.kustomize.build import NotExamined
+from jpdebug.kustomize.process import needs_network
+from jpdebug.model.errors import InputError, stop_if_cancelled
 from jpdebug.model.finding import SEVERITIES, Finding
+from jpdebug.repository.folders import Folder
 from jpdebug.session import Inputs, Session
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
-from jpdebug.tui.screens.fetching import offer_or_explain
+from jpdebug.tui.screens.picker import offer_or_explain
 from jpdebug.tui.widgets.dialogs import Menu, bindings, cannot_open
-from jpdebug.tui.widgets.prompt import Prompt
+from jpdebug.tui.widgets.prompts import Prompt
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.actions import FILTER, hints_of
+from jpdebug.view.findings import outcome, tally
+from jpdebug.view.keys import FILTER, hints_of
 from jpdebug.view.lines import Line, fit, plain
-from jpdebug.view.verdicts import outcome, tally
 
 _FINE, _WAITING, _SKIPPED = 2, 3, 4
 """Ranks, after those of an error and a warning."""

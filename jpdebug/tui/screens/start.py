@@ -3,28 +3,61 @@
 import os
 import shlex
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from textual import events
 from textual.containers import Container
 from textual.widget import Widget
 
-from jpdebug.inputs import bundled
-from jpdebug.inputs.choices import Choice
-from jpdebug.inputs.request import Request
-from jpdebug.lessons.progress import finished
+from jpdebug.case.request import Choice, Request
+from jpdebug.forms import bundled
+from jpdebug.lessons.lesson import finished
 from jpdebug.model.errors import InputError
+from jpdebug.model.operation import operations
+from jpdebug.model.words import count
 from jpdebug.session import Inputs
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.browser import Browser
-from jpdebug.tui.screens.fetching import offer_or_explain
-from jpdebug.tui.screens.picker import first_screen
+from jpdebug.tui.screens.picker import first_screen, offer_or_explain
 from jpdebug.tui.widgets.dialogs import Menu, cannot_open
-from jpdebug.tui.widgets.pane import TextPane
-from jpdebug.tui.widgets.prompt import Prompt
-from jpdebug.view import previews
-from jpdebug.view.lines import Line, wrapped
+from jpdebug.tui.widgets.panes import TextPane
+from jpdebug.tui.widgets.prompts import Prompt
+from jpdebug.view.lines import Line, paragraphs, wrapped
+from jpdebug.view.narration import written
+
+_MOST_OPS = 12
+
+
+def files() -> list[Line]:
+    return paragraphs(
+        "Open a document and its patch, in JSON or YAML. A kustomization, an AdmissionReview, a capture or a case "
+        "file holds both, and opens alone."
+    )
+
+
+def playground() -> list[Line]:
+    return paragraphs("Two editors, for a document and a patch. The result and its warnings follow as you type.")
+
+
+@cache
+def demo(name: str) -> list[Line]:
+    about = bundled.read_only(bundled.demos()[name], name).values[0]
+    lines = [[(about["title"], "bold")], *paragraphs(about.get("story", ""))]
+    if isinstance(patch := about.get("patch"), list):
+        lines += [[], [(f"The patch has {count(len(patch), 'op')}:", "dim")]]
+        lines += [written(op) for op in operations(patch[:_MOST_OPS])]
+    return lines
+
+
+@cache
+def lesson(name: str) -> list[Line]:
+    from jpdebug.lessons.lesson_file import open_lesson
+
+    title, questions, exercise, story, _ = open_lesson(name)
+    size: Line = [(f"{count(len(questions), 'question')}, and then an exercise:", "dim")]
+    opening = paragraphs(story.text or (questions[0].say if questions else ""))
+    return [[(title, "bold")], *opening, [], size, *paragraphs(exercise.task)]
 
 
 class _Entry(NamedTuple):
@@ -54,18 +87,16 @@ class StartScreen(Menu):
                 f"{number:>2}. {bundled.title(path)}",
                 f"jpdebug learn {name}",
                 partial(self._learn, name),
-                partial(previews.lesson, name),
+                partial(lesson, name),
                 name,
             )
             for number, (name, path) in enumerate(bundled.lessons().items(), 1)
         ]
         if not lessons_only:
             own = [
-                _Entry("Your own", "Open files by name", "jpdebug DOC PATCH", self._ask_for_files, previews.files),
-                _Entry(
-                    "Your own", "Playground: type or paste a document and a patch", "", self._play, previews.playground
-                ),
-                _Entry("Your own", "Browse for files", "", self._browse, previews.files),
+                _Entry("Your own", "Open files by name", "jpdebug DOC PATCH", self._ask_for_files, files),
+                _Entry("Your own", "Playground: type or paste a document and a patch", "", self._play, playground),
+                _Entry("Your own", "Browse for files", "", self._browse, files),
             ]
             demos = [
                 _Entry(
@@ -73,7 +104,7 @@ class StartScreen(Menu):
                     bundled.title(path),
                     f"jpdebug demo {name}",
                     partial(self._demo, name),
-                    partial(previews.demo, name),
+                    partial(demo, name),
                 )
                 for name, path in bundled.demos().items()
             ]
@@ -126,8 +157,8 @@ class StartScreen(Menu):
         Job(self, "Reading", read, self._open, partial(cannot_open, self.app)).start()
 
     def _learn(self, name: str) -> None:
-        from jpdebug.lessons.reading import open_lesson
-        from jpdebug.tui.screens.lesson import LessonScreen
+        from jpdebug.lessons.lesson_file import open_lesson
+        from jpdebug.tui.screens.debugger import LessonScreen
 
         self.app.push_screen(LessonScreen(open_lesson(name)))
 

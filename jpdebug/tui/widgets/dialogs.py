@@ -11,14 +11,19 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from jpdebug.model.errors import InputError
-from jpdebug.tui.widgets.pane import Bar, Pane, TextPane
-from jpdebug.view.actions import CHOOSE, CLOSE, MOVES, Action, Hints, hint_line, keys_of
+from jpdebug.tui.jobs import Job
+from jpdebug.tui.widgets.panes import Bar, Pane, SourcePane, TextPane
+from jpdebug.view.excerpts import Excerpt
+from jpdebug.view.history import ArrayTimeline
+from jpdebug.view.keys import CHOOSE, CLOSE, MOVES, PANS, SOURCE_ACTIONS, Action, Hints, hint_line, hints_of, keys_of
 from jpdebug.view.lines import Line, error_lines, fit, width_of, wrapped
+from jpdebug.view.narration import sentence
+from jpdebug.view.viewer import Viewer
 
 Result = TypeVar("Result")
 Way = tuple[str, Callable[[], object]]
 """What a key's hint says, and what the key does."""
-SAVE_SCREEN = Binding(keys_of("sharing.save_screenshot"), "app.save_screen")
+SAVE_SCREEN = Binding(keys_of("export.save_screenshot"), "app.save_screen")
 POPUP_MARGIN, WIDEST_POPUP = 4, 124
 
 
@@ -39,8 +44,8 @@ class Dialog(ModalScreen[Result | None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         *bindings((*MOVES, CLOSE)),
         SAVE_SCREEN,
-        Binding(keys_of("leaving.theme"), "app.toggle_theme"),
-        Binding(keys_of("leaving.suspend"), "app.suspend_process"),
+        Binding(keys_of("navigation.theme"), "app.toggle_theme"),
+        Binding(keys_of("navigation.suspend"), "app.suspend_process"),
     ]
 
     def __init__(self, pane: Pane, hints: Hints) -> None:
@@ -185,3 +190,70 @@ class Menu(Dialog[int]):
 
     def action_choose(self) -> None:
         self.chosen(self.list.selected)
+
+
+class TimelineMenu(Menu):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(PANS)
+
+    def __init__(self, array: ArrayTimeline, viewer: Viewer, heading: Line) -> None:
+        self._array, self._timeline = array, viewer.run.timeline
+        selected = 1 + max(row for row, step in enumerate(array.steps) if step <= viewer.step)
+        super().__init__("Timeline", heading, len(array.steps) + 1, self._row, "go to the op", selected)
+        self.hints.insert(1, ("← →", "pan"))
+
+    def _columns(self, width: int) -> range:
+        return self._array.columns(width, max(self.list.selected - 1, 0))
+
+    def _row(self, index: int, width: int) -> Line:
+        return self._array.line(index - 1, self._columns(width)) if index else self._array.header(self._columns(width))
+
+    def detail(self, width: int) -> list[Line]:
+        step = self._timeline.step(self._array.steps[max(self.list.selected - 1, 0)])
+        told: Line = [(f"Op {step.number} {sentence(step)}.", "")] if step else []
+        return [told, [("Each element keeps its colour.  * this op wrote to it  - the next removes it", "dim")]]
+
+    def action_pan(self, direction: int) -> None:
+        self._array.first_column = max(self._columns(self.list.size.width - 3).start + direction, 0)
+        self.list.refresh()
+
+
+class SourcePage(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(SOURCE_ACTIONS)
+
+    def __init__(self, first: Excerpt, forms: Mapping[str, Callable[[], Excerpt]]) -> None:
+        self._excerpt, self._forms, self._names = first, forms, list(forms)
+        self._text = SourcePane(lambda: self._excerpt, "text")
+        self._job: Job[Excerpt] | None = None
+        super().__init__(self._text, [])
+        self._footer = self.footer()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._text, self._footer)
+
+    def on_mount(self) -> None:
+        self._show(self._excerpt)
+
+    def on_unmount(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def _show(self, excerpt: Excerpt) -> None:
+        self._excerpt, self._names = excerpt, [*self._names[1:], self._names[0]]
+        (key, _), *others = hints_of(SOURCE_ACTIONS)
+        self.hints = [(key, self._names[0]), *others, ("Esc", "back")]
+        self._text.update()
+        self._footer.refresh()
+
+    def action_next_form(self) -> None:
+        if self._job is None or self._job.is_over:
+            self.hints = [("Formatting…", ""), ("Esc", "back")]
+            self._footer.refresh()
+            self._job = Job(self, "", self._forms[self._names[0]], self._show, lambda e: cannot_open(self.app, e))
+            self._job.start()
+
+    def action_pan(self, direction: int) -> None:
+        self._text.pan(direction)
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard("\n".join(self._excerpt.texts) + "\n")
+        self.notify("Copied, if the terminal allows.")

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from jpdebug.analysis.run import Run
-from jpdebug.inputs import bundled
-from jpdebug.lessons.judging import shortcoming
-from jpdebug.lessons.lesson import Choice, Lesson, Question
-from jpdebug.lessons.progress import mark_finished
-from jpdebug.lessons.reading import open_lesson
+from jpdebug.forms import bundled
+from jpdebug.lessons.judge import shortcoming
+from jpdebug.lessons.lesson import AnswerChoice, Lesson, Question, mark_finished
+from jpdebug.lessons.lesson_file import open_lesson
 from jpdebug.model.words import capitalised, show
 from jpdebug.session import Session
 from jpdebug.text.source import Source
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.actions import Hints
+from jpdebug.view.keys import Hints
 from jpdebug.view.lessons import answer_lines, limits_text, masked_goal, prose, question_lines, trial_text
 from jpdebug.view.lines import Line, wrapped
 from jpdebug.view.viewer import Prepared
@@ -62,7 +61,7 @@ class LessonBench(Workbench):
         questions = self.lesson.questions
         return questions[self._page] if self._page < len(questions) else None
 
-    def pose(self, answer: Choice | None = None) -> None:
+    def pose(self, answer: AnswerChoice | None = None) -> None:
         question, total = self.question, len(self.lesson.questions)
         self._answer, self.shows_hint = answer, False
         if not self.viewer.is_checked:

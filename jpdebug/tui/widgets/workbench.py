@@ -14,15 +14,12 @@ from jpdebug.model.errors import InputError
 from jpdebug.session import Session
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.widgets import layout
-from jpdebug.tui.widgets.footer import Footer
-from jpdebug.tui.widgets.pane import Bar, Pane, TextPane
-from jpdebug.tui.widgets.panes import OpsPane, TreePane, TreeScroll
-from jpdebug.tui.widgets.source import SourcePane
-from jpdebug.view.actions import Action, Hints, hint_line, hints_of
+from jpdebug.tui.widgets.panes import Bar, OpsPane, Pane, SourcePane, TextPane, TreePane, TreeScroll
+from jpdebug.tui.widgets.prompts import Footer
+from jpdebug.view.excerpts import Excerpt, op_excerpt
+from jpdebug.view.keys import Action, Hints, hint_line, hints_of, offered
 from jpdebug.view.lines import Line, error_lines, fit, plain, wrapped
 from jpdebug.view.nodes import AFTER, BEFORE
-from jpdebug.view.offers import offered
-from jpdebug.view.source import Excerpt, op_excerpt
 from jpdebug.view.viewer import Prepared, Viewer
 
 if TYPE_CHECKING:  # Textual's text area is slow to import

@@ -1,0 +1,1 @@
+"""A case: a document, its stages, its settings and its source."""

@@ -1,0 +1,157 @@
+"""Everything that one run needs, whatever form it came in."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from jpdebug.case.sources import FILES, CaseSource
+from jpdebug.engine.stage import Stage
+from jpdebug.model.errors import MAX_OPS
+from jpdebug.model.finding import Finding
+from jpdebug.model.operation import Operation
+from jpdebug.model.values import ABSENT, Json, at, encode
+from jpdebug.text.parsed import Format, Parsed
+from jpdebug.text.patch import Patch, too_many_ops
+
+NAMES_DATA = r"(?i)(?<!meta)data|last-applied"
+"""In a pointer or a patch, a sign of the members in which a Secret keeps its values."""
+
+
+class Story(NamedTuple):
+    """What a demo tells when it opens."""
+
+    text: str = ""
+    link: str = ""
+    fixed_in: str | None = None
+    """The engine or controller in which the fault is gone."""
+
+
+class Earlier(NamedTuple):
+    case: "Case"
+    when: str
+    """As a message says it: `at main`."""
+
+
+class Case(NamedTuple):
+    """A document, and the stages that it goes through."""
+
+    document: Json
+    stages: Sequence[Stage] = ()
+    title: str = ""
+    texts: Sequence[Parsed] = ()
+    """What the document was read from."""
+    source: CaseSource = FILES
+    """Where it came from, which decides what can be done with it."""
+    is_unfinished: bool = False
+    """It is of a build that fails, or a patch of it is unreadable, so however its own stages go, there is no result."""
+    findings: Sequence[Finding] = ()
+    """What its readers noticed."""
+    engine: str | None = None
+    """For the stages that have no dialect of their own."""
+    expect: Json = ABSENT
+    schemas: Sequence[Json] = ()
+    """JSON Schemas and CRDs for the result."""
+    has_schema_option: bool = False
+    """Some of them were asked for, and not just found in the input."""
+    earlier: Earlier | None = None
+    """What its patches were right for."""
+    story: Story = Story()
+    mask: Callable[[Operation], Operation] | None = None
+    """Marks the Secrets in an op. Set where the case has any."""
+
+    @property
+    def hides_secrets(self) -> bool:
+        return self.mask is not None
+
+    @property
+    def ops(self) -> list[Operation]:
+        """The ops that somebody wrote, with Secrets unmarked. A run's timeline has all, and marked."""
+        return [op for stage in self.stages if stage.type == "json" for op in stage.written]
+
+    @property
+    def patches(self) -> list[Patch]:
+        stages = self.stages[:1] if self.source.has_messages else self.stages  # Messages share one text.
+        return list(dict.fromkeys(stage.patch for stage in stages if stage.patch))
+
+    @property
+    def every_text(self) -> list[Parsed]:
+        return list(dict.fromkeys([*self.texts, *(patch.parsed for patch in self.patches)]))
+
+    @property
+    def files(self) -> list[str]:
+        paths = (text.source.file.path for text in self.every_text)
+        followed = self.source.followed_file  # Its growth is no reason to read everything again.
+        return list(dict.fromkeys(path for path in [*paths, *self.source.files] if path and path != followed))
+
+    @property
+    def document_format(self) -> Format:
+        return self.texts[0].format if self.texts else "json"
+
+    @property
+    def may_hold_secrets(self) -> bool:
+        """Whether the search for Secrets, which walks every value, is worth its time."""
+        if self.source.copied_secrets or self.source.shares_patch_with_secret:
+            return True
+        values = [self.expect if self.expect is not ABSENT else None]
+        values += [op.raw for stage in self.stages if not stage.patch for op in stage.written]
+        values += [stage.value for stage in self.stages if not stage.patch and stage.value is not ABSENT]
+        values += [] if self.texts else [self.document, self.source.drift and self.source.drift.desired]
+        sources = {source for text in self.every_text for source in (text.source, text.source.file)}
+        if is_secret(self.document):
+            return True
+        data = encode(values)
+        return any(
+            sign.encode() in data or any(source.mentions(sign) for source in sources) for sign in ("ecret", "tringData")
+        )
+
+    def through(self, controller: str | None) -> "Case":
+        """Return the case as a controller handles it. With None, it stays as it is."""
+        return self._replace(source=self.source.through(controller)) if controller else self
+
+    def as_files(self) -> "Case":
+        """Return the bare document and stages, with no build, stream or controller behind them."""
+        return self._replace(source=FILES)
+
+    def with_ops(self, ops: Sequence[Operation]) -> "Case":
+        return self._replace(stages=[Stage(ops)])
+
+    def with_stages(self, stages: Sequence[Stage]) -> "Case":
+        if sum(len(stage.written) for stage in stages) > MAX_OPS:
+            raise too_many_ops("the patch")
+        return self._replace(stages=stages)
+
+    def with_patches(self, patches: Sequence[Patch]) -> "Case":
+        return self.with_stages([stage for patch in patches for stage in Stage().reading(patch)])
+
+    def with_revised(self, revised: dict[Patch, Patch]) -> "Case":
+        """With other texts in the place of some patches."""
+        stages: list[Stage] = []
+        for patch, group in groupby(self.stages, lambda stage: stage.patch):
+            own = list(group)
+            stages += own[0].reading(revised[patch]) if patch in revised else own
+        texts = {old.parsed: new.parsed for old, new in revised.items()}  # a case file holds document and patch
+        return self._replace(texts=[texts.get(text, text) for text in self.texts]).with_stages(stages)
+
+
+def is_secret(value: Json) -> bool:
+    kind = at(value, "kind")
+    return (isinstance(kind, str) and kind.lower() == "secret") or at(value, "stringData") is not ABSENT
+
+
+def object_name(value: Json) -> str | None:
+    """KIND/NAME, as --select takes it."""
+    kind, name = at(value, "kind"), at(value, "metadata", "name")
+    if not isinstance(kind, str):
+        return None
+    return kind if name is ABSENT else f"{kind}/{name}"
+
+
+def items_of(value: Json) -> list[Json]:
+    """The objects of a `kind: List`, or else the value itself."""
+    kind, items = at(value, "kind"), at(value, "items")
+    return items if isinstance(kind, str) and kind.endswith("List") and isinstance(items, list) else [value]
+
+
+def without_drift(case: Case) -> Case:
+    """Return a case that is about to be given a patch, and so no longer asks a controller to make one."""
+    return case.as_files().through(case.source.controller) if case.source.drift else case

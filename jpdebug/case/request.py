@@ -1,0 +1,189 @@
+"""What a command asks to have read, and the choices of case that it gets."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+
+from jpdebug.case.case import Case, object_name
+from jpdebug.engine.stage import StageType
+from jpdebug.model.errors import InputError
+from jpdebug.model.finding import Finding
+from jpdebug.model.operation import Location
+from jpdebug.model.pointer import is_within
+from jpdebug.model.values import Json, at
+from jpdebug.text.parsed import Parsed
+from jpdebug.text.source import Source
+
+if TYPE_CHECKING:
+    from jpdebug.case.tree import Tree
+
+
+_MOST_LISTED = 40
+
+
+class Choice(NamedTuple):
+    """One object, and what happens to it."""
+
+    open: Callable[[], Case]
+    object: str = ""
+    """What --select takes to choose it, where there is a choice."""
+    patch_at: str = ""
+    """Likewise for --patch-at."""
+    note: str = ""
+    aliases: Sequence[str] = ()
+    overlay: str = ""
+    """The kustomization that it is from."""
+    holds: Sequence[str] = ()
+    """The patches that reach this object of a kustomization, as --patch-at takes them."""
+    former_names: Callable[[], Sequence[str]] = tuple
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        """What finds it again when the input is read anew."""
+        return self.overlay, self.object, self.patch_at
+
+    @property
+    def arguments(self) -> str:
+        from shlex import quote
+
+        given = {"--select": self.object, "--patch-at": self.patch_at}
+        return " ".join(f"{option} {quote(value)}" for option, value in given.items() if value)
+
+
+def selectors(objects: Sequence[Json]) -> list[list[str]]:
+    """For each object the names that select it; the first is the shortest that selects no other."""
+    names = []
+    for number, value in enumerate(objects, 1):
+        name, namespace = object_name(value), at(value, "metadata", "namespace")
+        qualified = [f"{namespace}/{name}"] if name and isinstance(namespace, str) else []
+        names.append([*([name] if name else []), *qualified, str(number)])
+    counts: dict[str, int] = {}
+    for name in (name for own in names for name in own):
+        counts[name] = counts.get(name, 0) + 1
+    return [sorted(own, key=lambda name: counts[name] > 1 or not name.isprintable()) for own in names]
+
+
+def is_selected(names: Sequence[str], wanted: str) -> bool:
+    """A bare kind selects too, and the kind's case is free, as in kubectl."""
+    return any(wanted.lower() in (name.lower(), name.lower().rpartition("/")[0]) for name in names)
+
+
+def narrow(choices: Sequence[Choice], select: str | None, patch_at: str | None) -> list[Choice]:
+    chosen = list(choices)
+    if select is not None:
+        chosen = [choice for choice in chosen if is_selected(choice.aliases, select)]
+        chosen = chosen or [choice for choice in choices if is_selected(choice.former_names(), select)]
+        if not chosen:
+            raise _listing(f"--select {select} matches nothing", "the choices are", choices)
+    if patch_at is not None:
+        exact = [choice for choice in chosen if patch_at in (choice.patch_at, *choice.holds)]
+        within = [c for c in chosen if any(is_within(each, patch_at.rstrip("/")) for each in (c.patch_at, *c.holds))]
+        if not (exact or within):
+            raise _listing(f"--patch-at {patch_at} matches nothing", "the choices are", chosen)
+        chosen = exact or within
+    return chosen
+
+
+def only(choices: Sequence[Choice]) -> Choice:
+    if len(choices) > 1:
+        raise _listing(f"the input holds {len(choices)} choices", "add one of these", choices)
+    return choices[0]
+
+
+def _listing(problem: str, heading: str, choices: Sequence[Choice]) -> InputError:
+    lines = [f"{choice.arguments}  {choice.note}".rstrip() for choice in choices[:_MOST_LISTED] if choice.arguments]
+    more = [f"and {len(choices) - _MOST_LISTED:,} more"] if len(choices) > _MOST_LISTED else []
+    return InputError(f"{problem}; {heading}:", details=lines + more) if lines else InputError(problem)
+
+
+class Selection(NamedTuple):
+    """The objects that a patch's target selects."""
+
+    key: object
+    """The same in another revision, if the patch and its target are."""
+    where: Location
+    places: list[tuple[str, str, str]]
+
+
+class Built(Protocol):
+    @property
+    def fails(self) -> bool: ...
+
+    def output(self, format: str | None) -> bytes: ...
+
+    def selections(self) -> list[Selection]: ...
+
+
+class Request(NamedTuple):
+    inputs: Sequence[str | Source]
+    patch: Sequence[str] = ()
+    """Texts given in place of files."""
+    engine: str | None = None
+    via: str | None = None
+    expect: str | Source | None = None
+    select: str | None = None
+    patch_at: str | None = None
+    schema: Sequence[str | Source] = ()
+    type: StageType | None = None
+    load_restrictor: str | None = None
+    offline: bool = True
+    was: str | None = None
+    since: str | None = None
+    tree: "Tree | None" = None
+    """Where builds read their files, if not from the disk."""
+    may_begin: bool = False
+    """A document that comes alone gets an empty patch."""
+    known: dict[str, Parsed] | None = None
+    """Keeps the document from one loading to the next, which reads it anew only if its bytes differ."""
+
+
+class Loaded(NamedTuple):
+    choices: Sequence[Choice]
+    builds: Sequence[Built] = ()
+    """If there are any, the choices are all their objects, rather than alternatives."""
+    findings: Sequence[Finding] = ()
+    """Those about no one object."""
+    not_examined: Sequence[tuple[str, str]] = ()
+    """Each thing that was skipped, and why."""
+    is_whole: bool = False
+    """The choices are objects that each have their own patches, as a build's are, so all are checked."""
+    earlier_findings: Sequence[Finding] = ()
+    """Those about no one object, as --was or --since finds them."""
+
+    @property
+    def patched(self) -> Sequence[Choice]:
+        """Nothing can be wrong with a patch on an object that has none. One that was asked for stays."""
+        return [choice for choice in self.choices if choice.holds] if len(self.choices) > 1 else self.choices
+
+    def choices_with_findings(self) -> list[Choice]:
+        """For a front end that shows one case at a time, and so has nowhere else to say them."""
+        if not self.choices:
+            why = self.findings[0].message if self.findings else "it has no objects"
+            raise InputError(f"there is nothing to open: {why}")
+
+        def opened(choice: Choice) -> Case:
+            case = choice.open()
+            return case._replace(findings=[*case.findings, *self.findings])
+
+        return [choice._replace(open=partial(opened, choice)) for choice in self.choices]
+
+
+Name = TypeVar("Name")
+
+
+def is_pipe(name: object) -> bool:
+    if not isinstance(name, str):
+        return False
+    return name == "-" or (os.path.exists(name) and not os.path.isfile(name) and not os.path.isdir(name))
+
+
+def kept(name: Name) -> Name | Source:
+    return Source.read(name) if isinstance(name, str) and is_pipe(name) else name
+
+
+def with_pipes_read(request: Request) -> Request:
+    if [*request.inputs, request.expect].count("-") > 1:
+        return request  # which `load` refuses
+    inputs, schema = ([kept(name) for name in names] for names in (request.inputs, request.schema))
+    return request._replace(inputs=inputs, schema=schema, expect=kept(request.expect))

@@ -1,0 +1,106 @@
+"""From parsed options to cases and runs."""
+
+import os
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from jpdebug.analysis.result import Checked, Survey
+from jpdebug.analysis.run import Run, kept
+from jpdebug.case.case import Case
+from jpdebug.case.request import Loaded, Request, only
+from jpdebug.case.tree import KUSTOMIZATION_FILES
+from jpdebug.forms.table import load
+from jpdebug.model.errors import InputError
+from jpdebug.session import Session
+from jpdebug.text.parsed import Format
+
+if TYPE_CHECKING:
+    from jpdebug.repository.folders import Folder
+
+
+def request_of(options: Namespace) -> Request:
+    if not options.inputs:
+        raise InputError("give a document and a patch, a kustomization, an AdmissionReview or a case file")
+    return Request(**{name: value for name, value in vars(options).items() if name in Request._fields})
+
+
+def loaded(options: Namespace) -> Loaded:
+    # The options outlive the command, so the documents are never freed one node at a time on the way out.
+    options.loaded = found = load(request_of(options))
+    return found
+
+
+def one_case(options: Namespace) -> Case:
+    found = loaded(options)
+    return only(found._replace(choices=found.patched or found.choices).choices_with_findings()).open()
+
+
+def run_of(case: Case, options: Namespace) -> Run:
+    return Session(case, show_secrets=getattr(options, "show_secrets", False)).run
+
+
+def disabled_rules(options: Namespace) -> list[str]:
+    names = [name for names in getattr(options, "disable", ()) for name in names.split(",")]
+    if not names:
+        return []
+    from jpdebug.analysis.catalogue import rule_named
+
+    return [rule_named(name).name for name in names]
+
+
+def folders_below(options: Namespace, *, unless_alone: bool = False) -> "list[Folder]":
+    """Empty where the inputs are not folders, or an option picks something from their own builds."""
+    names = options.inputs
+    if not names or options.patch or options.select or options.patch_at or options.expect or options.was:
+        return []
+    if not all(os.path.isdir(name) or os.path.basename(name) in KUSTOMIZATION_FILES for name in names):
+        return []
+    from jpdebug.repository.folders import folders_of, is_alone
+
+    if unless_alone and len(names) == 1 and not options.since and is_alone(names[0]):
+        return []  # which spares reading its files twice
+    # A slip in an option is told once, and not as a fault of each folder.
+    disabled_rules(options)
+    load(request_of(options)._replace(inputs=[], since=None))
+    return folders_of(request_of(options))
+
+
+def is_one_build(folders: "list[Folder]", options: Namespace) -> bool:
+    """The folder that was named, and no other."""
+    first, *others = folders
+    is_named = os.path.normpath(options.inputs[0]) in (first.name, os.path.normpath(first.kustomization))
+    return is_named and first.is_reached and not others
+
+
+def surveyed(options: Namespace, *, only_new: bool = False) -> Survey:
+    return survey_of(loaded(options), options, only_new=only_new)
+
+
+def survey_of(found: Loaded, options: Namespace, *, only_new: bool) -> Survey:
+    """Every object of an overlay or a log, or else the one case that was chosen."""
+    disabled = disabled_rules(options)
+
+    def is_wanted(name: str, severity: str) -> bool:
+        return name not in disabled
+
+    is_whole = found.is_whole or bool(found.builds)
+    cases = [choice.open() for choice in (found.patched if is_whole else [only(found.choices)])]
+    runs = [run_of(case, options) for case in cases]
+    whole = Survey(
+        [Checked(run, run.findings_of(is_wanted)) for run in runs],
+        kept(list(found.findings), is_wanted),
+        found.not_examined,
+        len(found.choices) if is_whole else 1,
+    )
+    if not only_new:
+        return whole
+    from jpdebug.analysis.since import new_ones
+
+    checked = [Checked(run, run.new_among(list(findings))) for run, findings in whole.checked]
+    new = whole._replace(checked=checked, loose=new_ones(whole.loose, found.earlier_findings))
+    return new._replace(old=sum(f.is_alarm for f in whole.findings) - sum(f.is_alarm for f in new.findings))
+
+
+def patch_format(case: Case, options: Namespace) -> Format:
+    chosen: Format = options.format or (case.patches[0].parsed.format if case.patches else case.document_format)
+    return chosen

@@ -1,0 +1,158 @@
+"""From a capture to its cases: one for each document that it patches."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from jpdebug.case.case import Case
+from jpdebug.case.request import Choice, Request, selectors
+from jpdebug.engine.stage import Message, Stage
+from jpdebug.forms.captures.recording import Channel, Following, Recording
+from jpdebug.forms.patch_file import Found, find_patches, logged
+from jpdebug.forms.signs import Form
+from jpdebug.model.errors import InputError
+from jpdebug.model.values import ABSENT, Json, at, is_kubernetes_object
+from jpdebug.model.words import count, listing
+from jpdebug.stages.observed import Snapshot
+from jpdebug.text.patch import Patch, is_op, is_op_list, parse_patch_text
+from jpdebug.text.source import Source
+
+
+def capture_choices(
+    source: Source, form: Form, documents: Callable[[], Sequence[Case]], request: Request
+) -> list[Choice]:
+    """Empty if the text is no capture after all."""
+    recording = Recording(source)
+    if form == "har":
+        from jpdebug.forms.captures.har import read_har
+
+        read_har(recording)
+        if not recording.tracks:
+            raise InputError(f"{source.name} holds no request with a patch")
+    elif form == "log or yaml" and _is_yaml(source):
+        return []
+    else:
+        data = source.text.encode() if b"\0" in source.data[:4] else source.data
+        recording.lines.read(data.removeprefix(b"\xef\xbb\xbf"))
+        if not _is_capture(recording, form):
+            return []
+    plain = _plain_patch(source) if form == "json lines" and source.data.lstrip()[:1] == b"[" else None
+    if form == "json lines" and not plain and _holds_lone_ops(source):
+        return []
+    bases = documents()
+    if request.patch_at is not None:
+        return [] if bases and form != "events" else _picks(recording, form, bases)
+    tracks = recording.tracks
+    if "" in tracks and len(tracks) > 1 and request.select not in tracks:
+        others = listing([name for name in tracks if name])
+        tracks = {"": tracks[""]}
+        tracks[""].findings.append(recording.remark(None, f"the messages for {others} are apart; --select opens them."))
+    named = zip(bases, selectors([base.document for base in bases]), strict=True)
+    starts: list[tuple[Case | None, list[str]]] = [*named] or [(None, [])]
+    return [
+        Choice(
+            partial(_case, recording, name, track, base, plain, bool(request.via)),
+            name if len(tracks) > 1 else names[0] if len(starts) > 1 else "",
+            note=_summary(track),
+            aliases=[name, *names, *track.aliases],
+        )
+        for name, track in tracks.items()
+        for base, names in starts
+    ]
+
+
+def _summary(track: Channel) -> str:
+    """The line tells apart documents whose URLs differ only in what is masked."""
+    told = count(len(track.stages), "message")
+    first = track.stages[0].message if track.stages else None
+    return f"{told}, from line {first.line}" if first else told
+
+
+def _is_yaml(source: Source) -> bool:
+    """Lines such as `INFO: …` read as YAML too, but give one key again and again."""
+    try:
+        parsed = parse_patch_text(source)
+    except InputError:
+        return source.mentions("\n  ") or source.mentions("\n- ")
+    return not any(offset == source.line_start(offset) for _, offset in parsed.duplicates) or source.mentions("\n  ")
+
+
+def _is_capture(recording: Recording, form: Form) -> bool:
+    """One patch in a log is just a patch, which can be edited and fixed where it stands."""
+    readable = sum(len(track.stages) for track in recording.tracks.values()) - recording.unreadable
+    has_more = recording.source.pipe or recording.lines.half_written or recording.unreadable
+    has_snapshot = any(track.has_snapshot for track in recording.tracks.values())
+    is_event = form == "events" and (has_snapshot or recording.source.data.count(b"data:") > 1)
+    return readable > 1 or (readable == 1 and bool(has_more or is_event))
+
+
+def _plain_patch(source: Source) -> Patch | None:
+    """Bare op lists, one after another, are a text that can be edited."""
+    try:
+        parsed = parse_patch_text(source)
+    except InputError:
+        return None
+    return Patch(parsed) if all(is_op_list(value) or is_op(value) or value == [] for value in parsed.values) else None
+
+
+def _holds_lone_ops(source: Source) -> bool:
+    from jpdebug.forms.captures.shapes import value_of
+
+    return is_op(value_of(source.data.lstrip().partition(b"\n")[0].decode(errors="replace")))
+
+
+def _start(recording: Recording, track: Channel) -> tuple[int, Json]:
+    """The first stage that gives the whole state, and the state before it."""
+    for index, stage in enumerate(track.stages):
+        if isinstance(stage, Snapshot):
+            return index + 1, stage.state
+        if (op := at([op.raw for op in stage.written[:1]], 0)) is not ABSENT and at(op, "path") == "":
+            return index, {}
+    name = recording.source.name
+    raise InputError(f"{name} has no snapshot to start from, so give the document before it: jpdebug DOC {name}")
+
+
+def _case(
+    recording: Recording, name: str, track: Channel, base: Case | None, plain: Patch | None, is_via: bool
+) -> Case:
+    file, findings, first = os.path.basename(recording.source.name), list(track.findings), 0
+    if base is None:
+        first, state = _start(recording, track)
+        if early := sum(not isinstance(stage, Snapshot) for stage in track.stages[:first]):
+            told = f"the replay starts at the first snapshot, and leaves out {count(early, 'message')} before it."
+            findings.append(
+                recording.remark(track.stages[0].written[0].line if track.stages[0].written else None, told)
+            )
+    if line := recording.lines.half_written:
+        findings.append(recording.remark(line, "the last line is half written, so it is left out."))
+    case = base or Case(state, title=name)
+    stages = Stage(message=Message(1), follows=True).reading(plain) if plain and not first else track.stages[first:]
+    if is_via := is_via or bool(
+        case.source.controller
+    ):  # a controller has its own way with failures, and takes no snapshots
+        stages = [stage.but(message=None) for stage in stages if not isinstance(stage, Snapshot)]
+    following = Following(recording, track, first)
+    return case.with_stages(stages)._replace(
+        title=f"{case.title} ← {file}" if case.title else file,
+        findings=[*case.findings, *findings],
+        engine=case.engine or ("kubernetes" if is_kubernetes_object(case.document) else None),
+        source=following.through(case.source.controller) if is_via else following,
+    )
+
+
+def _picks(recording: Recording, form: Form, bases: Sequence[Case]) -> list[Choice]:
+    """Each patch alone, against the start."""
+    source = recording.source
+
+    def alone(found: Found) -> Case:
+        patch = found.open()
+        line = patch.line_of(0) if patch.ops else None
+        before = [
+            (s.message.line or 0, track) for track in recording.tracks.values() for s in track.stages if s.message
+        ]
+        track = max((each for each in before if each[0] <= (line or 0)), key=lambda each: each[0], default=before[0])[1]
+        base = bases[0] if bases else Case(_start(recording, track)[1], title=source.name)
+        return base.with_patches([patch])
+
+    every = logged(source) if form == "events" else find_patches(source)
+    return [Choice(partial(alone, found), patch_at=found.pointer) for found in every]

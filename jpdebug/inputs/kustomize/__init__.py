@@ -1,3 +1,0 @@
-"""A kustomize build as one timeline for each object. The real kustomize does the work, and probes watch it."""
-
-KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")

@@ -1,0 +1,1 @@
+"""A kustomize build as one timeline for each object. The real kustomize does the work, and probes watch it."""

@@ -1,0 +1,313 @@
+"""The plan of a build: a kustomization and all that it builds on, as the steps that kustomize will take."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+
+from jpdebug.case.tree import Tree, leaves_checkout
+from jpdebug.kustomize.origins import ResourceFile, WrittenObject, generated
+from jpdebug.kustomize.process import GIT_ADDRESS, URL, not_fetched
+from jpdebug.kustomize.steps import FIELDS, GENERATORS, SINGLE_FIELDS, BuildStep, read_patch, read_plugin
+from jpdebug.model.errors import InputError
+from jpdebug.model.operation import Location
+from jpdebug.model.values import Json, Path, at, walk
+from jpdebug.model.words import did_you_mean
+from jpdebug.text.embedding import embedded
+from jpdebug.text.parsed import Parsed
+from jpdebug.text.patch import Site
+from jpdebug.text.source import Source
+
+KNOWN_FIELDS = (
+    *(
+        "apiVersion",
+        "kind",
+        "metadata",
+        "resources",
+        "bases",
+        "components",
+        "crds",
+        "configurations",
+        "openapi",
+        "vars",
+    ),
+    *("generatorOptions", "generators", "validators", "buildMetadata", "sortOptions", "helmGlobals", "helmCharts"),
+    *("helmChartInflationGenerator", *GENERATORS, *FIELDS),
+)
+_NAME_FILES = {"path", "paths", "files", "envs", "env", "crds", "configurations", "targetfilepath"}
+
+
+def _is_inline(entry: Json) -> bool:
+    """Tell whether a plugin's entry is its configuration, rather than a path to it."""
+    text = str(entry)
+    return "\n" in text or ("{" in text and "kind" in text)
+
+
+class Plan:
+    def __init__(self, tree: Tree, *, is_restricted: bool = True) -> None:
+        self.tree = tree
+        self.is_restricted = is_restricted
+        """No file is read from outside its kustomization's folder, so that a pull request cannot read the machine."""
+        self.layers: list[Layer] = []
+        self.steps: list[BuildStep] = []
+        self.origins: list[WrittenObject] = []
+        self.files: dict[str, Source] = {}
+        """Every file that the build reads, by the path that leads to it."""
+        self.links: dict[str, str] = {}
+        self.left_out: list[tuple[str, str]] = []
+        """Settings that are not applied, and what follows from that."""
+        self.remote: list[str] = []
+        self.has_own_folder = True
+        """False where the top layer is only implied by another tool's file."""
+        self.unsupported: list[str] = []
+        """What would need Helm or a plugin to run."""
+        self.outside: list[str] = []
+        """The folders that it names outside the git checkout, which are not read."""
+        self.start = ""
+        """The folder that was opened, by the path that was given."""
+        self.enclosing: list[str] = []
+        """For a folder of plugin configurations, the folders of the kustomizations that lead to it."""
+        self.spare_target: Json = None
+        """If set, the top layer's `patches:` end in an empty entry with this target, which its file lacks."""
+
+    def read_folder(self, folder: str, parent: "Layer | None" = None, *, is_component: bool = False) -> "Layer":
+        real = self.tree.resolve(folder)
+        self.refuse_if_outside(folder)
+        path = self.tree.kustomization_in(real)
+        if path is None:
+            raise InputError(f"{self.tree.name(folder)} is a folder with no kustomization.yaml in it")
+        if not self.may_load(real, path):
+            raise InputError(f"{self.tree.name(path)} leads outside its folder, so kustomize refuses it")
+        self.links |= {folder: real} if folder != real else {}
+        self.files[path] = self.tree.source(path)
+        parsed = self.tree.parsed(path)
+        content = parsed.values[0] if parsed.values else {}
+        if not isinstance(content, dict):
+            raise InputError(f"{parsed.source.name} is not a kustomization: expected an object")
+        spelled = {known.lower(): known for known in KNOWN_FIELDS}
+        places: dict[str, Path] = {spelled.get(key.casefold()) or key: (0, key) for key in content}
+        if len(places) < len(content):  # kustomize might follow the one that is not looked at here
+            self.unsupported.append(f"{parsed.source.name} has a field twice, in different letter case")
+        return Layer(self, real, parsed, places, parent, is_component=is_component).read()
+
+    def obstacle(self, *, offline: bool) -> str:
+        """Why it cannot be examined; empty if it can."""
+        if self.outside:
+            advice = "give --load-restrictor LoadRestrictionsNone to read it"
+            return f"{self.outside[0]} leads outside the git checkout; {advice}"
+        if self.unsupported:
+            return self.unsupported[0]
+        return not_fetched(self.remote) if offline and self.remote else ""
+
+    def refuse_if_outside(self, folder: str) -> None:
+        self.start = self.start or (self.layers[0].folder if self.layers else folder)
+        if self.is_restricted and leaves_checkout(self.start, self.tree.resolve(folder)):
+            self.outside.append(self.tree.name(folder))
+            raise InputError(self.obstacle(offline=False))
+
+    def may_load(self, folder: str, path: str) -> bool:
+        return not self.is_restricted or self.tree.resolve(path).startswith(os.path.join(folder, ""))
+
+
+class Layer:
+    """One use of one kustomization."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        folder: str,
+        parsed: Parsed,
+        places: dict[str, Path],
+        parent: "Layer | None" = None,
+        *,
+        is_component: bool = False,
+    ) -> None:
+        self.plan, self.folder, self.parsed, self.parent = plan, folder, parsed, parent
+        self.places = places
+        """Where each field is among the file's values."""
+        self.content = {field: at(parsed.values, *place) for field, place in places.items()}
+        self.owner: Layer = parent.owner if parent and is_component else self
+        """The kustomization whose objects it works on: for a component, the one that uses it."""
+        self.number = len(plan.layers)
+        self.first_origin = len(plan.origins)
+        self.resources: list[Layer | tuple[ResourceFile, int] | Json] = []
+        self.components: list[Layer | Json] = []
+        self.files: dict[str, Source] = {}
+        """The other files that it names, by those names."""
+        self.steps: list[BuildStep] = []
+        self.problems: list[tuple[str, Location]] = []
+        plan.layers.append(self)
+
+    @cached_property
+    def lineage(self) -> "list[Layer]":
+        return [*self.parent.lineage, self] if self.parent else [self]
+
+    def location(self, place: Path) -> Location:
+        return Location(self.parsed.source.name, self.parsed.line(int(place[0]), place[1:]))
+
+    def entries(self, field: str) -> Iterator[tuple[Json, Path]]:
+        value = self.content.get(field)
+        if field in SINGLE_FIELDS and value:
+            yield value, self.places[field]
+        elif isinstance(value, list):
+            yield from ((entry, (*self.places[field], index)) for index, entry in enumerate(value))
+
+    def read(self) -> "Layer":
+        for field in (field for field in self.content if field not in KNOWN_FIELDS):
+            known = did_you_mean(field, KNOWN_FIELDS).partition("choose")[0]
+            self.problems.append(
+                (f"a kustomization has no field {field}; {known}".rstrip("; "), self.location(self.places[field]))
+            )
+        if any(self.content.get(field) for field in ("helmCharts", "helmChartInflationGenerator")):
+            self.plan.unsupported.append(f"{self.parsed.source.name} has a Helm chart")
+        self.note_files(self.content)
+        for field in ("resources", "bases"):
+            self.resources += [self._resource(entry, place) for entry, place in self.entries(field)]
+        for field in GENERATORS:
+            for entry, place in self.entries(field):
+                self._add_generator(field, entry, place)
+        for field in ("generators", "validators"):
+            for entry, place in self.entries(field):
+                list(self._plugins(entry, place))
+        self.components = [self._resource(*each, is_component=True) for each in self.entries("components")]
+        for field in FIELDS[:-1]:
+            for entry, place in self.entries(field):
+                step = self.add_step(field, entry, self.location(place), place)
+                if field.startswith("patches"):
+                    read_patch(step, self.parsed, place)
+                elif field == "imageTags":
+                    step.kind = "images"
+            if field == "patches" and self.plan.spare_target and not self.parent:
+                self.content[field] = self.content.get(field) or []
+                place = (0, field, len(self.content[field]))
+                self.add_step(field, {"patch": "[]", "target": self.plan.spare_target}, self.location(place), place)
+        # kustomize runs the transformers that are written inline before those in files.
+        for entry, place in sorted(self.entries("transformers"), key=lambda each: not _is_inline(each[0])):
+            for parsed, document in self._plugins(entry, place):
+                where = Location(parsed.source.name, parsed.line(document)) if parsed else self.location(place)
+                step = self.add_step("transformers", entry, where, place)
+                if parsed:
+                    read_plugin(step, parsed, document)
+        return self
+
+    def add_step(self, field: str, entry: Json, where: Location, place: Path) -> BuildStep:
+        step = BuildStep(self, field, entry, where, place)
+        step.number, step.scope = len(self.plan.steps), range(self.owner.first_origin, len(self.plan.origins))
+        self.plan.steps.append(step)
+        self.steps.append(step)
+        return step
+
+    def add_file(self, source: Source) -> tuple[ResourceFile, int]:
+        file, first = ResourceFile(source), len(self.plan.origins)
+        self.plan.origins += file.origins
+        return file, first
+
+    def _is_remote(self, name: str) -> bool:
+        path, tree = os.path.normpath(os.path.join(self.folder, name)), self.plan.tree
+        if GIT_ADDRESS.match(name):
+            return not (tree.is_file(path) or tree.is_folder(path))
+        return bool(URL.match(name))
+
+    def _check_folder(self, entry: str, path: str) -> None:
+        """Refuse a folder that this kustomization may not build on."""
+        self.plan.refuse_if_outside(path)
+        if self.plan.tree.resolve(path) in self._users:
+            raise InputError(f"{entry} leads back to a kustomization that uses this one")
+
+    @property
+    def _users(self) -> list[str]:
+        return [*self.plan.enclosing, *(layer.folder for layer in self.lineage)]
+
+    def load(self, name: str) -> Source:
+        path, tree = os.path.normpath(os.path.join(self.folder, name)), self.plan.tree
+        if self._is_remote(name):
+            self.plan.remote.append(name)
+            raise InputError(f"{name} is remote")
+        if not tree.is_file(path):
+            raise InputError(f"there is no file or folder {name}")
+        if not self.plan.may_load(self.folder, path):
+            raise InputError(f"{name} leads outside the kustomization's folder; see --load-restrictor")
+        source = self.plan.files[path] = tree.source(path)
+        return source
+
+    def note_files(self, settings: Json) -> None:
+        """Remember whatever names a file, for the copy."""
+        for path, name in walk(settings):
+            key = next((key for key in reversed(path) if isinstance(key, str)), "").lower()
+            if key in _NAME_FILES and isinstance(name, str) and not {"fieldSpecs", "fields", "patch"} & set(path):
+                name = name.rpartition("=")[2] if key == "files" else name
+                try:
+                    self.files[name] = self.load(name)
+                except InputError as error:
+                    if not str(path[0]).startswith("patches"):  # those are a step's own problem
+                        told = (
+                            "a secretGenerator names a file that cannot be read" if path[0] == "secretGenerator" else ""
+                        )
+                        place = (*self.places[str(path[0])], *path[1:]) if settings is self.content else (0,)
+                        self.problems.append(
+                            (told if told and "no file" in str(error) else str(error), self.location(place))
+                        )
+
+    def _resource(self, entry: Json, place: Path, *, is_component: bool = False) -> Json:
+        """A layer or a file; or else the entry as it is, for kustomize to fetch or to refuse."""
+        if not isinstance(entry, str):
+            return entry
+        path = os.path.normpath(os.path.join(self.folder, entry))
+        try:
+            if self._is_remote(entry) or not self.plan.tree.is_folder(path):
+                return self.add_file(self.load(entry))
+            self._check_folder(entry, path)
+            if self.plan.tree.kustomization_in(path) is None:
+                raise InputError(
+                    f"{entry} is a folder with no kustomization.yaml; if it holds patches, list each under patches:"
+                )
+            return self.plan.read_folder(path, self, is_component=is_component)
+        except InputError as error:
+            if self._is_remote(entry):
+                return entry
+            self.problems.append((str(error), self.location(place)))
+            return "unreadable"
+
+    def _add_generator(self, field: str, entry: Json, place: Path) -> None:
+        step = self.add_step(field, entry, self.location(place), place)
+        if isinstance(entry, dict):
+            step.kind, step.target = "generator", generated(GENERATORS[field], entry, self.files)
+            if not step.remakes:
+                self.plan.origins.append(WrittenObject(lambda: self.parsed, place, step.target))
+
+    def _plugins(self, entry: Json, place: Path) -> Iterator[tuple[Parsed | None, int]]:
+        """Each configuration that an entry holds or names. None stands for one that only kustomize can make out."""
+        try:
+            texts = self._plugin_texts(str(entry), place)
+        except InputError as error:
+            self.problems.append((str(error), self.location(place)))
+            yield None, 0
+            return
+        for parsed in texts:
+            for document, value in enumerate(parsed.values):
+                if at(value, "apiVersion") != "builtin" or "Helm" in str(at(value, "kind")):
+                    self.plan.unsupported.append(f"{parsed.source.name} configures the plugin {at(value, 'kind')}")
+                self.note_files(value)
+                yield parsed, document
+
+    def _plugin_texts(self, entry: str, place: Path) -> list[Parsed]:
+        if _is_inline(entry):
+            return [Parsed(embedded(self.parsed, Site(int(place[0]), place[1:])), spans_wanted=True)]
+        path, tree = os.path.normpath(os.path.join(self.folder, entry)), self.plan.tree
+        if self._is_remote(entry) or not tree.is_folder(path):
+            self.files[entry] = self.load(entry)
+            return [tree.parsed(path)]
+        self._check_folder(entry, path)
+        inner = Plan(tree, is_restricted=self.plan.is_restricted)
+        inner.start, inner.enclosing = self.plan.start, self._users
+        inner.read_folder(path)
+        self.plan.files |= inner.files
+        self.plan.links |= inner.links
+        self.plan.remote += inner.remote
+        self.plan.outside += inner.outside
+        self.plan.unsupported += inner.unsupported
+        problems = [problem for layer in inner.layers for problem, _ in layer.problems]
+        if problems and not inner.remote:
+            raise InputError(f"in {entry}, {problems[0]}")
+        if inner.steps:
+            self.plan.unsupported.append(f"{entry} changes the configurations of plugins before they run")
+        return [origin.parsed for origin in inner.origins]

@@ -1,0 +1,144 @@
+"""The Secrets of a build: where their values spread to, and keeping them out of what kustomize says."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from jpdebug.case.case import NAMES_DATA, is_secret
+from jpdebug.kustomize.objects import BuiltObject
+from jpdebug.kustomize.plan import Plan
+from jpdebug.kustomize.steps import BuildStep
+from jpdebug.model.errors import InputError
+from jpdebug.model.values import Json, at, children, is_number, number_text, replaced, walk
+from jpdebug.text.parsed import Parsed
+from jpdebug.text.patch import Patch
+from jpdebug.text.source import SECRET_SIGNS
+
+
+class Spreading:
+    """A value leaves a Secret in two ways: a step copies it, or the patch that writes it reaches another object."""
+
+    def __init__(self, plan: Plan, tracks: Sequence[BuiltObject], edited: Mapping[BuildStep, Patch]) -> None:
+        self._plan, self._edited = plan, edited
+        self._secrets = [track for track in tracks if is_secret(track.header)]
+        self._steps = {step for track in self._secrets for step in track.sights}
+
+    def shares_a_patch(self, track: BuiltObject) -> bool:
+        """Whether an object meets a patch that also writes or tests a Secret's data."""
+        return any(step.patch and step.patch.source.data in self._texts_with_data for step in track.sights)
+
+    @cached_property
+    def _texts_with_data(self) -> set[bytes]:
+        """A file may be listed twice, with two targets, so a patch is known by its text."""
+        return {
+            step.patch.source.data
+            for step in self._steps
+            if step.patch and re.search(NAMES_DATA, self._edited.get(step, step.patch).source.text)
+        }
+
+    @cached_property
+    def copies(self) -> bool:
+        """Whether any step can copy from one object to another."""
+        has_vars = any("vars" in layer.content for layer in self._plan.layers)
+        return has_vars or any(step.kind == "replacements" for step in self._plan.steps)
+
+    def header_of(self, track: BuiltObject) -> Json:
+        """What to call an object. If a Secret was copied into its name, it goes by the name that it began with."""
+        name = str(at(track.header, "metadata", "name"))
+        found = [piece for piece in self.pieces if len(piece) > 3 and piece in name] if self.copies else []
+        if found and track.origin:
+            first = str(at(track.origin.value, "metadata", "name"))
+            if any(piece not in first for piece in found):
+                return replaced(track.header, ("metadata", "name"), first)
+        return track.header
+
+    @cached_property
+    def pieces(self) -> set[str]:
+        """Every value that a Secret ever holds, cut at every delimiter. Any copy holds one of these whole."""
+        pieces = {text for value in self._data() for text in _texts_in(value)}
+        for delimiter in self._delimiters() if pieces else ():
+            pieces |= {part for piece in pieces for part in piece.split(delimiter)}
+        return {piece.strip() for piece in pieces} - {""}
+
+    def _data(self) -> Iterator[Json]:
+        """A value may be overwritten before any probe sees it, so what is written counts as well as what is seen."""
+        states = [track.origin.value for track in self._secrets if track.origin]
+        states += [step.target for step in self._plan.steps if step.kind == "generator" and is_secret(step.target)]
+        for track in self._secrets:
+            states += [sight.before() for sights in track.sights.values() for sight in sights]
+            if track.final:
+                states.append(track.final())
+        for step in self._steps:
+            if (patch := self._edited.get(step, step.patch)) is None:
+                continue
+            if step.kind != "json":
+                states += patch.parsed.values
+                continue
+            for op in patch.ops:
+                if re.search(NAMES_DATA, op.text("path") or ""):
+                    yield op.member("value")
+                else:
+                    states.append(op.member("value"))
+        for state in states:
+            yield at(state, "data")
+            yield at(state, "stringData")
+
+    def _delimiters(self) -> set[str]:
+        settings = []
+        for step in self._plan.steps:
+            if step.kind == "replacements":
+                settings.append(step.settings)
+                files = (step.layer.files.get(name) for name in _members(step.settings, "path"))
+                for file in filter(None, files):
+                    with suppress(InputError):  # kustomize cannot read it either, so it copies nothing
+                        settings.append(Parsed(file).values)
+        return set(_members(settings, "delimiter")) - {""}
+
+
+def _members(value: Json, name: str) -> Iterator[str]:
+    return (child for path, child in walk(value) if path[-1:] == (name,) and isinstance(child, str))
+
+
+def _texts_in(value: Json) -> Iterator[str]:
+    for _, child in walk(value):
+        if isinstance(child, str):
+            yield child
+        elif is_number(child):
+            yield number_text(child)
+
+
+_DUMPS = r"""(?sx)
+    (?<=config:\ )`.*`(?=:) | `[^`\n]*\n.* | \{.*\} | (?<=contents:).*
+    | \[patch:.* | (?<=literal\ source).*"""
+_KEY_OR_COMMENT = r"(?m)^[\s-]*(?:(?:apiVersion|kind|name|namespace|op):.*|[\w.-]+:(?=\s)|#.*)"
+_PREAMBLE = r"(?s)\A(?:Error|error): |.*(?:recursed accumulation of|make target for) path '[^']*': "
+_WORD = r"\w+"
+
+
+def withheld(message: str, plan: Plan) -> str:
+    """kustomize quotes its input freely. Whole dumps are left out, and so is any word that a Secret may hold."""
+    if twice := re.search(r"already registered id: (\w+)\.[^/]*/([\w.:-]+?)\.(?:\[noNs\]|[\w-]+)(?![\w.-])", message):
+        return f"two of its resources are both {twice[1]}/{twice[2]}"
+    if "invalid literal source" in message:
+        return "each of a generator's literals must be KEY=VALUE"
+    private = {word for text in _private_texts(plan) for word in re.findall(_WORD, text)}
+    reason = re.sub(_DUMPS, "…", re.sub(_PREAMBLE, "", re.sub(_PREAMBLE, "", message)))
+    return " ".join(re.sub(_WORD, lambda word: "…" if word[0] in private else word[0], reason).split())
+
+
+def _private_texts(plan: Plan) -> Iterator[str]:
+    kustomizations = [layer.parsed.source for layer in plan.layers]
+    patches = [step.patch.source for step in plan.steps if step.patch]
+    for source in (*plan.files.values(), *patches):
+        for text in re.split(r"(?m)^---", source.data.decode(errors="replace")) if source not in kustomizations else ():
+            if re.search(SECRET_SIGNS, text) or (source.may_meet_secret and re.search(NAMES_DATA, text)):
+                yield re.sub(_KEY_OR_COMMENT, "", text)
+    for step in plan.steps:
+        if step.kind == "generator" and is_secret(step.target):  # by now its values are in base64
+            yield from (str(value) for _, value in children(at(step.target, "data")))
+    for layer in plan.layers:
+        for path, value in walk(at(layer.content, "secretGenerator")):
+            if isinstance(value, str) and path[-1:] != ("name",):
+                file = layer.files.get(value.rpartition("=")[2])
+                yield file.data.decode(errors="replace") if file else value

@@ -1,0 +1,1 @@
+"""Many builds at once: finding them, building them, and comparing them with a git revision."""

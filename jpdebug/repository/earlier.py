@@ -1,0 +1,124 @@
+"""--was and --since: giving each case the one that it used to be."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from jpdebug.case.case import Case, Earlier
+from jpdebug.case.request import Choice, Loaded, Request
+from jpdebug.case.tree import KUSTOMIZATION_FILES
+from jpdebug.model.errors import InputError
+from jpdebug.model.finding import Finding
+from jpdebug.model.values import Json, at, is_kubernetes_object, type_name
+from jpdebug.model.words import listing
+
+Load = Callable[[Request], Loaded]
+
+
+def with_earlier(now: Loaded, request: Request, load: Load) -> Loaded:
+    plain = request._replace(was=None, since=None, patch_at=None)
+    if request.was and request.since:
+        raise InputError("give either --was or --since")
+    if request.was and (len(request.inputs) + len(request.patch) < 2 or _is_folder(request.inputs[0])):
+        raise InputError("--was is for DOC PATCH; for a kustomization, give --since REV")
+    if request.was:
+        when, then = f"in {request.was}", load(plain._replace(inputs=[request.was, *request.inputs[1:]]))
+    else:
+        when, then = f"at {request.since}", _at_revision(request.since or "", plain, now, load)
+    twins = _twins(now.choices, then.choices)
+
+    def opened(choice: Choice) -> Case:
+        twin = twins.get(choice.place)
+        if twin is None:
+            return choice.open()
+        case, old = choice.open(), twin.open()
+        if request.was and _sort_of(case.document) != _sort_of(old.document):
+            raise InputError(f"--was needs an earlier copy of {request.inputs[0]}, and {request.was} is another kind")
+        return case._replace(earlier=Earlier(old, when))
+
+    if request.was and not twins:
+        raise InputError(f"{request.was} holds none of the objects of {request.inputs[0]}")
+    stopped = list(_stopped_targets(now, then, twins, when))
+    told = {finding.where for finding in stopped}
+    return now._replace(
+        choices=[choice._replace(open=partial(opened, choice)) for choice in now.choices],
+        findings=[*(f for f in now.findings if f.rule != "empty-target" or f.where not in told), *stopped],
+        not_examined=[*now.not_examined, *((f"{what} {when}", why) for what, why in then.not_examined)],
+        earlier_findings=then.findings,
+    )
+
+
+def _sort_of(document: Json) -> object:
+    return type_name(document), at(document, "kind") if is_kubernetes_object(document) else None
+
+
+def _is_folder(name: object) -> bool:
+    return os.path.isdir(str(name)) or os.path.basename(str(name)) in KUSTOMIZATION_FILES
+
+
+def _at_revision(revision: str, request: Request, now: Loaded, load: Load) -> Loaded:
+    """What did not exist then has nothing to be compared with, and all its findings are new."""
+    from jpdebug.repository.revision import Revision
+
+    names = [str(name) for name in request.inputs]
+    if "-" in names:
+        raise InputError("--since cannot tell what stdin was; give --was")
+    is_relative = not any(map(os.path.isabs, names))
+    with Revision(revision, names[0], names_relative=is_relative, offline=request.offline) as tree:
+        paths = {name: os.path.abspath(name) for name in names}
+        then = Loaded([])
+        try:
+            if _is_folder(names[0]):
+                for path in paths.values():
+                    tree.find_if_moved(path if os.path.isdir(path) else os.path.dirname(path))
+                there = [name for name, path in paths.items() if tree.is_file(path) or tree.kustomization_in(path)]
+                if there and (now.findings or any(choice.holds for choice in now.choices) or _has_targets(now)):
+                    then = load(request._replace(inputs=there, tree=tree, select=None, expect=None))
+            elif all(map(tree.is_file, paths.values())):
+                then = load(request._replace(inputs=[tree.source(path) for path in paths.values()], tree=tree))
+        except InputError as error:
+            then = Loaded([], not_examined=[(listing(names), str(error))])
+    if tree.gaps:
+        return Loaded([], not_examined=[(listing(names), tree.gaps[0])])
+    return then
+
+
+def _has_targets(loaded: Loaded) -> bool:
+    return any(build.selections() for build in loaded.builds)
+
+
+def _twins(now: Sequence[Choice], then: Sequence[Choice]) -> dict[object, Choice]:
+    """An object is known by its name, or else by one that it had in the build, or else as the last of its kind."""
+    keys: list[Callable[[Choice], object]] = [
+        lambda choice: frozenset(name for name in choice.aliases if not name.isdigit()),
+        lambda choice: choice.object,
+        lambda choice: min(choice.former_names(), key=lambda name: (len(name), name), default=None),
+        lambda choice: min((name for name in choice.aliases if "/" in name), key=len, default="").partition("/")[0],
+    ]
+    twins: dict[object, Choice] = {}
+    for key in keys:
+        groups: dict[object, tuple[list[Choice], list[Choice]]] = {}
+        for side, choices in enumerate((now, then)):
+            for choice in choices:
+                groups.setdefault((choice.overlay, choice.patch_at, key(choice)), ([], []))[side].append(choice)
+        twins |= {new[0].place: old[0] for new, old in groups.values() if len(new) == len(old) == 1}
+        taken = {twin.place for twin in twins.values()}
+        now, then = [c for c in now if c.place not in twins], [c for c in then if c.place not in taken]
+        if not (now and then):
+            break
+    return twins
+
+
+def _stopped_targets(now: Loaded, then: Loaded, twins: dict[object, Choice], when: str) -> Iterator[Finding]:
+    """An object that is gone is no loss to a target that still selects another."""
+    before = {each.key: each.places for build in then.builds for each in build.selections()}
+    empty = {finding.where: finding for finding in now.findings if finding.rule == "empty-target"}
+    present = {twin.place: place for place, twin in twins.items()}
+    for key, where, places in (each for build in now.builds for each in build.selections()):
+        lost = [old for old in before.get(key, ()) if not places or (old in present and present[old] not in places)]
+        if lost:
+            known = empty.get(where)
+            rest = f"Now {known.message}" if known else "It no longer does."
+            message = f"this patch's target selected {listing(old[1] for old in lost)} {when}. {rest}"
+            fix = known.fix if known else None
+            yield Finding(None, message, where=where, rule="empty-target", severity="warning", fix=fix)

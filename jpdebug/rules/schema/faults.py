@@ -1,0 +1,89 @@
+"""The ways in which a document departs from its schema, by the built-in table or by a validator."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from jpdebug.model.schema import Shape
+from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, HiddenString, Json, Path, at, encode, is_integer, type_name
+from jpdebug.model.words import closest, show, slip_for
+from jpdebug.rules.support.strings import json_inside, yaml_inside
+
+UNKNOWN, WRONG_TYPE, MISSING, BAD_VALUE = "unknown-field", "wrong-type", "missing-required", "bad-value"
+
+
+class Fault(NamedTuple):
+    rule: str
+    path: Path
+    """For a missing member, where it would be."""
+    why: str
+    """The clause that says what is amiss."""
+    value: Json = ABSENT
+    """ABSENT where the fault lies between several values."""
+    meant: Json = ABSENT
+    """A guess at the right value."""
+    belongs: Path = ()
+    """A guess at the right place."""
+    related: tuple[Path, ...] = ()
+    """Other places where a change can bring it about."""
+    is_kubernetes: bool = True
+
+
+def has_type(value: Json, types: Collection[str]) -> bool:
+    name = type_name(value)
+    return name in types or (name == "number" and "integer" in types and is_integer(value))
+
+
+def retyped(value: Json, types: Collection[str]) -> Json:
+    """The value as one of these JSON Schema types, or ABSENT."""
+    if "integer" in types and not isinstance(value, (str, *CONTAINERS)):
+        return ABSENT  # as text, 0.5 is no better a port or percentage
+    return next((guess for guess in _readings(value) if guess is not None and has_type(guess, types)), ABSENT)
+
+
+def _readings(value: Json) -> Iterator[Json]:
+    if isinstance(value, str):
+        yield json_inside(value)
+        yield yaml_inside(value)
+    elif not isinstance(value, CONTAINERS):
+        yield (HiddenString if isinstance(value, Hidden) else str)(encode(value).decode())
+    if not isinstance(value, list):
+        yield [value]
+    elif len(value) == 1:
+        yield value[0]
+    elif all(isinstance(item, dict) and len(item) == 1 for item in value):
+        yield {key: child for item in value for key, child in item.items()}
+
+
+def nearest(word: Json, choices: Collection[Json]) -> Json:
+    """The choice that a word is a slip for, or ABSENT. A guess at a Secret's value would give it away."""
+    names = [choice for choice in choices if isinstance(choice, str)]
+    return (type(word) is str and (slip_for(word, names) or closest(word, names, 0.8))) or ABSENT
+
+
+def one_of(choices: Collection[Json]) -> str:
+    shown = [show(choice) for choice in choices if choice is not None]
+    return f"it must be one of {', '.join(shown[:12])}{', …' if len(shown) > 12 else ''}"
+
+
+def other_levels(document: Json, root: Shape, path: Path) -> Iterator[Path]:
+    """Places that have a field of this name, the nearest first."""
+    name = str(path[-1])
+    for depth in reversed(range(len(path))):
+        level = [path[:depth]]
+        while level:
+            shapes = [(place, shape) for place in level if (shape := root.at(*place))]
+            yield from ((*place, name) for place, shape in shapes if name in shape.fields)
+            level = [
+                (*place, key)
+                for place, shape in shapes
+                for key in _ways_down(at(document, *place), shape, shape.fields if place == path[:-1] else path[-2:-1])
+                if (*place, key) != path[: len(place) + 1] and key != "status"
+            ]
+
+
+def _ways_down(node: Json, shape: Shape, creatable: Collection[str | int]) -> list[str | int]:
+    if isinstance(node, list):
+        return [0] if len(node) == 1 else []
+    present = [key for key in shape.fields if at(node, key) is not ABSENT]
+    absent = [key for key in shape.fields if key in creatable and key not in present]
+    return [*present, *absent]

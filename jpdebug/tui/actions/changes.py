@@ -1,0 +1,153 @@
+"""Trying a change, taking it back, saving it, and following files and captures."""
+
+import gc
+from collections.abc import Callable
+from functools import partial
+
+from jpdebug.engine.dialects import DIALECTS
+from jpdebug.model.errors import InputError
+from jpdebug.model.words import listing
+from jpdebug.session import Session, SharedPatchError
+from jpdebug.tui.actions.editor import may_change, take_text
+from jpdebug.tui.actions.new_op import save_as
+from jpdebug.tui.actions.questions import show_page
+from jpdebug.tui.terminal import edit_of, save_privately
+from jpdebug.tui.widgets.dialogs import ask
+from jpdebug.tui.widgets.workbench import Workbench
+from jpdebug.view.lines import error_lines
+from jpdebug.view.viewer import Prepared
+
+
+def skip(bench: Workbench) -> None:
+    number = bench.viewer.step
+    if number == 0 or not bench.session.case.source.has_written_ops:
+        bench.say("A controller's own diff cannot be changed." if number else "Step to an op to skip it.", "dim")
+    else:
+        bench.change_at_once(lambda session: session.skip(number), bench.view_keeper())
+
+
+def fix(bench: Workbench) -> None:
+    from jpdebug.view.contrast import fix_preview
+
+    viewer, run = bench.viewer, bench.viewer.run
+    offered = next((f.fix for f in (*viewer.findings_here, *viewer.by_op.get(0, [])) if f.fix), None)
+    if offered is None or not run.case.patches:
+        other = next((f.op for f in viewer.findings if f.fix and f.op), None)
+        bench.say("No fix is offered for this op." + (f" Op {other} has one." if other else ""), "dim")
+        return
+
+    def preview(prepared: Prepared) -> None:
+        def accept() -> None:
+            bench.adopt(prepared)
+            bench.say("Fixed. Ctrl-S saves it, and u undoes it.", "added")
+
+        show_page(bench, "Fix", lambda: partial(fix_preview, run, offered, prepared.session.run), ("accept", accept))
+
+    if may_change(bench):
+        bench.work("Replaying", lambda: viewer.prepare(lambda session: session.apply(offered)), preview)
+
+
+def travel(bench: Workbench, verb: str) -> None:
+    move = Session.undo if verb == "undo" else Session.redo
+    if not move(bench.session.fork()):
+        bench.say(f"Nothing to {verb}.", "dim")
+    elif may_change(bench):
+        bench.change_at_once(move)
+
+
+def fixed_version(bench: Workbench) -> None:
+    case, other = bench.session.case, bench.session.case.story.fixed_in
+    if other is None:
+        bench.say("This case names no version in which the fault is fixed.", "dim")
+        return
+    if other in DIALECTS:
+        switched = case._replace(engine=other, story=case.story._replace(fixed_in=bench.viewer.run.engine))
+    else:
+        switched = case.through(other)._replace(story=case.story._replace(fixed_in=case.source.controller))
+    bench.change(lambda session: session.change(switched), lambda: bench.say(f"Now under {other}. V switches back."))
+
+
+def save(bench: Workbench, then: Callable[[], object] = lambda: None) -> None:
+    def write(even_if_shared: bool = False) -> None:
+        session = bench.session
+        if session.needs_a_name:
+            save_as(bench, then)
+            return
+        try:
+            bench.say(f"Saved {listing(session.save(even_if_shared=even_if_shared))}.", "added")
+        except InputError as error:
+            ways = {"s": ("save as a new file", write_apart), "d": ("discard my edits", discard)}
+            if isinstance(error, SharedPatchError) and session.is_typed:
+                ways["y"] = "save it all the same", lambda: write(True)
+            if session.unsaved:
+                ask(bench.app, f"{error}.", ways)
+            else:
+                bench.say(f"Not saved: {error}.", "dim")
+            return
+        if session.inputs and len(session.inputs.choices) > 1:
+            bench.work("Reading", session.inputs.refresh, lambda _: None)
+        then()
+
+    def write_apart() -> None:
+        try:
+            names = [save_privately(*edit_of(patch, patch.source.data)) for patch, _ in bench.session.unsaved]
+        except InputError as error:
+            bench.complain(error)
+            return
+        bench.session.mark_kept_apart()
+        bench.say(f"Saved as {listing(names)}.", "added")
+        then()
+
+    def discard() -> None:
+        bench.remove_editor()
+        bench.change(Session.discard, then)
+
+    take_text(bench, write)
+
+
+def follow_files(bench: Workbench) -> None:
+    if not bench.session.files_have_changed() or bench.is_busy or not bench.screen.is_active:
+        return
+    failure = bench.notice if bench.notice is bench.editor_failure else []
+
+    def reloaded() -> None:
+        bench.problem = []
+        bench.say("Reloaded.")
+        bench.notice += failure
+
+    def unreadable(error: InputError) -> None:
+        bench.notice = failure
+        bench.problem = [*error_lines(error, "error"), [("Showing the last state that read.", "dim")]]
+        bench.redraw()
+
+    if bench.has_unsaved_edits or bench.editor:
+        if not bench.problem:
+            bench.problem = [[("A file has changed on disk. Ctrl-S lets you keep or discard your edits.", "warning")]]
+            bench.redraw()
+    elif bench.session.inputs:
+        bench.change_at_once(Session.reload, reloaded, unreadable, "Reading")
+
+
+_OPS_BETWEEN_FREEZES = 5_000
+
+
+def follow_messages(bench: Workbench) -> None:
+    viewer = bench.viewer
+    if not viewer.run.case.source.can_grow or not viewer.is_checked or bench.is_busy or not bench.screen.is_active:
+        return
+    if bench.has_unsaved_edits or bench.editor:
+        return
+    if viewer.last_step > bench.frozen_at + _OPS_BETWEEN_FREEZES:  # else the collector's pauses grow with the capture
+        bench.frozen_at = viewer.last_step
+        gc.collect(1)
+        gc.freeze()
+    was_following = viewer.is_following
+    try:
+        has_news = viewer.catch_up()
+    except InputError as error:
+        bench.complain(error)
+        return
+    if was_following and not viewer.is_following:
+        bench.say("Stopped here. Press c to go on.")
+    elif has_news:
+        bench.redraw()

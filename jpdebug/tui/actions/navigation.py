@@ -1,0 +1,226 @@
+"""Stepping, moving about in the panes, going back, and quitting."""
+
+from collections.abc import Callable
+
+from jpdebug.model.words import clip
+from jpdebug.tui.actions.changes import save
+from jpdebug.tui.actions.editor import close_editor
+from jpdebug.tui.palette import switch_theme
+from jpdebug.tui.widgets.dialogs import Page, ask
+from jpdebug.tui.widgets.workbench import Workbench
+from jpdebug.view.keys import help_lines
+from jpdebug.view.nodes import Node
+from jpdebug.view.scene import search as find_text
+from jpdebug.view.scene import search_ops
+
+
+def _go_or_say(bench: Workbench, number: int | None, nothing: str) -> None:
+    if number is None:
+        bench.say(nothing if bench.viewer.is_checked else "The patch is still being checked.", "dim")
+    else:
+        bench.go(number)
+
+
+def step(bench: Workbench, direction: int) -> None:
+    bench.go(bench.viewer.step + direction)
+
+
+def finding(bench: Workbench, direction: int) -> None:
+    _go_or_say(bench, bench.viewer.next_finding(direction), f"No {'later' if direction > 0 else 'earlier'} finding.")
+
+
+def resume(bench: Workbench, direction: int) -> None:
+    stop, timeline = bench.viewer.next_stop(direction), bench.viewer.run.timeline
+    if stop is not None or not bench.viewer.is_checked:
+        _go_or_say(bench, stop, "")
+    else:
+        bench.go(len(timeline.steps) if direction > 0 else 0)
+        bench.say(f"Nothing to stop at before the {'end' if direction > 0 else 'start'}.", "dim")
+
+
+def toggle_breakpoint(bench: Workbench) -> None:
+    if bench.viewer.step:
+        bench.viewer.breakpoints ^= {bench.viewer.step}
+    bench.redraw()
+
+
+def fold(bench: Workbench, is_open: bool | None) -> None:
+    if bench.pane is bench.source and is_open is not None:
+        bench.source.pan(1 if is_open else -1)
+        return
+    if bench.pane is bench.ops and bench.ops.fold(is_open):
+        return
+    if bench.pane in bench.trees or is_open is None:
+        bench.viewer.scene.fold(is_open)
+    bench.focus_tree()
+    bench.redraw(only_cursor=True)
+
+
+def fold_stages(bench: Workbench) -> None:
+    if bench.ops.stages.is_grouped:
+        bench.ops.stages.toggle_all()
+        bench.redraw()
+    else:
+        bench.say("There is only one stage.", "dim")
+
+
+def zoom(bench: Workbench) -> None:
+    if bench.editor:
+        bench.say("Close the editor first, with Esc.", "dim")
+    else:
+        bench.zoom(None if bench.zoomed else bench.pane)
+
+
+def whole_patch(bench: Workbench) -> None:
+    bench.viewer.is_whole, bench.viewer.half = not bench.viewer.is_whole, 0
+    bench.redraw()
+
+
+def only_changes(bench: Workbench) -> None:
+    bench.viewer.only_changes = not bench.viewer.only_changes
+    bench.redraw()
+
+
+def halves(bench: Workbench) -> None:
+    step = bench.viewer.run.timeline.step(bench.viewer.step)
+    if step is None or step.kind != "move" or not step.source or bench.viewer.is_whole:
+        bench.say("Only a move has two halves.", "dim")
+    else:
+        bench.viewer.half = (bench.viewer.half + 1) % 3
+        bench.redraw()
+
+
+def go_to_op(bench: Workbench) -> None:
+    def answered(text: str) -> None:
+        if text.strip().isdecimal() and len(text) < 20 and int(text) <= bench.viewer.last_step:
+            bench.go(int(text))
+        else:
+            bench.say(
+                f"There is no op {clip(text, 20)}; they run from 0, the original, to {bench.viewer.last_step}.",
+                "warning",
+            )
+
+    bench.footer.ask("Go to op:", answered)
+
+
+def search(bench: Workbench) -> None:
+    def answered(text: str) -> None:
+        bench.viewer.sought = text.removeprefix("op:").lstrip() if text.startswith("op:") else text
+        bench.seeks_ops = text.startswith("op:")
+        search_again(bench, 1)
+
+    bench.footer.ask("Search (text, /pointer or op:text):", answered)
+
+
+def search_again(bench: Workbench, direction: int) -> None:
+    scene, text = bench.viewer.scene, bench.viewer.sought
+    if not text:
+        bench.say("Press / to search.", "dim")
+        return
+
+    def found(node: Node | int | None) -> None:
+        if node is None:
+            bench.say(f"Not found: {clip(text, 60)}", "warning")
+        elif isinstance(node, int):
+            bench.seeks_ops = True
+            bench.go(node)
+        elif scene is bench.viewer.scene:
+            scene.reveal(node)
+            bench.notice = []
+            bench.focus_tree()
+            bench.redraw()
+
+    start, run, number = scene.node, bench.viewer.run, bench.viewer.step
+
+    def find() -> Node | int | None:
+        """The ops have their turn when the document has no match."""
+        node = (
+            None
+            if bench.seeks_ops
+            else (text[0] == "/" and scene.find_pointer(text)) or find_text(start, text, direction)
+        )
+        return node or search_ops(run, number, text, direction, bench.session.show_secrets)
+
+    bench.work("Searching", find, found)
+
+
+def move(bench: Workbench, rows: int) -> None:
+    bench.pane.move(rows)
+
+
+def page(bench: Workbench, pages: float) -> None:
+    bench.pane.page(pages)
+
+
+def end(bench: Workbench, direction: int) -> None:
+    bench.pane.move(direction * bench.pane.count())
+
+
+def pane(bench: Workbench, direction: int) -> None:
+    if bench.zoomed:
+        bench.focus_pane(bench.panes[(bench.panes.index(bench.zoomed) + direction) % len(bench.panes)])
+    else:
+        (bench.screen.focus_next if direction > 0 else bench.screen.focus_previous)()
+
+
+def theme(bench: Workbench) -> None:
+    switch_theme(bench.app)
+
+
+def palette(bench: Workbench) -> None:
+    bench.app.action_command_palette()
+
+
+def show_help(bench: Workbench) -> None:
+    bench.app.push_screen(Page("Help", lambda width: help_lines(bench.session.case.story, width)))
+
+
+def suspend(bench: Workbench) -> None:
+    bench.app.action_suspend_process()
+
+
+def leave(bench: Workbench) -> None:
+    bench.app.call_next(bench.app.action_quit)
+
+
+def choose(bench: Workbench) -> None:
+    if (inputs := bench.session.inputs) and (len(inputs.choices) > 1 or inputs.has_others):
+        after_asking(bench, lambda: close(bench))
+    else:
+        bench.say("The input holds only this patch and this object.", "dim")
+
+
+def back(bench: Workbench) -> None:
+    viewer = bench.viewer
+    if bench.is_busy and bench.job and viewer.is_checked:
+        bench.job.cancel()
+        bench.say("Cancelled.", "dim")
+    elif bench.editor:
+        close_editor(bench)
+    elif bench.zoomed:
+        bench.zoom(None)
+    elif bench.tells_story:
+        bench.tells_story = False
+        bench.lay_out()
+    elif bench.notice or viewer.is_whole or viewer.only_changes or viewer.half or bench.pane is not bench.ops:
+        viewer.only_changes = False
+        bench.screen.set_focus(bench.ops)
+        bench.go(viewer.step)
+    elif len(bench.app.screen_stack) > 2:
+        after_asking(bench, lambda: close(bench))
+
+
+def close(bench: Workbench) -> None:
+    bench.screen.dismiss()  # not returned, or Textual would await it from inside the screen that is going
+
+
+def after_asking(bench: Workbench, go: Callable[[], object]) -> None:
+    """Go, unless there are edits to lose and the user thinks again."""
+
+    def later() -> None:
+        bench.screen.call_later(go)
+
+    if bench.has_unsaved_edits:
+        ask(bench.app, "There are unsaved edits.", {"s": ("save", lambda: save(bench, later)), "d": ("discard", later)})
+    else:
+        go()

@@ -1,0 +1,142 @@
+"""Writing an op about the node under the cursor."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from jpdebug.analysis.history import Anchor
+from jpdebug.model.errors import InputError
+from jpdebug.model.values import Json
+from jpdebug.model.words import capitalised, count
+from jpdebug.session import Session
+from jpdebug.text.patch import UNNAMED
+from jpdebug.text.writer import one_line
+from jpdebug.tui.actions.editor import may_change
+from jpdebug.tui.widgets.workbench import Workbench
+from jpdebug.view.lines import Line
+from jpdebug.view.nodes import BEFORE
+
+if TYPE_CHECKING:
+    from jpdebug.analysis.fix.op_writer import OpWriter, Verb
+
+
+_LONGEST_OP = 300
+
+
+def welcome(bench: Workbench) -> None:
+    """A patch that begins empty begins in the tree."""
+    if [patch.name for patch in bench.session.case.patches] == [UNNAMED]:
+        bench.focus_tree()
+        bench.say("Point at a node to write an op: d removes, r replaces, A adds, M moves. Ctrl-S saves.")
+
+
+def point(bench: Workbench, verb: "Verb") -> None:
+    viewer = bench.viewer
+    if bench.is_busy or not viewer.is_checked:
+        bench.say("The patch is still being checked.", "dim")
+    elif not may_change(bench):
+        return
+    elif bench.pane not in bench.trees:
+        bench.focus_tree()
+        bench.say(f"Put the cursor on a node, and press the key again to {verb}{' to' * (verb == 'add')} it.")
+    elif viewer.half or (viewer.step > viewer.run.timeline.applied + 1 and not viewer.is_whole):
+        bench.say("Step to a whole op that runs; the new one will follow it.", "dim")
+    elif viewer.scene.node.side == BEFORE:
+        bench.say("That is gone by now; step back to where it is still there.", "dim")
+    else:
+        applied = viewer.run.timeline.applied
+        anchor = Anchor(applied if viewer.is_whole else min(viewer.step, applied), viewer.scene.node.identity)
+        try:
+            _ask(bench, bench.session.op_writer(anchor), verb)
+        except InputError as error:
+            bench.complain(error)
+
+
+def _ask(bench: Workbench, writer: "OpWriter", verb: "Verb") -> None:
+    def preview(text: str | None) -> None:
+        bench.notice = [] if text is None else _preview(writer, verb, text)
+        bench.redraw()
+
+    def answered(text: str) -> None:
+        try:
+            _write(bench, writer, writer.ops(verb, text))
+        except InputError as error:
+            ask(text)  # what was typed is not lost
+            bench.complain(error)
+
+    def ask(text: str) -> None:
+        suggestion = writer.spelling if verb == "replace" else ""
+        bench.footer.ask(writer.question(verb), answered, text, suggestion, preview)
+        preview(text)
+
+    if verb == "remove":
+        _write(bench, writer, writer.ops(verb))
+    else:
+        bench.zoom(None)  # so that the preview is in sight
+        ask("")
+
+
+def _preview(writer: "OpWriter", verb: "Verb", text: str) -> list[Line]:
+    try:
+        raws = writer.ops(verb, text)
+    except InputError as error:
+        tab = " Tab fills in the present one." * (verb == "replace" and not text and bool(writer.spelling))
+        return [[(f"{capitalised(str(error))}.{tab}", "warning" if text else "dim")]]
+    lines: list[Line] = [
+        [(f"{raw['op']} ", "bold"), (" ".join(_operands(raw))[:_LONGEST_OP], role)]
+        for raw in raws
+        for role in ["dim" if raw["op"] == "test" else "added"]
+    ]
+    return [*lines, [(f"Enter writes this {_where(writer)}. Esc cancels.", "dim")]]
+
+
+def _operands(raw: Json) -> list[str]:
+    return [
+        *([raw["from"], "→"] if "from" in raw else []),
+        raw["path"],
+        *([one_line(raw["value"])] if "value" in raw else []),
+    ]
+
+
+def _where(writer: "OpWriter") -> str:
+    if writer.patch.source.is_addition and not writer.patch.ops:
+        return f"as a new patches: entry of {writer.patch.name}"
+    return f"into {writer.patch.name}, " + (f"after op {writer.after}" if writer.after else "first")
+
+
+def _write(bench: Workbench, writer: "OpWriter", raws: list[Json]) -> None:
+    repointed: list[int] = []
+
+    def write(session: Session) -> None:
+        repointed.extend(session.write(writer, raws))
+
+    bench.change(write, partial(_show, bench, writer, len(raws), repointed))
+
+
+def _show(bench: Workbench, writer: "OpWriter", written: int, repointed: list[int]) -> None:
+    bench.go(writer.after + written)
+    kept = f" {capitalised(count(len(repointed), 'later op'))} repointed, to keep the same element." * bool(repointed)
+    bench.say(f"Wrote {count(written, 'op')} {_where(writer)}.{kept} Ctrl-S saves, and u undoes.", "added")
+
+
+def save_as(bench: Workbench, then: Callable[[], object]) -> None:
+    """Name a patch that has no file yet."""
+
+    def answered(name: str) -> None:
+        try:
+            bench.session.save_as(name.strip())
+        except InputError as error:
+            ask(name)
+            bench.complain(error)
+            return
+        bench.change(lambda _: None, partial(saved, name))
+
+    def saved(name: str) -> None:
+        bench.say(f"Saved {name}.", "added")
+        then()
+
+    def ask(name: str, *, is_offer: bool = False) -> None:
+        bench.footer.ask("Save as (.yaml or .json):", answered, name, is_offer=is_offer)
+
+    bench.remove_editor()
+    ask(f"patch.{bench.session.case.document_format}", is_offer=True)

@@ -1,0 +1,239 @@
+"""The keys that ask questions."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+
+from jpdebug.analysis.history import Anchor, Event, history
+from jpdebug.case.case import Case
+from jpdebug.case.secrets import masked
+from jpdebug.model import pointer
+from jpdebug.model.values import ABSENT, Hidden
+from jpdebug.model.words import count, short
+from jpdebug.session import Session
+from jpdebug.text.writer import dump
+from jpdebug.tui.actions.editor import take_text
+from jpdebug.tui.widgets.dialogs import POPUP_MARGIN, WIDEST_POPUP, Menu, Page, SourcePage, TimelineMenu, Way
+from jpdebug.tui.widgets.workbench import Workbench
+from jpdebug.view.excerpts import Excerpt, ValueLines, document_excerpt, patch_excerpt
+from jpdebug.view.history import ArrayTimeline, event_line, origin_line
+from jpdebug.view.lines import Line, width_of
+from jpdebug.view.narration import breadcrumb
+from jpdebug.view.nodes import AFTER, BEFORE, Node
+from jpdebug.view.viewer import changes_of
+
+_PAGE_MARGIN = 4
+
+
+def show_page(
+    bench: Workbench,
+    title: str,
+    prepare: Callable[[], Callable[[int], Sequence[Line]]],
+    enter: Way | None = None,
+    *,
+    is_popup: bool = False,
+) -> None:
+    """Both the slow analysis and its first layout happen in the job."""
+    outer = _popup_width(bench) if is_popup else bench.size.width
+    width, ways = outer - _PAGE_MARGIN, {"enter": enter} if enter else {}
+
+    def laid_out() -> Callable[[int], Sequence[Line]]:
+        content = lru_cache(1)(prepare())
+        content(width)
+        return content
+
+    def show(content: Callable[[int], Sequence[Line]]) -> None:
+        page = Page(title, content, ways)
+        if is_popup:
+            page.pop_up(outer, len(content(width)) + 3)
+        page.show(bench.app)
+
+    bench.work("Comparing", laid_out, show)
+
+
+def _popup_width(bench: Workbench) -> int:
+    return min(bench.size.width - POPUP_MARGIN, WIDEST_POPUP)
+
+
+def _crumb(bench: Workbench, node: Node) -> Line:
+    return breadcrumb(bench.viewer.scene.root.values[node.side], node.path(node.side))
+
+
+def why(bench: Workbench) -> None:
+    node, timeline = bench.viewer.scene.node, bench.viewer.run.timeline
+    anchor, heading = bench.viewer.anchor(node), _crumb(bench, node)
+
+    def show(found: tuple[Line, list[Event]]) -> None:
+        origin, events = found
+        steps = [0, *(event.step.number for event in events)]
+        selected = max(row for row, step in enumerate(steps) if step <= bench.viewer.step)
+        title = "Why" if events else "Why: no op touches this"
+        menu = Menu(
+            title,
+            heading,
+            len(steps),
+            lambda row, _: event_line(events[row - 1], bench.viewer.run.timeline) if row else origin,
+            "go to the op",
+            selected,
+        )
+        widest = max(map(width_of, [heading, *(menu.list.row(row, 200) for row in range(min(len(steps), 50)))]))
+        menu.shows_detail(is_cut := widest + 7 > _popup_width(bench) or len(steps) > 50)
+        menu.pop_up(min(max(widest + 7, 56), _popup_width(bench)), len(steps) + 4 + 2 * is_cut)
+        bench.app.push_screen(menu, lambda row: None if row is None else bench.go(steps[row]))
+
+    bench.work("Tracing", lambda: (origin_line(bench.viewer.run, anchor), list(history(timeline, anchor))), show)
+
+
+def timeline(bench: Workbench) -> None:
+    scene, timeline = bench.viewer.scene, bench.viewer.run.timeline
+    node = next((n for n in reversed([scene.root, *scene.node.lineage()]) if isinstance(n.value, list)), None)
+    if node is None:
+        bench.say("The timeline is for arrays: put the cursor on one, or on one of its elements.", "dim")
+        return
+    anchor, heading = bench.viewer.anchor(node), _crumb(bench, node)
+
+    def show(array: ArrayTimeline) -> None:
+        menu = TimelineMenu(array, bench.viewer, heading)
+        bench.app.push_screen(menu, lambda row: None if row is None else bench.go(array.steps[max(row - 1, 0)]))
+
+    bench.work("Tracing", lambda: ArrayTimeline(timeline, anchor), show)
+
+
+def watch(bench: Workbench) -> None:
+    node, run = bench.viewer.scene.node, bench.viewer.run
+    if watched := bench.viewer.watched_at(node):
+        del bench.viewer.watches[watched]
+        bench.say("No longer watched.")
+        return
+    anchor: Anchor = bench.viewer.anchor(node)
+
+    def watch(changes: set[int]) -> None:
+        bench.viewer.watches[anchor] = changes
+        place = short(node.path(node.side))
+        bench.say(f"Watching {place}. It changes at {count(len(changes), 'op')}, where c and C stop.")
+
+    bench.work("Tracing", lambda: changes_of(run, anchor), watch)
+
+
+def _value_text(bench: Workbench, node: Node, side: int) -> str:
+    value = node.values[side]
+    if isinstance(value, str) and not isinstance(value, Hidden):
+        return value
+    return dump(masked(value) if bench.viewer.run.case.hides_secrets else value, "json").decode().rstrip()
+
+
+def _show_value(bench: Workbench, title: str, then: Callable[[str], object] = lambda text: None) -> None:
+    node = bench.viewer.scene.node
+    side = bench.trees.index(bench.pane) if bench.pane in bench.trees else node.side
+    side = side if node.keys[side] is not None or not node.parent else node.side
+    heading = breadcrumb(bench.viewer.scene.root.values[side], node.path(side))
+    heading += [(f"  in {bench.viewer.titles[side]}; Tab there to the other tree for its value", "dim")] * (
+        node.mark == "changed"
+    )
+
+    def show(text: str) -> None:
+        then(text)
+        bench.app.push_screen(Page(title, lambda width: ValueLines(heading, text, width)))
+
+    bench.work("Formatting", lambda: _value_text(bench, node, side), show)
+
+
+def value(bench: Workbench) -> None:
+    _show_value(bench, "Value")
+
+
+def copy(bench: Workbench, what: str) -> None:
+    """Not every terminal lets a program set the clipboard, so what is copied is also shown."""
+    if what == "value":
+        _show_value(bench, "Value, copied if the terminal allows", bench.app.copy_to_clipboard)
+        return
+    node = bench.viewer.scene.node
+    bench.app.copy_to_clipboard(text := pointer.join(node.path(node.side)))
+    bench.notice = [[("Copied, if the terminal allows:", "accent")], [(text or '""', "bold")]]
+    bench.redraw()
+
+
+def compare(bench: Workbench) -> None:
+    from jpdebug.analysis.compare import compare, compare_types, has_merge_patch
+    from jpdebug.view.contrast import engine_report, type_report
+
+    run = bench.viewer.run
+    if has_merge_patch(run.case):
+        show_page(bench, "Types", lambda: partial(type_report, compare_types(run)), is_popup=True)
+    else:
+        show_page(bench, "Engines", lambda: partial(engine_report, compare(run)), is_popup=True)
+
+
+def then_and_now(bench: Workbench) -> None:
+    from jpdebug.view.contrast import then_and_now
+
+    run, number = bench.viewer.run, bench.viewer.step
+    if run.case.earlier:
+        show_page(bench, "Then and now", lambda: partial(then_and_now, run, number))
+    else:
+        bench.say("There is nothing earlier to compare with; open it with --since or --was.", "dim")
+
+
+def controller(bench: Workbench) -> None:
+    from jpdebug.view.contrast import controller_lines
+
+    run = bench.viewer.run
+    if not run.controller:
+        bench.say("No controller is involved; open the patch with --via.", "dim")
+        return
+
+    stored = run.controller.whole
+
+    def step_through() -> None:
+        if stored:
+            case = Case(stored.original, title=f"stored by {run.case.source.controller}", engine=run.engine).with_ops(
+                stored.ops
+            )
+            bench.post_message(Workbench.Opened(Session(case, bench.session.show_secrets)))
+
+    enter = ("step through the stored patch", step_through) if stored else None
+    show_page(bench, "Controller", lambda: partial(controller_lines, run), enter)
+
+
+def reveal(bench: Workbench) -> None:
+    show, editor = not bench.session.show_secrets, bench.editor
+
+    def revealed() -> None:
+        if editor and editor is bench.editor:
+            bench.show_editor(show or not bench.viewer.run.case.hides_secrets)
+            take_text(bench)
+
+    if show and not bench.viewer.run.case.hides_secrets and (editor is None or editor.display):
+        bench.say("No Secret is hidden here.", "dim")
+    else:
+        bench.change(lambda session: session.reveal(show), revealed)
+
+
+def source(bench: Workbench) -> None:
+    """It opens on the patch, or on the document where the op is written in no patch."""
+    run, number = bench.viewer.run, bench.viewer.step
+    forms = _documents(bench)
+    if run.timeline.ops:
+        patch = {"the patch": partial(patch_excerpt, run, number, bench.session.show_secrets)}
+        is_written = run.timeline.section_of(max(number, 1)).stage.patch is not None
+        forms = {**patch, **forms} if is_written else {**forms, **patch}
+
+    def show(excerpt: Excerpt) -> None:
+        bench.app.push_screen(SourcePage(excerpt, forms))
+
+    if forms:
+        bench.work("Formatting", next(iter(forms.values())), show)
+
+
+def _documents(bench: Workbench) -> dict[str, Callable[[], Excerpt]]:
+    """Only of a side that the trees show, so that a partial document never passes for a result."""
+    viewer, scene = bench.viewer, bench.viewer.scene
+    sides = (BEFORE,) if bench.pane is bench.trees[BEFORE] else (AFTER, BEFORE)
+    side = next((side for side in sides if viewer.instead_of_tree(side, 80) is None), None)
+    if side is None or scene.root.values[side] is ABSENT:
+        return {}
+    node = scene.node
+    while node.parent and node.keys[side] is None:
+        node = node.parent
+    title = viewer.titles[side] + f" op {viewer.step}" * (not viewer.is_whole)
+    text = partial(document_excerpt, viewer.run, title, scene.root.values[side], node.path(side))
+    return {"the document as YAML": partial(text, "yaml"), "the document as JSON": partial(text, "json")}

@@ -1,0 +1,160 @@
+"""An op or its patch as written, or the document, as text. Never what lies around a patch, which may be a token."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple, overload
+from weakref import WeakKeyDictionary
+
+from jpdebug.analysis.run import Run
+from jpdebug.case.secrets import masked
+from jpdebug.model.operation import Operation
+from jpdebug.model.values import Json, Path
+from jpdebug.model.words import printable
+from jpdebug.text.parsed import Format, Parsed
+from jpdebug.text.patch import Patch
+from jpdebug.text.source import SECRET_SIGNS, Source
+from jpdebug.text.writer import dump
+from jpdebug.view.lines import Line, coloured, wrapped
+
+_REACH = 300
+"""How far from an op its line's ends are looked for. A minified patch is one long line."""
+_MOST_OF_AN_OP = 20_000
+_names_a_secret: WeakKeyDictionary[Source, bool] = WeakKeyDictionary()
+
+
+class Excerpt(NamedTuple):
+    title: str
+    texts: Sequence[str] = ()
+    format: Format = "yaml"
+    first: int | None = None
+    """The number of its first line, where the lines are those of a file."""
+    marked: range = range(0)
+
+    def line(self, index: int, *, is_coloured: bool = True) -> Line:
+        text = self.texts[index].removesuffix("\r").replace("\t", "  ")
+        number = "" if self.first is None else f"{self.first + index:>{len(str(self.first + len(self.texts)))}} "
+        gutter = (f"{number}> ", "accent bold") if index in self.marked else (f"{number}  ", "dim")
+        return [gutter, *(coloured(text, self.format) if is_coloured else [(text, "")])]
+
+
+def place_of(op: Operation) -> tuple[Patch, int, int] | None:
+    """The patch that spells an op out, and from where to where in its text."""
+    origin = op.origin
+    if isinstance(origin, Patch):
+        patch, span = origin, origin.span(op.position)
+    else:
+        from jpdebug.stages.merge_origin import MergeOrigin
+
+        if not (isinstance(origin, MergeOrigin) and origin.patch):
+            return None
+        patch, span = origin.patch, origin.span(op.position)
+    return patch, span.key_start, span.end
+
+
+def is_withheld(run: Run, patch: Patch, show_secrets: bool) -> bool:
+    """Masking follows values, so text that may hold a Secret, even another object's, is not shown at all."""
+    if show_secrets:
+        return False
+    if (source := patch.source) not in _names_a_secret:
+        may_name = any(map(source.mentions, ("ecret", "ECRET", "tringData")))
+        _names_a_secret[source] = may_name and bool(re.search(SECRET_SIGNS, source.text))
+    return run.case.hides_secrets or _names_a_secret[source]
+
+
+def op_excerpt(run: Run, number: int, show_secrets: bool) -> Excerpt:
+    if number == 0:
+        return Excerpt("Source")
+    op = run.timeline.ops[number - 1]
+    place = place_of(op)
+    where = f"{op.file}:{op.line}" if op.file and op.line else op.file or "Source"
+    if place and not is_withheld(run, place[0], show_secrets):
+        patch, start, end = place
+        return _excerpt(where, patch, start, min(end, start + _MOST_OF_AN_OP))
+    why = "not as written, since it may hold a Secret" if place else "what it does, as an op"
+    return Excerpt(f"{where} ({why})", _dumped(run, op.raw, "yaml"))
+
+
+def patch_excerpt(run: Run, number: int, show_secrets: bool) -> Excerpt:
+    """All of the op's stage, with the op marked."""
+    number = min(max(number, 1), len(run.timeline.ops))
+    place = place_of(op := run.timeline.ops[number - 1]) if number else None
+    if not place or is_withheld(run, place[0], show_secrets):
+        return op_excerpt(run, number, show_secrets)
+    patch, start, end = place
+    stage, source = run.timeline.section_of(number).stage, patch.source
+    whole = patch.list_span(op.position) if op.origin is patch else patch.parsed.span(*stage.site)
+    first, last = (whole.start, whole.end) if whole else (start, end)
+    excerpt = _excerpt(patch.name, patch, first, last)
+    top = source.own_line(_extent(source.text, first, last)[0])
+    start, end = _extent(source.text, start, end)
+    return excerpt._replace(marked=range(source.own_line(start) - top, source.own_line(end) - top + 1))
+
+
+def line_at_fault(run: Run, index: int) -> int | None:
+    """In the text of the case's patch at `index`, the line of the first op with an error, or else with a warning."""
+    alarms = sorted((f for f in run.alarms if f.op), key=lambda finding: finding.severity != "error")
+    places = (place_of(run.timeline.ops[finding.op - 1]) for finding in alarms if finding.op)
+    patches = run.case.patches[index : index + 1]
+    return next((place[0].source.own_line(place[1]) for place in places if place and place[0] in patches), None)
+
+
+def document_excerpt(run: Run, title: str, document: Json, path: Path, format: Format) -> Excerpt:
+    """With the line of the node at `path` marked."""
+    texts = _dumped(run, document, format)
+    row = Parsed(Source.of_text("", "\n".join(texts)), spans_wanted=True).line(0, path) - 1
+    return Excerpt(f"{title}, as {format.upper()}", texts, format, 1, range(row, row + 1))
+
+
+def _dumped(run: Run, value: Json, format: Format) -> list[str]:
+    return dump(masked(value) if run.case.hides_secrets else value, format).decode().removesuffix("\n").split("\n")
+
+
+def _excerpt(title: str, patch: Patch, start: int, end: int) -> Excerpt:
+    source = patch.source
+    start, end = _extent(source.text, start, end)
+    is_in_lines = patch.file and source.line(end) - source.line(start) == source.own_line(end) - source.own_line(start)
+    first = source.line(start) if is_in_lines else None
+    return Excerpt(title, source.text[start:end].split("\n"), patch.parsed.format, first)
+
+
+def _extent(text: str, start: int, end: int) -> tuple[int, int]:
+    """A value with its indent, its dash and its comments, but with nothing else that shares its lines."""
+    end = start + len(text[start:end].rstrip())
+    if after := re.match(r",?[ \t]*(?:(?:#|//).*)?(?=\r?\n)", text[end : end + _REACH] + "\n"):
+        end += after.end()
+    *above, before = text[max(start - 5 * _REACH, 0) : start].split("\n")
+    if len(before) < _REACH and not before.strip(" \t-["):
+        start -= len(before)
+        del above[: start > 4 * _REACH]  # the first may be only the end of a line
+        while above and re.match(r"\s*(#|//|-\s*$)", above[-1]):
+            start -= len(above.pop()) + 1
+    return start, end
+
+
+class ValueLines(Sequence[Line]):
+    def __init__(self, heading: Line, text: str, width: int) -> None:
+        self._heading = [*wrapped([heading], width), []]
+        self._lines = text.split("\n")
+        if not text.replace("\n", "").isprintable():
+            self._lines = list(map(printable, self._lines))
+        self._width = max(width if text.isascii() else width // 2, 1)  # a character may be two cells wide
+        rows = ((len(line) - 1) // self._width + 1 or 1 for line in self._lines)
+        self._starts = list(accumulate(rows, initial=len(self._heading)))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    @overload
+    def __getitem__(self, index: int) -> Line: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Line]: ...
+    def __getitem__(self, index: int | slice) -> Line | list[Line]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        if index < len(self._heading):
+            return self._heading[index]
+        line = bisect_right(self._starts, index) - 1
+        start = (index - self._starts[line]) * self._width
+        return [(self._lines[line][start : start + self._width], "")]

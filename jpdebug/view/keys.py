@@ -1,0 +1,235 @@
+"""Every key. The bindings, the footer, the help, the command palette and the docs are all made from this table."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from jpdebug.case.case import Story
+from jpdebug.view.lines import Line, paragraphs, wrapped
+from jpdebug.view.op_list import OP_LEGEND
+from jpdebug.view.outline import LEGEND
+from jpdebug.view.viewer import Viewer
+
+
+class Action(NamedTuple):
+    name: str
+    """The function in `tui/actions` that does it, with its arguments; for another screen, its `action_` method."""
+    keys: str
+    """As Textual names them, separated by commas. A space separates the keys of a sequence."""
+    help: str
+    footer: str = ""
+    shown: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.shown or self.keys
+
+
+GROUPS: dict[str, tuple[Action, ...]] = {
+    "Step": (
+        Action("navigation.step(1)", "right_square_bracket", "next op, from any pane", "step", "]"),
+        Action("navigation.step(-1)", "left_square_bracket", "previous op", shown="["),
+        Action(
+            "navigation.finding(1)",
+            "right_curly_bracket",
+            "next error or warning; next note if there is none",
+            "finding",
+            "}",
+        ),
+        Action("navigation.finding(-1)", "left_curly_bracket", "previous error or warning", shown="{"),
+        Action("navigation.go_to_op", "colon", "go to an op by its number", shown=":"),
+        Action("navigation.toggle_breakpoint", "B", "set or clear a breakpoint on the op"),
+        Action("questions.watch", "W", "watch the node under the cursor, wherever it shifts"),
+        Action("navigation.resume(1)", "c", "continue to a breakpoint, a watched change, an error or a warning"),
+        Action("navigation.resume(-1)", "C", "continue backward"),
+    ),
+    "Move": (
+        Action("navigation.move(1)", "down,j", "down; in the op list, next op", shown="↓ j"),
+        Action("navigation.move(-1)", "up,k", "up; in the op list, previous op", shown="↑ k"),
+        Action("navigation.fold(True)", "right,l", "open the node or the stage, or go into it", shown="→ l"),
+        Action("navigation.fold(False)", "left,h", "close the node or the stage, or go to its parent", shown="← h"),
+        Action("navigation.fold(None)", "space", "open or close the node or the stage", "fold", "Space"),
+        Action("navigation.fold_stages", "Z", "close every stage of the op list, or open them all"),
+        Action("navigation.page(1)", "pagedown", "a page down", shown="PgDn"),
+        Action("navigation.page(-1)", "pageup", "a page up", shown="PgUp"),
+        Action("navigation.page(0.5)", "ctrl+d", "half a page down", shown="Ctrl-D"),
+        Action("navigation.page(-0.5)", "ctrl+u", "half a page up", shown="Ctrl-U"),
+        Action("navigation.end(-1)", "g,home", "to the top", shown="g Home"),
+        Action("navigation.end(1)", "G,end", "to the bottom", shown="G End"),
+        Action("navigation.pane(1)", "tab", "next pane", shown="Tab"),
+        Action("navigation.pane(-1)", "shift+tab", "previous pane", shown="Shift-Tab"),
+        Action("navigation.zoom", "z", "zoom the pane, or show them all again", "zoom"),
+        Action(
+            "navigation.search",
+            "slash",
+            "search the document, then the ops; or give op:text or a /pointer",
+            "search",
+            "/",
+        ),
+        Action("navigation.search_again(1)", "n", "next match", "next match"),
+        Action("navigation.search_again(-1)", "N", "previous match"),
+    ),
+    "Investigate": (
+        Action("questions.why", "w", "why: the history of the node", "why"),
+        Action("questions.timeline", "t", "timeline: the array at every step", "timeline"),
+        Action("questions.source", "s", "source: the patch as written, or the document as YAML or JSON", "source"),
+        Action("navigation.whole_patch", "a", "all of the patch at once: original against final"),
+        Action("navigation.only_changes", "o", "only what changed"),
+        Action("navigation.halves", "m", "a move as its two halves: the remove, the add, both", "halves"),
+        Action("questions.value", "enter", "the node's whole value", shown="Enter"),
+        Action("questions.copy('pointer')", "y p", "copy the node's pointer", shown="yp"),
+        Action("questions.copy('value')", "y y", "copy the node's value", shown="yy"),
+        Action("questions.compare", "E", "compare engines"),
+        Action(
+            "questions.then_and_now",
+            "b",
+            "before the change: what the op met then and meets now, with --since or --was",
+            "then and now",
+        ),
+        Action(
+            "questions.controller",
+            "v",
+            "what the controller stores or sends, beside what was written",
+            "controller",
+        ),
+        Action("changes.fixed_version", "V", "in a demo, switch to the version that fixed the fault", "fixed version"),
+        Action("questions.reveal", "R", "reveal or hide the values of Secrets", "reveal"),
+    ),
+    "Change": (
+        Action("changes.skip", "x", "skip the op, or run it again", "skip"),
+        Action("changes.fix", "f", "preview the fix, and accept it", "fix"),
+        Action("new_op.point('remove')", "d", "in a tree, write an op that removes the node", "remove"),
+        Action("new_op.point('replace')", "r", "in a tree, write an op that replaces the node", "replace"),
+        Action("new_op.point('add')", "A", "in a tree, write an op that adds to the node, or after it", "add"),
+        Action("new_op.point('move')", "M", "in a tree, write an op that moves or renames the node", "move"),
+        Action("editor.edit", "i", "edit the patch here", "edit"),
+        Action("editor.edit_outside", "e", "edit the patch in $EDITOR, at the op's line"),
+        Action("changes.travel('undo')", "u", "undo", "undo"),
+        Action("changes.travel('redo')", "ctrl+r", "redo", shown="Ctrl-R"),
+        Action("changes.save", "ctrl+s", "save the patch", "save", "Ctrl-S"),
+    ),
+    "Share and leave": (
+        Action("export.shrink_to_report", "S", "shrink to a bug report"),
+        Action("export.save_page", "H", "save the run as an HTML page that steps; Secrets stay masked"),
+        Action("export.save_screenshot", "P,f2", "save any screen as SVG; F2 does while you type", shown="P F2"),
+        Action("navigation.theme", "T", "dark or light theme"),
+        Action("navigation.choose", "p", "pick another patch or object of the input", "pick"),
+        Action("navigation.palette", "ctrl+p", "command palette", shown="Ctrl-P"),
+        Action("navigation.show_help", "question_mark,f1", "help", "help", "?"),
+        Action("navigation.back", "escape", "back; cancel what is running", shown="Esc"),
+        Action("navigation.leave", "q,ctrl+c", "quit", "quit", "q Ctrl-C"),
+        Action("navigation.suspend", "ctrl+z", "suspend", shown="Ctrl-Z"),
+    ),
+}
+ACTIONS = tuple(action for group in GROUPS.values() for action in group)
+LESSON_ACTIONS = GROUPS["In a lesson"] = (
+    Action("lesson.answer({key})", "1,2,3,4,5,6,7,8,9", "answer the question", shown="1-9"),
+    Action("lesson.onward", "enter,ctrl+n", "go on; Ctrl-N does too, even in the editor", shown="Enter"),
+    Action("lesson.hint", "ctrl+g", "show the exercise's hint", shown="Ctrl-G"),
+    Action("lesson.solution", "ctrl+o", "fill in the exercise's solution", shown="Ctrl-O"),
+    Action("lesson.save_answer", "ctrl+s", "save your answer to the exercise as a file", shown="Ctrl-S"),
+)
+BESIDE_THE_EDITOR = ("escape", "tab", "shift+tab", "f1", "f2", "ctrl+s", "ctrl+n", "ctrl+g", "ctrl+o")
+"""The keys above that keep their meaning while the editor has the others."""
+
+_MOVES = ("navigation.move", "navigation.page", "navigation.end")
+MOVES = tuple(a._replace(name=a.name.removeprefix("moving.")) for a in ACTIONS if a.name.startswith(_MOVES))
+CHOOSE = Action("choose", "enter", "open the row", shown="Enter")
+CLOSE = Action("close", "escape,q", "back", shown="Esc q")
+FILTER = Action("filter", "slash", "filter a list of folders or files", "filter", "/")
+FETCH = Action("fetch", "f", "when it is offered, fetch what a build needs from the network")
+PANS = (
+    Action("pan(-1)", "left,h", "pan a timeline or a text to the left", shown="← h"),
+    Action("pan(1)", "right,l", "pan to the right", "pan", "→ l"),
+)
+BROWSER_ACTIONS = (Action("parent", "left,h,backspace", "in the file browser, the folder above", "up", "← h"),)
+SOURCE_ACTIONS = (
+    Action("next_form", "s,tab", "in the source, the next form: patch, YAML, JSON", "next form", "s Tab"),
+    Action("copy", "y", "in the source, copy the text", "copy"),
+    *PANS,
+)
+GROUPS["In a list or on a page"] = (CHOOSE, CLOSE, FILTER, FETCH, *BROWSER_ACTIONS, *SOURCE_ACTIONS)
+PLAYGROUND_ACTIONS = GROUPS["In the playground"] = (
+    Action("step", "ctrl+r,f5", "step through the patch", "step through it", "Ctrl-R F5"),
+    Action("app.focus_next", "tab", "the other pane", "other pane", "Tab"),
+    Action("clear", "ctrl+l", "clear the pane", "clear the pane", "Ctrl-L"),
+    Action("app.pop_screen", "escape", "back; the text is kept", "back", "Esc"),
+)
+Hints = list[tuple[str, str]]
+_PAIRS = {"]": "[ ]", "}": "{ }", "→": "← →"}
+
+
+def hints_of(actions: Iterable[Action]) -> Hints:
+    hints = ((action.label.split()[0], action.footer) for action in actions if action.footer)
+    return [(_PAIRS.get(key, key), what) for key, what in hints]
+
+
+def keys_of(name: str) -> str:
+    return next(action.keys for action in ACTIONS if action.name == name)
+
+
+def hint_line(hints: Hints, width: int) -> Line:
+    """As many hints as fit, giving up those before the last two first."""
+    hints = list(hints)
+    while len(hints) > 2 and sum(len(keys) + len(what) + 3 for keys, what in hints) - 1 > width:
+        del hints[-3]
+    gap = " " * (2 + (sum(len(keys) + len(what) + 4 for keys, what in hints) <= width))
+    return [(" ", ""), *(piece for keys, what in hints for piece in ((keys, "accent bold"), (f" {what}{gap}", "dim")))]
+
+
+_ALWAYS_LAST = ("navigation.show_help", "navigation.leave")
+
+
+def offered(viewer: Viewer, *, in_tree: bool, in_stages: bool, is_zoomed: bool) -> list[Action]:
+    """The most useful first. A row with a footer word that is not named here is about the node under the cursor."""
+    run, session, scene = viewer.run, viewer.session, viewer.scene
+    case, step = run.case, run.timeline.step(viewer.step)
+    on_op, has_text = viewer.step > 0 and not viewer.is_whole, bool(case.patches)
+    is_unsaved, inputs = bool(session.unsaved), session.inputs
+    has_fix = has_text and any(finding.fix for finding in (*viewer.findings_here, *viewer.by_op.get(0, ())))
+    is_useful = {
+        "navigation.step(1)": viewer.last_step > 0,
+        "navigation.finding(1)": len(viewer.by_op) > (viewer.step in viewer.by_op),
+        "changes.fix": has_fix,
+        "changes.save": is_unsaved,
+        "changes.travel('undo')": is_unsaved or bool(session.skipped),
+        "questions.controller": bool(case.source.controller),
+        "changes.fixed_version": bool(case.story.fixed_in),
+        "questions.then_and_now": bool(case.earlier),
+        "questions.reveal": case.hides_secrets,
+        "navigation.search_again(1)": bool(viewer.sought),
+        "navigation.halves": on_op and step is not None and step.kind == "move" and not step.failure,
+        "questions.why": True,
+        "questions.timeline": any(isinstance(node.value, list) for node in (scene.root, *scene.node.lineage())),
+        "questions.source": True,
+        "navigation.zoom": True,
+        "changes.skip": on_op and case.source.has_written_ops and not in_tree,
+        "navigation.fold(None)": scene.node.has_children and scene.cursor > 0 if in_tree else in_stages,
+        "editor.edit": has_text and not case.hides_secrets,
+        "navigation.search": True,
+        "navigation.choose": bool(inputs and (len(inputs.choices) > 1 or inputs.has_others)),
+    }
+    rows = {action.name: action for action in ACTIONS if action.footer}
+    useful = [rows[name] for name, holds in is_useful.items() if holds]
+    if in_tree:
+        place = useful.index(rows["questions.why"])
+        useful[place:place] = [row for name, row in rows.items() if name not in (*is_useful, *_ALWAYS_LAST)]
+    if is_zoomed:
+        useful.remove(rows["navigation.zoom"])
+        useful.insert(0, rows["navigation.zoom"]._replace(footer="unzoom"))
+    return [*useful, *(rows[name] for name in _ALWAYS_LAST)]
+
+
+def help_lines(story: Story, width: int) -> list[Line]:
+    told: list[Line] = [*paragraphs(story.text), [(story.link, "accent")], []] if story.text else []
+    lines: list[Line] = [
+        *told,
+        [("Step with ] and [. The trees show the document before and after the op, and the pane below says why.", "")],
+        [("When a finding offers a fix, f previews it, Enter accepts it and Ctrl-S saves the file.", "")],
+    ]
+    lines = wrapped(lines, width, 0)
+    sections = {title: [(a.label, "accent", a.help) for a in actions] for title, actions in GROUPS.items()}
+    for title, entries in {**sections, "Signs in the trees": LEGEND, "Signs in the op list": OP_LEGEND}.items():
+        lines += [[], [(title, "bold")]]
+        rows: list[Line] = [[(f"  {keys:<10}", f"{role} bold"), (meaning, "")] for keys, role, meaning in entries]
+        lines += wrapped(rows, width, 12)
+    return lines

@@ -87,6 +87,7 @@ def _hide_own(case: Case) -> Case:
     whole = any(at(op.raw, "path") == "/kind" and at(op.raw, "value") == "Secret" for op in ops)
     desired = case.source.drift.desired if case.source.drift else ABSENT
     whole = whole or any(is_secret(value) for value in (case.document, desired, *merges))
+    whole = whole or any(patch.source.is_for_secret for patch in case.patches)
     whole = whole or any(map(_reviews_a_secret, case.every_text))
     places: set[Path] = {()} if whole else set(_secrets_in(case.document, ()))
     brought = [op for op in ops if b'"Secret"' in encode(op.raw) and any(True for _ in _secrets_in(op.raw, ()))]

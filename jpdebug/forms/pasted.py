@@ -100,7 +100,10 @@ def _body(source: Source, start: int, sent: Sent, text: str) -> Source:
     keeps_lines = text.count("\n") == source.text.count("\n", sent.start, sent.end)
     respell = partial(_respelled, source, start, sent)
     embedding = Embedding(source, sent.start, sent.end, "lines" if keeps_lines else "bare", False, text, (), respell)
-    return Source.of_text(source.name, text, embedding)
+    body = Source.of_text(source.name, text, embedding)
+    command = f"{source.text[start : sent.start]} {source.text[sent.end : source.line_end(sent.end)]} {sent.url}"
+    body.is_for_secret = bool(re.search(r"(?i)(?:\s|/)secrets?[\s/]", command))
+    return body
 
 
 def _respelled(source: Source, start: int, sent: Sent, body: str) -> str:

@@ -74,6 +74,8 @@ class Source:
         """For a patch, the text that says what it is applied to."""
         self.may_meet_secret = False
         """For a patch, whether it may be aimed at a Secret that no text at hand shows."""
+        self.is_for_secret = False
+        """For a patch, whether the command that sends it names a Secret."""
         self._mentions: dict[str, bool] = {}
         self.pipe: Pipe | None = None
         """Where more of it is still coming."""
@@ -197,5 +199,6 @@ class Source:
         if encoding in ("utf-16", "utf-32"):
             text, encoding = "\ufeff" + text, encoding + ("-le" if self.data[0] == 0xFF else "-be")
         revised = Source(self.name, text.encode(encoding), self.path, self.embedding)
+        revised.is_for_secret = self.is_for_secret
         revised.patches, revised.may_meet_secret = self.patches, self.may_meet_secret
         return revised

@@ -149,3 +149,22 @@ def test_an_edit_on_a_document_is_saved_if_a_build_applies_the_patch_to_it_alone
     session = inputs.open(inputs.choices[0])
     session.edit(0, OP.replace("shop:2", "shop:3"))
     assert session.save() and "shop:3" in patch.read_text()
+
+
+def test_an_argo_application_with_several_sources_stops_an_edit_to_its_component(cli, write):
+    thing = {"apiVersion": "example.com/v1", "kind": "Thing", "metadata": {"name": "t"}}
+    sources = [{"path": "b", "kustomize": {"components": ["../part"]}}]
+    patch = "- {op: remove, path: /l/0}\n"
+    write(
+        {
+            "a/kustomization.yaml": "resources: [t.yaml]\ncomponents: [../part]\n",
+            "a/t.yaml": thing | {"l": ["x", "y"]},
+            "b/kustomization.yaml": "resources: [t.yaml]\n",
+            "b/t.yaml": thing | {"l": ["y", "x"]},
+            "part/kustomization.yaml": "kind: Component\npatches: [{path: p.yaml, target: {kind: Thing}}]\n",
+            "part/p.yaml": patch,
+            "app.yaml": {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "spec": {"sources": sources}},
+        }
+    )
+    assert "app.yaml uses the patch too" in cli("fix a --guard --write").err
+    assert Path("part/p.yaml").read_text() == patch

@@ -86,3 +86,9 @@ def test_documents_and_patches_are_whole_and_show_secrets_unmasks(cli):
     assert "swordfish" in cli("apply doc patch --format yaml", doc=SECRET, patch=PATCHES[0]).out
     assert "swordfish" in cli("fix doc patch --format yaml").out
     assert "hunter2" in cli("trace doc patch --show-secrets").out
+
+
+def test_a_command_that_names_a_secret_is_masked_whatever_the_document(cli):
+    command = """kubectl patch secret db -p '{"data": {"pw": "hunter2"}}' --type merge"""
+    told = cli("trace doc command", doc={"data": {"pw": "swordfish"}}, command=command).out
+    assert "<hidden>" in told and "hunter2" not in told and "swordfish" not in told

@@ -14,6 +14,7 @@ from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree
 from jpdebug.forms.table import load
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError
+from jpdebug.model.values import walk
 from jpdebug.repository.builder import new_plan
 from jpdebug.repository.gitops import plan_of, settings_in
 from jpdebug.text.files import file_id
@@ -111,8 +112,20 @@ class _Search:
             if named & ids or named & set(map(file_id, self._homes.keys() - {folder})):
                 return User(name, ids, partial(_refuse, "its kustomization cannot be read"))
             return None
+        if not is_kustomization and self._has_unread_use(file):
+            reason = "jpdebug does not build an Argo CD ApplicationSet, or an Application with several sources"
+            return User(name, ids, partial(_refuse, reason))
         used = ids & {file_id(path) for plan in plans for path in _own_patch_files(plan)}
         return User(name, used, partial(self._read, file, plans)) if used else None
+
+    def _has_unread_use(self, file: str) -> bool:
+        """Tell whether an Argo CD object names one of the components, in a place that no plan is made from."""
+        components = set(map(os.path.basename, self._homes))
+        for path, entry in walk(self._tree.parsed(file).values):
+            is_entry = path[-3:-1] == ("kustomize", "components") and path[1:-3] != ("spec", "source")
+            if is_entry and ("{{" in str(entry) or os.path.basename(os.path.normpath(str(entry))) in components):
+                return True
+        return False
 
     def _plans(self, file: str, request: Request) -> list[Plan]:
         if os.path.basename(file) in KUSTOMIZATION_FILES:

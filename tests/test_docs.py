@@ -60,7 +60,7 @@ def test_demos_and_lessons_run_from_a_wheel(folder):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
     [wheel] = folder.glob("*.whl")
     shutil.unpack_archive(wheel, "site", "zip")
-    program = "import jpdebug.cli.main as m, jpdebug.inputs.bundled as b; print(b.ROOT, flush=True)"
+    program = "import jpdebug.cli.main as m, jpdebug.forms.bundled as b; print(b.ROOT, flush=True)"
     program += "; m.main(['demo']); m.main(['learn']); m.main(['demo', '--format', 'html'])"
     done = subprocess.run([sys.executable, "-c", program], cwd="site", capture_output=True, text=True, check=True)
     assert Path(done.stdout.splitlines()[0]) == Path("site/jpdebug/samples").resolve()

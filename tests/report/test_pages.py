@@ -7,7 +7,7 @@ import pytest
 
 from jpdebug.forms import bundled
 from jpdebug.lessons.lesson_file import open_lesson
-from tests.inputs.test_captures import entry
+from tests.forms.test_captures import entry
 from tests.support.app import on_files, on_values, piloted
 from tests.support.captures import add, delta, events, remove, replace, snapshot
 

@@ -5,7 +5,7 @@ import pytest
 
 from jpdebug.case.request import Request
 from jpdebug.session import Inputs
-from tests.inputs.test_kustomize import DEPLOYMENT, built
+from tests.kustomize.test_kustomize import DEPLOYMENT, built
 from tests.support.cases import ROOT
 
 pytestmark = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")

@@ -6,7 +6,7 @@ import pytest
 
 from jpdebug.kustomize.copies import Scratch
 from jpdebug.model.errors import InputError
-from tests.inputs.test_kustomize import DEPLOYMENT, built
+from tests.kustomize.test_kustomize import DEPLOYMENT, built
 
 needs_kustomize = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")
 

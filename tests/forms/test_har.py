@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.inputs.test_captures import entry
+from tests.forms.test_captures import entry
 from tests.support.captures import add, delta, events, remove, replace, run_input, snapshot
 
 START = {"l": ["a", "b", "c", "d"], "n": 0}

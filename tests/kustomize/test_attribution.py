@@ -9,7 +9,7 @@ from jpdebug.engine.timeline import Timeline
 from jpdebug.kustomize import probes as watching
 from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.plan import Plan
-from tests.inputs.test_kustomize import built
+from tests.kustomize.test_kustomize import built
 
 pytestmark = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")
 

@@ -1,8 +1,9 @@
-"""JSON Merge Patch and kubectl's strategic merge, worked out as ops."""
+"""JSON Merge Patch and kubectl's strategic merge, as ops that each have a place in the patch and a reason."""
 
-from collections.abc import Hashable
-from typing import Final
+from collections.abc import Hashable, Iterator
+from typing import Final, NamedTuple
 
+from jpdebug.elements.keys import label
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join
 from jpdebug.model.schema import Shape, shape_of
@@ -23,7 +24,73 @@ class RefusalError(Exception):
         self.variant, self.place = variant, place
 
 
+class MergeOp(NamedTuple):
+    """A raw op, the place in the merge patch that brings it about, and why the merge does that."""
+
+    raw: Json
+    place: Path
+    reason: str
+
+
+class Cursor(NamedTuple):
+    """A node of the document at `path`, and its counterpart at `place` in the patch."""
+
+    shape: Shape | None
+    path: Path = ()
+    place: Path = ()
+    reason: str = ""
+    """Why the node changes. Inside an item of a merged list, this says how the item was picked."""
+
+    @property
+    def name(self) -> str | int:
+        return self.path[-1]
+
+    def member(self, name: str) -> "Cursor":
+        shape = self.shape.member(name) if self.shape else None
+        return Cursor(shape, (*self.path, name), (*self.place, name), self.reason)
+
+    def item(self, index: int, item: Json, place: Path) -> "Cursor":
+        reason = ""
+        if self.shape and self.shape.merge_key:
+            reason = f"the {self.name} list merges by {self.shape.merge_key}, which picks {label(item)}"
+        return Cursor(self.shape.items if self.shape else None, (*self.path, index), place, reason)
+
+    def because(self, reason: str) -> "Cursor":
+        return self._replace(reason=reason)
+
+    def under(self, directive: str) -> "Cursor":
+        """Return the same member, as changed by a directive that stands beside it in the patch."""
+        return self._replace(place=(*self.place[:-1], directive), reason=asked_by(directive))
+
+
+NULL_DELETES: Final = "null deletes"
+
+
+def asked_by(directive: str) -> str:
+    return f"{directive} asks for this"
+
+
+def why_moved(array: Cursor) -> str:
+    return f"the items of {array.name} take the order in which the patch names them"
+
+
+def why_added(array: Cursor, *, is_last: bool) -> str:
+    merge_key = array.shape.merge_key if array.shape else None
+    reason = f"the {array.name} list merges by {merge_key or 'value'}, and no item matches"
+    return reason if is_last else f"{reason}; a new item lands ahead of those that the patch does not name"
+
+
+def why_replaced(array: Cursor) -> str:
+    return f"the {array.name} list has no merge key, so it is replaced whole"
+
+
 def merge_ops(document: Json, patch: Json, *, strategic: bool) -> list[Json]:
+    """Return the raw ops that do what a merge patch does."""
+    return [op.raw for op in placed_ops(document, patch, strategic=strategic)]
+
+
+def placed_ops(document: Json, patch: Json, *, strategic: bool) -> list[MergeOp]:
+    """Return the ops of a merge patch with their places and reasons. Raise RefusalError if kubectl would refuse it."""
     is_kubernetes = is_kubernetes_object(document)
     shape = shape_of(document) if strategic else None
     if strategic and shape is None:
@@ -34,7 +101,7 @@ def merge_ops(document: Json, patch: Json, *, strategic: bool) -> list[Json]:
         hint = "This is a list of ops, so use --type json." if is_op_list(patch) else f"This is {type_name(patch)}."
         raise RefusalError("form", (), f"kubectl takes only an object as a merge patch. {hint}")
     merge = _Merge(strategic, is_kubernetes)
-    result = merge.value(document, patch, shape, (), ())
+    result = merge.value(document, patch, Cursor(shape))
     if is_kubernetes and at(result, "kind") in (ABSENT, ""):
         place = (PATCH,) if PATCH in patch else ("kind",)
         raise RefusalError("kind", place, "the patch leaves the object without its kind, which kubectl refuses.")
@@ -42,50 +109,57 @@ def merge_ops(document: Json, patch: Json, *, strategic: bool) -> list[Json]:
 
 
 def merges(shape: Shape | None) -> bool:
-    """Whether a strategic merge patch merges this list. It replaces any other."""
+    """Tell whether a strategic merge patch merges this list. It replaces any other."""
     return shape is not None and "merge" in shape.strategies
 
 
 def key_of(item: Json, merge_key: str | None) -> Hashable:
-    """What an item of a merged list is matched by: its merge key, or in a list of scalars, itself."""
+    """Return what an item of a merged list is matched by: its merge key, or in a list of scalars, itself."""
     value = at(item, merge_key) if merge_key else item
     return type_name(value), repr(value) if isinstance(value, CONTAINERS) else value
 
 
 class _Merge:
-    """Each method returns the merged value, and notes the ops that make it.
-
-    `path` is where a value is in the document, and `place` where its counterpart is in the patch.
-    """
+    """One merge. Each method returns the merged value, and records the ops that make it."""
 
     def __init__(self, strategic: bool, as_kubectl: bool) -> None:
-        self.ops: list[Json] = []
-        self._strategic, self._as_kubectl = strategic, as_kubectl
+        self.ops: list[MergeOp] = []
+        self._strategic = strategic
+        self._as_kubectl = as_kubectl
 
-    def value(self, old: Json, new: Json, shape: Shape | None, path: Path, place: Path) -> Json:
+    def value(self, old: Json, new: Json, here: Cursor) -> Json:
         if not (isinstance(new, CONTAINERS) and type_name(old) == type_name(new)):
+            if self._strategic and at(new, PATCH) is not ABSENT:
+                here = here.because(asked_by(PATCH))
             keeps_nulls = isinstance(old, dict) and not self._strategic
-            return self._set(old, new if keeps_nulls else self._created(new), path)
+            return self._set(old, new if keeps_nulls else self._created(new), here)
         if not self._strategic:
-            is_object = isinstance(new, dict)
-            return self._object(old, new, None, path, place) if is_object else self._set(old, self._created(new), path)
-        if shape is None:
-            raise _unknown_field(place)
+            if isinstance(new, dict):
+                return self._object(old, new, here)
+            return self._set(old, self._created(new), here.because("a merge patch replaces a list whole"))
+        if here.shape is None:
+            raise _unknown_field(here.place)
         if isinstance(new, list):
-            return self._list(old, new, shape, path, place) if merges(shape) else self._set(old, new, path)
-        if "replace" in shape.strategies:
-            return self._set(old, new, path)
-        return self._object(old, new, shape, path, place)
+            if merges(here.shape):
+                return self._list(old, new, here, here.shape.merge_key)
+            return self._set(old, new, here.because(why_replaced(here)))
+        if "replace" in here.shape.strategies:
+            return self._set(old, new, here)
+        return self._object(old, new, here)
 
-    def _set(self, old: Json, new: Json, path: Path) -> Json:
-        if not equal(old, new):
-            self.ops.append(
-                raw_op("remove" if new is ABSENT else "add" if old is ABSENT else "replace", join(path), new)
-            )
+    def _set(self, old: Json, new: Json, here: Cursor) -> Json:
+        if equal(old, new):
+            return new
+        kind = "replace"
+        if new is ABSENT:
+            kind = "remove"
+        elif old is ABSENT:
+            kind = "add"
+        self.ops.append(MergeOp(raw_op(kind, join(here.path), new), here.place, here.reason))
         return new
 
     def _created(self, value: Json, *, keeps_nulls: bool = False) -> Json:
-        """What is left of a value that has nothing to merge with."""
+        """Return what is left of a value that has nothing to merge with."""
         if isinstance(value, list) and self._as_kubectl:
             items = (self._created(item, keeps_nulls=keeps_nulls) for item in value)
             return [item for item in items if item is not ABSENT]
@@ -96,116 +170,151 @@ class _Merge:
         members = ((key, self._created(child, keeps_nulls=keeps_nulls)) for key, child in value.items())
         return {key: child for key, child in members if child is not ABSENT and (keeps_nulls or child is not None)}
 
-    def _object(self, old: Json, patch: Json, shape: Shape | None, path: Path, place: Path) -> Json:
+    def _object(self, old: Json, patch: Json, here: Cursor) -> Json:
         if self._strategic and PATCH in patch:
             rest = {key: child for key, child in patch.items() if key != PATCH}
-            return self._set(old, rest if _directive(patch, place) == "replace" else {}, path)
+            is_replaced = _directive(patch, here.place) == "replace"
+            return self._set(old, rest if is_replaced else {}, here.because(asked_by(PATCH)))
         result = dict(old)
-        for key in _unretained(old, patch, place) if self._strategic and RETAIN in patch else ():
-            result[key] = self._set(old[key], ABSENT, (*path, key))
+        if self._strategic and RETAIN in patch:
+            for key in _unretained(old, patch, here.place):
+                member = here.member(key)
+                member = member.because(NULL_DELETES) if key in patch else member.under(RETAIN)
+                result[key] = self._set(old[key], ABSENT, member)
         for key, new in patch.items():
-            name = key.partition("/")[2] if self._strategic and key.startswith((ORDER, DELETE_FROM)) else key
-            was, inner = result.get(name, ABSENT), shape.member(name) if shape else None
             if self._strategic and (key == RETAIN or ORDER + key in patch):
                 continue
-            if name != key and key.startswith(ORDER):
-                result[name] = self._in_set_order(was, patch, name, inner, (*path, name), place)
+            is_directive = self._strategic and key.startswith((ORDER, DELETE_FROM))
+            name = key.partition("/")[2] if is_directive else key
+            was, member = result.get(name, ABSENT), here.member(name)
+            if is_directive and key.startswith(ORDER):
+                result[name] = self._in_set_order(was, patch.get(name, ABSENT), new, member)
             elif new is None:
-                result[name] = self._set(was, ABSENT, (*path, name))
-            elif name == key:
-                result[name] = self.value(was, new, inner, (*path, name), (*place, key))
+                result[name] = self._set(
+                    was, ABSENT, member.under(key) if is_directive else member.because(NULL_DELETES)
+                )
+            elif not is_directive:
+                result[name] = self.value(was, new, member)
             elif isinstance(was, list) and isinstance(new, list):
-                doomed = {key_of(item, None) for item in new}
-                kept = {index: item for index, item in enumerate(was) if key_of(item, None) not in doomed}
-                result[name] = self._arranged(was, kept, list(kept), (*path, name))
+                result[name] = self._without(was, new, member.under(key))
         return {key: child for key, child in result.items() if child is not ABSENT}
 
-    def _in_set_order(self, old: Json, holder: Json, name: str, shape: Shape | None, path: Path, place: Path) -> Json:
-        order, new, here = holder[ORDER + name], holder.get(name, ABSENT), (*place, ORDER + name)
-        if not all(each is ABSENT or isinstance(each, list) for each in (order, old, new)):
-            raise RefusalError("order", here, f"{ORDER}{name} and {name} must both be lists.")
-        if shape is None:
-            raise _unknown_field((*place, name))
-        if not shape.merge_key and any(isinstance(item, dict) for item in order):
-            raise RefusalError("order", here, f"{name} has no merge key, so {ORDER}{name} cannot name its items.")
-        for index, item in enumerate(order):
-            _require_key(item, shape.merge_key, (*here, index))
-        named = [key_of(item, shape.merge_key) for item in order]
-        stated = [item for item in (new if new is not ABSENT else ()) if at(item, PATCH) is ABSENT]
-        remaining = iter(named)
-        if named and not all(key_of(item, shape.merge_key) in remaining for item in stated):
-            cause = f"{ORDER}{name} must name every item that the patch gives in {name}, and in the same order."
-            raise RefusalError("order", here, cause)
-        if named and stated and key_of(stated[-1], shape.merge_key) == named[-1] and _ends_in_directive(new):
-            raise RefusalError("order", here, f"with {ORDER}{name}, an item with $patch can come last only to delete.")
-        if [] in (old, new) and all(each in ([], ABSENT) for each in (old, new)):
-            raise RefusalError("order", here, f"{name} is empty, so {ORDER}{name} has nothing to put in order.")
-        if old is not ABSENT and (new is ABSENT or merges(shape)):
-            return self._list(old, [] if new is ABSENT else new, shape, path, (*place, name), named)
+    def _without(self, old: Json, unwanted: Json, here: Cursor) -> Json:
+        """Apply $deleteFromPrimitiveList."""
+        places = _places_by_key(unwanted, None, here.place)
+        for index in reversed(range(len(old))):
+            if place := places.get(key_of(old[index], None)):
+                self._set(old[index], ABSENT, Cursor(None, (*here.path, index), place, here.reason))
+        return [item for item in old if key_of(item, None) not in places]
+
+    def _in_set_order(self, old: Json, new: Json, order: Json, here: Cursor) -> Json:
+        """Merge a list that has a $setElementOrder."""
+        directive = here.under(f"{ORDER}{here.name}")
+        _check_order(old, new, order, directive)
+        merge_key = here.shape.merge_key if here.shape else None
+        named = [key_of(item, merge_key) for item in order]
         if new is ABSENT:
-            return ABSENT
-        items = self._created(new, keeps_nulls=True) if old is ABSENT else new
-        keys = {index: key_of(item, shape.merge_key) for index, item in enumerate(items)}
-        before = [] if old is ABSENT else [key_of(item, shape.merge_key) for item in old]
-        return self._set(old, [items[index] for index in _ordered(keys, named, before)], path)
+            if old is ABSENT:
+                return ABSENT
+            places = _places_by_key(order, merge_key, directive.place)
+            return self._list(old, [], directive, merge_key, named, places)
+        if old is not ABSENT and merges(here.shape):
+            return self._list(old, new, here, merge_key, named)
+        if old is ABSENT:
+            new, before = self._created(new, keeps_nulls=True), []
+        else:
+            here, before = here.because(why_replaced(here)), [key_of(item, merge_key) for item in old]
+        keys = {index: key_of(item, merge_key) for index, item in enumerate(new)}
+        return self._set(old, [new[index] for index in _ordered(keys, named, before)], here)
 
     def _list(
-        self, old: Json, patch: Json, shape: Shape, path: Path, place: Path, order: list[Hashable] | None = None
+        self,
+        old: Json,
+        patch: Json,
+        here: Cursor,
+        merge_key: str | None,
+        order: list[Hashable] | None = None,
+        order_places: dict[Hashable, Path] | None = None,
     ) -> Json:
-        merge_key = shape.merge_key
-        stated, deleted, is_replaced = _sorted_out(old, patch, merge_key, place)
-        items = dict(enumerate(item for _, item in stated) if is_replaced else enumerate(old))
+        """Merge a list by its key. `order_places` is given where the patch has only its $setElementOrder."""
+        stated, deleted, is_replaced = _sorted_out(old, patch, merge_key, (*here.place[:-1], here.name))
+        items = dict(enumerate(stated.values() if is_replaced else old))
         keys = {index: key for index, item in items.items() if (key := key_of(item, merge_key)) not in deleted}
         first = {key: index for index, key in reversed(keys.items())}
         if patch and not merge_key:
             keys = {index: key for index, key in keys.items() if first[key] == index}
-        before, named = list(keys.values()), []
-        for position, item in () if is_replaced else stated:
-            named.append(key := key_of(item, merge_key))
-            if (index := first.setdefault(key, len(items))) == len(items):
-                items[index], keys[index] = item, key
-            elif merge_key:
-                merge = self if index < len(old) else _Merge(True, True)  # a new item is added as it ends up
-                items[index] = merge._object(items[index], item, shape.items, (*path, index), (*place, position))
+        before = list(keys.values())
+        named = []
+        places = dict(order_places or {})
+        if not is_replaced:
+            for place, item in stated.items():
+                key = key_of(item, merge_key)
+                named.append(key)
+                places[key] = place
+                index = first.setdefault(key, len(items))
+                if index == len(items):
+                    items[index], keys[index] = item, key
+                elif merge_key:
+                    merge = self if index < len(old) else _Merge(True, True)  # a new item is added as it ends up
+                    items[index] = merge._object(items[index], item, here.item(index, items[index], place))
         wanted = _ordered(keys, named, before)
         if order is not None:
             # kubectl reuses the list's memory, so new items seem to have stood in the room that deleted ones left.
             seen = [key_of(item, merge_key) for item in old] if is_replaced else list(keys.values())[: len(old)]
             wanted = _ordered({index: keys[index] for index in wanted}, order, seen)
+        result = [items[index] for index in wanted]
         if is_replaced:
-            return self._set(old, [items[index] for index in wanted], path)
-        return self._arranged(old, items, wanted, path)
+            return self._set(old, result, here.because(asked_by(PATCH)))
 
-    def _arranged(self, old: Json, items: dict[int, Json], wanted: list[int], path: Path) -> Json:
-        """Removals, and then as few moves and inserts as give the order. An index past `old` is a new item's."""
-        kept = [index for index in wanted if index < len(old)]
-        for index in sorted(set(range(len(old))).difference(kept), reverse=True):
-            self.ops.append(raw_op("remove", join((*path, index))))
-        current, staying = sorted(kept), set(kept)
-        if current != kept:
-            from difflib import SequenceMatcher
-
-            blocks = SequenceMatcher(None, current, kept, autojunk=False).get_matching_blocks()
-            staying = {index for start, _, size in blocks for index in current[start : start + size]}
-        for position, index in enumerate(wanted):
-            if index in staying:
-                continue
-            source = current.index(index) if index < len(old) else None
-            if source is not None:
-                del current[source]
-            target = current.index(wanted[position - 1]) + 1 if position else 0
-            to = join((*path, "-" if target == len(current) else target))
-            current.insert(target, index)
+        for index in sorted(set(range(len(old))).difference(wanted), reverse=True):
+            key = key_of(old[index], merge_key)
+            if key in deleted:
+                gone = Cursor(None, (*here.path, index), deleted[key], asked_by(PATCH))
+            else:  # a repeated scalar
+                gone = Cursor(None, (*here.path, index), places.get(key, here.place))
+            self._set(old[index], ABSENT, gone)
+        for index, source, target in _arrivals(wanted, len(old)):
+            to = join((*here.path, target))
             if source is None:
-                self.ops.append(raw_op("add", to, items[index]))
-            elif source != target:
-                self.ops.append({"op": "move", "from": join((*path, source)), "path": to})
-        return [items[index] for index in wanted]
+                raw, reason = raw_op("add", to, items[index]), why_added(here, is_last=target == "-")
+            else:
+                raw = {"op": "move", "from": join((*here.path, source)), "path": to}
+                reason = why_moved(here) if order_places is None else here.reason
+            self.ops.append(MergeOp(raw, places.get(keys[index], here.place), reason))
+        return result
+
+
+def _places_by_key(items: Json, merge_key: str | None, place: Path) -> dict[Hashable, Path]:
+    return {key_of(item, merge_key): (*place, position) for position, item in enumerate(items)}
+
+
+def _arrivals(wanted: list[int], length: int) -> Iterator[tuple[int, int | None, int | str]]:
+    """Yield the fewest moves and inserts that put items into the wanted order, once the others have been removed.
+
+    Each is an item, the index that it leaves, and the index that it takes. An item from `length` on is new.
+    """
+    kept = [index for index in wanted if index < length]
+    current, staying = sorted(kept), set(kept)
+    if current != kept:
+        from difflib import SequenceMatcher
+
+        blocks = SequenceMatcher(None, current, kept, autojunk=False).get_matching_blocks()
+        staying = {index for start, _, size in blocks for index in current[start : start + size]}
+    for position, index in enumerate(wanted):
+        if index in staying:
+            continue
+        source = current.index(index) if index < length else None
+        if source is not None:
+            del current[source]
+        target = current.index(wanted[position - 1]) + 1 if position else 0
+        if source != target:
+            yield index, source, "-" if target == len(current) else target
+        current.insert(target, index)
 
 
 def _ordered(keys: dict[int, Hashable], named: list[Hashable], before: list[Hashable]) -> list[int]:
-    """The named items keep the patch's order. Another goes ahead of the next of them only if it stood before it."""
-    rank, stood = ({key: index for index, key in reversed(list(enumerate(each)))} for each in (named, before))
+    """Order the named items as the patch does. Another goes ahead of the next of them only if it stood before it."""
+    rank, stood = _first_indexes(named), _first_indexes(before)
     ours = sorted((index for index in keys if keys[index] in rank), key=lambda index: rank[keys[index]])
     others = sorted((index for index in keys if keys[index] not in rank), key=lambda index: stood.get(keys[index], -1))
     others.reverse()
@@ -217,31 +326,60 @@ def _ordered(keys: dict[int, Hashable], named: list[Hashable], before: list[Hash
     return result + others[::-1]
 
 
+def _first_indexes(keys: list[Hashable]) -> dict[Hashable, int]:
+    return {key: index for index, key in reversed(list(enumerate(keys)))}
+
+
 def _sorted_out(
     old: Json, patch: Json, merge_key: str | None, place: Path
-) -> tuple[list[tuple[int, Json]], set[Hashable], bool]:
-    """A merged list's plain items with their positions, the keys that it deletes, and whether it says to replace."""
+) -> tuple[dict[Path, Json], dict[Hashable, Path], bool]:
+    """Return a list's plain items by place, the place of each key that it deletes, and whether it says to replace."""
     kinds = {type_name(item) for item in (*old, *patch)}
     if len(kinds) > 1 or kinds & {"array", "null"} or (kinds == {"object"} and not merge_key):
         raise RefusalError("mixed", place, f"the items of {place[-1]} are not all of the type that this list merges.")
-    stated, deleted, is_replaced = [], set(), False
+    stated, deleted, is_replaced = {}, {}, False
     for position, item in enumerate(patch):
-        directive = _directive(item, (*place, position)) if at(item, PATCH) is not ABSENT else None
+        item_place = (*place, position)
+        directive = _directive(item, item_place) if at(item, PATCH) is not ABSENT else None
         if directive == "replace":
             is_replaced = True
             continue
-        _require_key(item, merge_key, (*place, position))
+        _require_key(item, merge_key, item_place)
         if directive:
-            deleted.add(key_of(item, merge_key))
+            deleted[key_of(item, merge_key)] = item_place
         else:
-            stated.append((position, item))
-    if merge_key and not is_replaced and any(at(item, merge_key) is ABSENT for item in old):
+            stated[item_place] = item
+    if is_replaced:
+        return stated, {}, True
+    if merge_key and any(at(item, merge_key) is ABSENT for item in old):
         raise RefusalError("no-key", place, f"{place[-1]} merges by {merge_key}, which an item in the document lacks.")
-    return stated, set() if is_replaced else deleted, is_replaced
+    return stated, deleted, False
 
 
-def _ends_in_directive(items: list[Json]) -> bool:
-    return [directive for item in items if (directive := at(item, PATCH)) != "delete"][-1:] != [ABSENT]
+def _check_order(old: Json, new: Json, order: Json, directive: Cursor) -> None:
+    """Raise RefusalError for a $setElementOrder that kubectl would refuse."""
+    name, place = directive.name, directive.place
+    if not all(each is ABSENT or isinstance(each, list) for each in (order, old, new)):
+        raise RefusalError("order", place, f"{ORDER}{name} and {name} must both be lists.")
+    if directive.shape is None:
+        raise _unknown_field((*place[:-1], name))
+    merge_key = directive.shape.merge_key
+    if not merge_key and any(isinstance(item, dict) for item in order):
+        raise RefusalError("order", place, f"{name} has no merge key, so {ORDER}{name} cannot name its items.")
+    for index, item in enumerate(order):
+        _require_key(item, merge_key, (*place, index))
+    if order and new is not ABSENT:
+        named = [key_of(item, merge_key) for item in order]
+        stated = [key_of(item, merge_key) for item in new if at(item, PATCH) is ABSENT]
+        remaining = iter(named)
+        if not all(key in remaining for key in stated):
+            cause = f"{ORDER}{name} must name every item that the patch gives in {name}, and in the same order."
+            raise RefusalError("order", place, cause)
+        undeleted = [item for item in new if at(item, PATCH) != "delete"]
+        if stated[-1:] == named[-1:] and at(undeleted[-1], PATCH) is not ABSENT:
+            raise RefusalError("order", place, f"with {ORDER}{name}, an item with $patch can come last only to delete.")
+    if [] in (old, new) and all(each in ([], ABSENT) for each in (old, new)):
+        raise RefusalError("order", place, f"{name} is empty, so {ORDER}{name} has nothing to put in order.")
 
 
 def _require_key(item: Json, merge_key: str | None, place: Path) -> None:

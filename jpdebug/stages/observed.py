@@ -9,11 +9,18 @@ from jpdebug.model.operation import Location, Operation, raw_op
 from jpdebug.model.values import Json
 
 
+def unguarded_diff(before: Json, after: Json) -> list[Json]:
+    return [raw for raw in diff(before, after) if raw["op"] != "test"]
+
+
 def changes(before: Json, after: Json, where: Location) -> list[Operation]:
-    return [Operation(raw, where) for raw in diff(before, after) if raw["op"] != "test"]
+    """Return the ops from one document to another, all with the same origin."""
+    return [Operation(raw, where) for raw in unguarded_diff(before, after)]
 
 
 class Observed(Stage):
+    """A change of which jpdebug saw only the two sides, such as a transformer's."""
+
     type = "transformer"
 
     def __init__(self, name: str, ops: Sequence[Operation] = ()) -> None:
@@ -21,7 +28,7 @@ class Observed(Stage):
 
 
 class Computed(Observed):
-    """Where the change is a known function of the document."""
+    """A change that is a known function of the document."""
 
     def __init__(self, name: str, where: Location, change: Callable[[Json], Json]) -> None:
         super().__init__(name)
@@ -32,7 +39,7 @@ class Computed(Observed):
 
 
 class Snapshot(Observed):
-    """Its ops reset the state, as a client would. So it has none where the replay agrees with it."""
+    """A whole state in a capture. Its ops reset the document, so it has none where the replay agrees with it."""
 
     def __init__(self, state: Json, where: Location, *, is_claim: bool) -> None:
         super().__init__("snapshot", [Operation(raw_op("replace", "", state), where)])

@@ -7,8 +7,10 @@ from jpdebug.analysis.run import Run
 from jpdebug.analysis.shrink.shrinker import shrink
 from jpdebug.case.case_file import case_data
 from jpdebug.case.secrets import hide_secrets
+from jpdebug.engine.timeline import Timeline
 from jpdebug.model.finding import Fix
 from jpdebug.session import Session
+from jpdebug.stages.merge import KustomizeMerge
 from jpdebug.view.narration import sentence
 from tests.support.cases import case_of, run_of
 
@@ -40,12 +42,29 @@ def in_server(**members):
 
 
 def test_each_op_has_its_line_and_its_reason():
-    told = [(step.op.line, sentence(step)) for step in run_of(POD, PATCH).timeline.steps]
-    assert [line for line, _ in told] == [3, 9, 11, 6]
+    lines = [(step.op.line, sentence(step)) for step in run_of(POD, PATCH).timeline.steps]
+    assert [line for line, _ in lines] == [3, 9, 11, 6]
     for (_, text), reason in zip(
-        told, ["null deletes", "replaced whole", "merges by name", "lands ahead"], strict=True
+        lines, ["null deletes", "replaced whole", "merges by name", "lands ahead"], strict=True
     ):
         assert reason in text
+
+
+def test_two_items_with_one_key_keep_their_own_lines():
+    patch = "spec:\n  containers:\n  - {name: server, image: web:2}\n  - {name: server, $patch: delete}\n"
+    removal, addition = run_of(POD, patch).timeline.steps
+    assert (removal.kind, removal.op.line, addition.kind, addition.op.line) == ("remove", 4, "add", 3)
+    assert "$patch asks for this" in sentence(removal)
+    assert "no item matches" in sentence(addition)
+
+
+def test_a_merge_that_was_only_observed_gets_the_same_lines_and_reasons():
+    run = run_of(POD, PATCH)
+    observed = Timeline(POD)
+    observed.append(KustomizeMerge(run.case.patches[0], 0, POD, run.result, ""))
+    assert [step.op.line for step in observed.steps] == [3, 9, 11, 6]
+    ours, theirs = (timeline.ops[0].origin.reasons for timeline in (run.timeline, observed))
+    assert (theirs[0], theirs[2:]) == (ours[0], ours[2:])  # a diff goes into the list that the merge replaces whole
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from jpdebug.model.words import did_you_mean
 
 class Quirk(Enum):
     # Reading the patch
+    """One way in which a real engine differs from the RFC."""
+
     NULL_PATCH = "a patch of null is an empty patch"
     OBJECT_PATCH = "a patch that is an object, not a list, does nothing"
     ANY_CASE_OP = "op names ignore letter case"
@@ -86,13 +88,20 @@ class Quirk(Enum):
 
 UNPREDICTABLE = frozenset(
     {
-        *(Quirk.SHARED_COPY, Quirk.EMPTY_TOKEN, Quirk.JAVASCRIPT),
-        *(Quirk.PADS_PARENTS, Quirk.SEARCHES_BY_MEMBER, Quirk.VARIABLES, Quirk.VALUE_FROM),
+        Quirk.SHARED_COPY,
+        Quirk.EMPTY_TOKEN,
+        Quirk.JAVASCRIPT,
+        Quirk.PADS_PARENTS,
+        Quirk.SEARCHES_BY_MEMBER,
+        Quirk.VARIABLES,
+        Quirk.VALUE_FROM,
     }
 )
 
 
 class Dialect(NamedTuple):
+    """An engine, described by its quirks."""
+
     name: str
     version: str
     quirks: frozenset[Quirk] = frozenset()
@@ -266,6 +275,8 @@ class Stop(Exception):
 
 
 class QuirkLog:
+    """A dialect's quirks, and which of them the running op has used."""
+
     def __init__(self, dialect: Dialect) -> None:
         self.quirks = dialect.quirks
         self.used: tuple[Quirk, ...] = ()
@@ -275,12 +286,12 @@ class QuirkLog:
         """The words under which JavaScript stored a value on an array, where only a later op can see it."""
 
     def copy(self) -> "QuirkLog":
-        twin = object.__new__(QuirkLog)
-        vars(twin).update(vars(self), lost_under=self.lost_under.copy())
-        return twin
+        copy = object.__new__(QuirkLog)
+        vars(copy).update(vars(self), lost_under=self.lost_under.copy())
+        return copy
 
     def uses(self, quirk: Quirk) -> bool:
-        """Ask only where the quirk would change the outcome: a yes is recorded as the reason."""
+        """Tell whether the dialect has a quirk, and record it if so. Ask only where it would change the outcome."""
         if quirk not in self.quirks:
             return False
         if quirk not in self.used:
@@ -288,6 +299,7 @@ class QuirkLog:
         return True
 
     def stop_on(self, quirk: Quirk) -> None:
+        """Stop the op if the dialect has this quirk."""
         if quirk in self.quirks:
             self.used += (quirk,)
             raise Stop(Failure("unknown" if quirk in UNPREDICTABLE else "rejected"))

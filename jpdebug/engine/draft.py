@@ -23,12 +23,13 @@ class Items(list[Json]):
 
 
 def ids_of(elements: list[Json]) -> Sequence[int]:
+    """Return the ids of an array's elements, in their present order."""
     ids: Sequence[int] | None = getattr(elements, "ids", None)
     return range(len(elements)) if ids is None else ids
 
 
 def index_of(elements: list[Json], element_id: int) -> int | None:
-    """Where an element is now, or None if it has left."""
+    """Return where an element is now, or None if it has left."""
     ids = ids_of(elements)
     if 0 <= element_id < len(ids) and ids[element_id] == element_id:
         return element_id
@@ -48,7 +49,7 @@ def index_of(elements: list[Json], element_id: int) -> int | None:
 
 
 def find(document: Json, identity: Identity) -> tuple[Path, Json]:
-    """The path and value of a node; if it is gone, the path of its nearest ancestor and ABSENT."""
+    """Return a node's path and value. If it is gone, return the path of its nearest ancestor and ABSENT."""
     path: list[str | int] = []
     for token in identity:
         key = index_of(document, token) if isinstance(document, list) and isinstance(token, int) else token
@@ -59,6 +60,7 @@ def find(document: Json, identity: Identity) -> tuple[Path, Json]:
 
 
 def identify(document: Json, path: Path) -> Identity:
+    """Return the identity of the node at a path."""
     identity = []
     for key in path:
         identity.append(ids_of(document)[key] if isinstance(key, int) else key)
@@ -67,7 +69,7 @@ def identify(document: Json, path: Path) -> Identity:
 
 
 def as_original(result: Json) -> Json:
-    """A copy with no identities, fit to be another run's original."""
+    """Return a copy with no identities, fit to be another run's original."""
     return map_scalars(result, lambda scalar: scalar)
 
 
@@ -81,13 +83,13 @@ class Draft:
         self._owned: dict[int, Json] = {}
 
     def snapshot(self) -> Json:
-        """The document now, safe from later writes."""
+        """Return the document as it is now, safe from later writes."""
         self._owned = {}
         self.copied = 0
         return self.root
 
     def freeze(self, value: Json) -> Json:
-        """One node, safe from later writes."""
+        """Return one node, safe from later writes."""
         owned = self._owned
         if id(value) in owned:
             del owned[id(value)]
@@ -171,17 +173,17 @@ def _printed_size(value: Json, level: int) -> int:
 
 
 class SizeLimit:
-    """Copies share their nodes, so thirty ops can describe a document that no machine could print."""
+    """Refuses a document that grows too far. Copies share nodes, so thirty ops can outgrow any machine."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._bytes = 0
 
     def of(self, draft: Draft) -> "SizeLimit":
-        """The same count, for a copy of the draft."""
-        twin = SizeLimit(draft)
-        twin._bytes = self._bytes
-        return twin
+        """Return the same count, for a copy of the draft."""
+        copy = SizeLimit(draft)
+        copy._bytes = self._bytes
+        return copy
 
     def admit(self, container: Json, level: int, number: int) -> None:
         """Check the nesting of a container that op `number` puts `level` deep."""

@@ -33,30 +33,33 @@ class Place:
         self.names = names
 
     def stop(self, kind: FailureKind, *further: str) -> Stop:
+        """Return the failure of an op that got this far."""
         return Stop(Failure(kind, self.member, self.path, self.identity, self.parent, (self.token, *further)))
 
     def effect(self, kind: EffectKind, key: Any, old: Json, new: Json = ABSENT) -> Effect:
-        """An effect on one of the parent's children."""
+        """Return an effect on one of the parent's children."""
         parent, path = self.parent, (*self.path, key)
         element_id = key if type(parent) is not Items or parent.ids is None else parent.ids[key]
         identity = path if self.identity is self.path and element_id == key else (*self.identity, element_id)
         return Effect(kind, path, identity, old, new, len(parent), self.names)
 
 
-def locate(root: Json, tokens: list[str], member: str, conduct: QuirkLog) -> Place:
+def locate(root: Json, tokens: list[str], member: str, log: QuirkLog) -> Place:
+    """Follow a pointer to its last token's parent, and raise Stop if there is none."""
     node = root
     path: list[Any] = []
     identity = path  # one list, until an element is found away from its first index
     names: Names = ()
     for token in tokens[:-1]:
-        key: Any = token if type(node) is dict and token in node else key_in(node, token, conduct)
+        key: Any = token if type(node) is dict and token in node else key_in(node, token, log)
         if key is None:
             place = Place(node, tuple(path), tuple(identity), token, member)
-            raise place.stop(why_missing(place, conduct), *tokens[len(path) + 1 :])
+            raise place.stop(why_missing(place, log), *tokens[len(path) + 1 :])
         element_id = key
         if type(node) is Items and node.ids is not None:
             element_id = node.ids[key]
-            identity = path[:] if identity is path and element_id != key else identity
+            if identity is path and element_id != key:
+                identity = path[:]
         if identity is not path:
             identity.append(element_id)
         path.append(key)
@@ -67,53 +70,53 @@ def locate(root: Json, tokens: list[str], member: str, conduct: QuirkLog) -> Pla
     return Place(node, reached, reached if identity is path else tuple(identity), tokens[-1], member, names)
 
 
-def key_in(parent: Json, token: str, conduct: QuirkLog) -> Any:
-    """The member name or index of an existing child, else None."""
+def key_in(parent: Json, token: str, log: QuirkLog) -> Any:
+    """Return the member name or index of an existing child, or None."""
     if isinstance(parent, dict):
         if token in parent:
             return token
     elif isinstance(parent, list) and (index := parse_index(token)) is not None and index < len(parent):
         return index
-    elif isinstance(parent, list) and "=" in token and Q.SELECTS_BY_MEMBER in conduct.quirks:
+    elif isinstance(parent, list) and "=" in token and Q.SELECTS_BY_MEMBER in log.quirks:
         member, _, wanted = token.partition("=")
         matches = [index for index, element in enumerate(parent) if at(element, member) == wanted]
-        if len(matches) == 1 and conduct.uses(Q.SELECTS_BY_MEMBER):
+        if len(matches) == 1 and log.uses(Q.SELECTS_BY_MEMBER):
             return matches[0]
-    elif isinstance(parent, list) or (isinstance(parent, str) and Q.INDEXES_STRINGS in conduct.quirks):
-        index = read_index(token, conduct)
-        if index is not None and -len(parent) <= index < 0 and conduct.uses(Q.NEGATIVE_INDEX):
+    elif isinstance(parent, list) or (isinstance(parent, str) and Q.INDEXES_STRINGS in log.quirks):
+        index = read_index(token, log)
+        if index is not None and -len(parent) <= index < 0 and log.uses(Q.NEGATIVE_INDEX):
             index += len(parent)
         if index is not None and 0 <= index < len(parent):
             if isinstance(parent, str):
-                conduct.uses(Q.INDEXES_STRINGS)
+                log.uses(Q.INDEXES_STRINGS)
                 if token != str(index):
-                    conduct.stop_on(Q.JAVASCRIPT)
+                    log.stop_on(Q.JAVASCRIPT)
             return index
     if "=" in token:
-        conduct.stop_on(Q.SEARCHES_BY_MEMBER)
-    if Q.JAVASCRIPT in conduct.quirks and parent is not None:
-        built_in = not isinstance(parent, dict) and (token in conduct.lost_under or _BUILT_IN.fullmatch(token))
+        log.stop_on(Q.SEARCHES_BY_MEMBER)
+    if Q.JAVASCRIPT in log.quirks and parent is not None:
+        built_in = not isinstance(parent, dict) and (token in log.lost_under or _BUILT_IN.fullmatch(token))
         if built_in or _INHERITED.fullmatch(token):
-            conduct.stop_on(Q.JAVASCRIPT)
+            log.stop_on(Q.JAVASCRIPT)
     return None
 
 
-def read_index(token: str, conduct: QuirkLog) -> int | None:
-    """The integer that the dialect sees in a token. What a negative one means is left to the caller."""
+def read_index(token: str, log: QuirkLog) -> int | None:
+    """Return the integer that the dialect sees in a token. What a negative one means is left to the caller."""
     index = parse_index(token)
-    if index is None and conduct.quirks and (match := _LOOSE_INDEX.fullmatch(token)):
+    if index is None and log.quirks and (match := _LOOSE_INDEX.fullmatch(token)):
         sign, digits = match.groups()
         index = parse_index(digits)
         if sign == "-" and index:
             return -index
-        return index if conduct.uses(Q.SIGNED_INDEX if sign else Q.LEADING_ZERO) else None
+        return index if log.uses(Q.SIGNED_INDEX if sign else Q.LEADING_ZERO) else None
     return index
 
 
-def why_missing(place: Place, conduct: QuirkLog) -> FailureKind:
+def why_missing(place: Place, log: QuirkLog) -> FailureKind:
     if isinstance(place.parent, dict):
         return "no-member"
     if not isinstance(place.parent, list):
         return "not-container"
-    index = read_index(place.token, conduct)
+    index = read_index(place.token, log)
     return "bad-index" if index is None or index < 0 else "past-end"

@@ -13,6 +13,8 @@ UNREADABLE = "(unreadable)"
 
 
 class Message(NamedTuple):
+    """Where one message stands in a capture."""
+
     number: int
     line: int | None = None
     time: str | None = None
@@ -27,14 +29,16 @@ class Message(NamedTuple):
 
     @property
     def title(self) -> str:
-        told = [
-            self.line and f"line {self.line}",
-            self.sequence is not None and f"seq {self.sequence}",
-            self.time,
-            self.sender and f"from {self.sender}",
-        ]
-        details = ", ".join(each for each in told if isinstance(each, str) and each)
-        return f"message {self.number} ({details})" if details else f"message {self.number}"
+        details = []
+        if self.line:
+            details.append(f"line {self.line}")
+        if self.sequence is not None:
+            details.append(f"seq {self.sequence}")
+        if self.time:
+            details.append(self.time)
+        if self.sender:
+            details.append(f"from {self.sender}")
+        return f"message {self.number} ({', '.join(details)})" if details else f"message {self.number}"
 
 
 StageType: TypeAlias = Literal["json", "merge", "strategic", "transformer"]
@@ -74,23 +78,24 @@ class Stage:
         """Set in a capture, where a stage that fails is rejected whole and the next one runs."""
 
     def ops(self, document: Json) -> Sequence[Operation]:
+        """Return the ops that this stage runs on the document."""
         return self.written
 
     def but(self, **members: Any) -> Self:
-        """A copy that differs in these members."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), **members)
-        return twin
+        """Return a copy that differs in these members."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **members)
+        return copy
 
     def reading(self, patch: Patch) -> "list[Stage]":
-        """The stages that a text gives in this one's place. Each message of a stream follows the last."""
+        """Return the stages that a text gives in this one's place. Each message of a stream follows the last."""
         return [
             self.but(
                 written=ops,
                 patch=patch,
                 name=self.name or patch.name,
                 follows=self.follows or index > 0,
-                message=self.message and Message(index + 1, ops[0].line if ops else None),
+                message=Message(index + 1, ops[0].line if ops else None) if self.message else None,
             )
             for index, ops in enumerate(patch.batches)
         ]

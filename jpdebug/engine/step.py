@@ -8,9 +8,10 @@ from jpdebug.model.operation import Operation
 
 
 class Step:
-    """A move has two effects, the removal and the arrival; a copy reads and then writes; a test only reads.
+    """What one op did.
 
-    A failed op has none, but in a capture: there its effects take back those of its message.
+    A move has two effects, the removal and the arrival. A copy reads and then writes, and a test only reads.
+    A failed op has none, except in a capture, where its effects take back those of its message.
     """
 
     __slots__ = ("effects", "failure", "kind", "number", "op", "quirks")
@@ -25,33 +26,34 @@ class Step:
         self.failure: Failure | None = None
 
     def of(self, op: Operation) -> "Step":
-        """The same run, of an equal op that was read anew."""
+        """Return the same step, for an equal op that was read anew."""
         if op is self.op:
             return self
-        twin = Step(self.number, op)
-        twin.kind, twin.effects, twin.quirks = self.kind, self.effects, self.quirks
-        return twin
+        copy = Step(self.number, op)
+        copy.kind, copy.effects, copy.quirks = self.kind, self.effects, self.quirks
+        return copy
 
     @property
     def target(self) -> Effect | None:
+        """Return the effect at the op's path."""
         return self.effects[-1] if self.effects and not self.failure else None
 
     @property
     def source(self) -> Effect | None:
-        """What a move or copy took."""
+        """Return the effect at the place that a move or copy took from."""
         if self.kind in ("move", "copy") and len(self.effects) > 1 and self.effects[0].kind in (READ, REMOVED):
             return None if self.failure else self.effects[0]
         return None
 
     @property
     def stays_in_array(self) -> bool:
-        """Whether this is a move that only changed an element's index."""
+        """Tell whether this is a move that only changed an element's index."""
         effects = self.effects
         return len(effects) == 2 and effects[1].kind == INSERTED and effects[0].identity == effects[1].identity
 
     @property
     def shifts(self) -> list[Shift]:
-        """The elements that changed index without being addressed."""
+        """Return the elements that changed index without being addressed."""
         resizes = [(effect, index) for effect in self.effects if effect.resizes and (index := effect.index) is not None]
         if self.stays_in_array:
             (effect, start), (_, end) = resizes
@@ -74,7 +76,7 @@ class Step:
 
 
 def writers(steps: Sequence[Step], identity: Identity) -> Iterator[tuple[Step, bool]]:
-    """The steps that brought a node's value here, latest first, each with whether it wrote the node itself.
+    """Yield the steps that brought a node's value here, latest first, and whether each wrote the node itself.
 
     The trail goes on through moves and copies, and ends at the op that held the value.
     """

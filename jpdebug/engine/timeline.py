@@ -11,6 +11,7 @@ from jpdebug.engine.draft import Draft
 from jpdebug.engine.machine import Machine
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.step import Step
+from jpdebug.engine.syntax import respelled
 from jpdebug.model.effect import READ, Failure
 from jpdebug.model.errors import stop_if_cancelled
 from jpdebug.model.operation import Operation, operations
@@ -36,6 +37,8 @@ class Section(NamedTuple):
 
 
 class Timeline:
+    """The stages that have run on a document, with a step for each op."""
+
     def __init__(
         self,
         document: Json,
@@ -62,7 +65,8 @@ class Timeline:
         """A malformed op is here even if `steps` has it as it was meant."""
         self.stopped: Step | None = None
         """The step after which nothing ran."""
-        self._goes_on, self._limit = goes_on, limit
+        self._goes_on = goes_on
+        self._limit = limit
         self._agreed = 0
         """How many ops are known to go as in the run that this one is like."""
         self._machine = Machine(document, dialect, first_number)
@@ -77,7 +81,7 @@ class Timeline:
     def append(
         self, stage: Stage, mask: Callable[[Operation], Operation] | None = None, like: "Timeline | None" = None
     ) -> None:
-        """`like` is a run from before an edit, whose steps are taken over as far as they still hold."""
+        """Run one more stage. `like` is a run from before an edit, whose steps are reused as far as they hold."""
         machine, done = self._machine, len(self.ops)
         is_running = self.stopped is None and len(self.steps) == done
         ops = stage.ops(machine.draft.snapshot()) if is_running and stage.type != "json" else stage.written
@@ -129,22 +133,22 @@ class Timeline:
                 self._due = number + _MIN_INTERVAL
 
     def _reject(self, failed: Step, first: int) -> None:
-        """The failed step's effects take back those of its message, and the message's later ops do not run."""
+        """Take back the effects of a failed op's message, and skip the message's later ops."""
         done = [effect for step in self.steps[first - 1 : -1] for effect in step.effects]
         failed.effects = self._machine.draft.undo(done)
         for op in self.ops[len(self.steps) : self._limit]:
             self._machine.skip(op)
 
     def _survives(self, stage: Stage, step: Step, failure: Failure) -> bool:
+        """Record a failure, and tell whether the run goes on. A malformed op is tried again as it was meant."""
         if stage.type == "transformer":  # it was observed on a document that an edit has since changed
             step.failure = None
             return True
         self.failures.append(step)
         if not self._goes_on or failure.kind == "unknown":
             return False
-        if failure.kind == "malformed" and stage.type == "json" and not stage.message and isinstance(step.op.raw, dict):
-            from jpdebug.engine.syntax import respelled
-
+        is_plain_patch = stage.type == "json" and not stage.message
+        if failure.kind == "malformed" and is_plain_patch and isinstance(step.op.raw, dict):
             meant = self._machine.retry(step.op.rewritten(respelled(step.op.raw, self._machine.draft.root)))
             if meant.failure and meant.failure.kind in ("malformed", "unknown"):
                 self.steps[-1] = step
@@ -153,17 +157,17 @@ class Timeline:
         return True
 
     def until_failure(self) -> "Timeline":
-        """The run as an engine would have it, of one that went on."""
+        """Return the run as an engine would have it, ending at the first failure."""
         if not self.failures:
             return self
-        twin = object.__new__(Timeline)
+        copy = object.__new__(Timeline)
         stopped = self.failures[0]
-        vars(twin).update(vars(self), stopped=stopped, steps=[*self.steps[: stopped.number - 1], stopped])
-        return twin
+        vars(copy).update(vars(self), stopped=stopped, steps=[*self.steps[: stopped.number - 1], stopped])
+        return copy
 
     @property
     def applied(self) -> int:
-        """How many ops ran to their end."""
+        """Return how many ops ran to their end."""
         return len(self.steps) - bool(self.stopped)
 
     @property
@@ -173,13 +177,16 @@ class Timeline:
     @property
     def outcome(self) -> Outcome:
         failure = self.failures[0].failure if self.failures else None
-        return "applied" if failure is None else "unknown" if failure.kind == "unknown" else "failed"
+        if failure is None:
+            return "applied"
+        return "unknown" if failure.kind == "unknown" else "failed"
 
     @property
     def result(self) -> Json:
-        """The patched document. A patch is atomic, so a run in which an op did not apply has none: ABSENT."""
-        has_gap = any(self.steps[step.number - 1].failure for step in self.failures) if not self.stopped else True
-        return ABSENT if has_gap or self.is_partial else self._machine.draft.snapshot()
+        """Return the patched document. A patch is atomic, so this is ABSENT if any op did not apply."""
+        if self.stopped or self.is_partial or any(self.steps[step.number - 1].failure for step in self.failures):
+            return ABSENT
+        return self._machine.draft.snapshot()
 
     def step(self, number: int) -> Step | None:
         return self.steps[number - 1] if 0 < number <= len(self.steps) else None
@@ -193,7 +200,7 @@ class Timeline:
         return self._checkpoints[bisect_right(self._checkpoints, number, key=itemgetter(0)) - 1]
 
     def after(self, number: int) -> Json:
-        """The document after so many ops."""
+        """Return the document after so many ops."""
         if number == len(self._machine.steps) == self.applied:
             return self._machine.draft.snapshot()
         return Playhead(self).peek(number)
@@ -208,7 +215,7 @@ class Playhead:
         self.draft = Draft(timeline.original)
 
     def peek(self, number: int) -> Json:
-        """The document after so many ops, valid until the playhead moves."""
+        """Return the document after so many ops, valid until the playhead moves."""
         number = min(number, self._timeline.applied)
         if not 0 <= number - self._number < _MIN_INTERVAL:
             start, document = self._timeline.checkpoint_before(number)
@@ -222,15 +229,15 @@ class Playhead:
         return self.draft.root
 
     def keep(self, number: int) -> Json:
-        """The document after so many ops, valid for good."""
+        """Return the document after so many ops, valid for good."""
         self.peek(number)
         return self.draft.snapshot()
 
 
 def parting(timeline: Timeline, other: Timeline) -> Step | None:
-    """The first step of `timeline` that goes otherwise in `other`, a run of the same ops."""
-    for step, twin in zip(timeline.steps, other.steps, strict=False):
-        if (step.quirks or twin.quirks) and _outline(step) != _outline(twin):
+    """Return the first step of `timeline` that goes differently in `other`, a run of the same ops."""
+    for step, other_step in zip(timeline.steps, other.steps, strict=False):
+        if (step.quirks or other_step.quirks) and _outline(step) != _outline(other_step):
             return step
     return None
 
@@ -242,7 +249,7 @@ def _outline(step: Step) -> object:
 
 
 def apply_raw(document: Json, raws: Sequence[Json], dialect: Dialect = RFC6902) -> Json:
-    """The result of a list of raw ops, or ABSENT."""
+    """Return the result of a list of raw ops, or ABSENT."""
     return Timeline(document, operations(raws), dialect).result
 
 
@@ -272,9 +279,13 @@ class _Tail(Sequence[Item]):
 
 
 def window(timeline: Timeline, section: int, failure: int, document: Json) -> Timeline:
-    """From a section on, which met `document` and had so many failures before it. Ops keep their numbers."""
-    done, twin = timeline.sections[section].numbers.start - 1, object.__new__(Timeline)
-    vars(twin).update(
+    """Return the timeline from a section on, with its ops numbered as before.
+
+    That section met `document`, and `failure` is how many failures came before it.
+    """
+    done = timeline.sections[section].numbers.start - 1
+    copy = object.__new__(Timeline)
+    vars(copy).update(
         vars(timeline),
         original=document,
         ops=_Tail(timeline.ops, done),
@@ -283,4 +294,4 @@ def window(timeline: Timeline, section: int, failure: int, document: Json) -> Ti
         failures=timeline.failures[failure:],
         _checkpoints=[(0, document)],
     )
-    return twin
+    return copy

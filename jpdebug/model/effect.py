@@ -55,7 +55,7 @@ class Effect:
 
     @property
     def resizes(self) -> bool:
-        """Whether an array grew or shrank by one."""
+        """Tell whether an array grew or shrank by one."""
         return self.kind == INSERTED or (self.kind == REMOVED and isinstance(self.path[-1], int))
 
 
@@ -69,7 +69,7 @@ class Shift(NamedTuple):
 
 
 def maker(element_id: int) -> int | None:
-    """The op that put an element into its array. The high bits tell one op's padding nulls apart."""
+    """Return the op that put an element into its array. The high bits tell one op's padding nulls apart."""
     return -element_id & 0xFFFFFFFF if element_id < 0 else None
 
 

@@ -12,6 +12,8 @@ MAX_BYTES: Final = 256 * 1024 * 1024
 MAX_DEPTH: Final = 200
 MAX_OPS: Final = 1_000_000
 _ORJSON_DEPTH: Final = 254
+WRAPPING: Final = _ORJSON_DEPTH - MAX_DEPTH
+"""How many brackets `encode_within_depth` puts on each side of a whole document."""
 
 
 class InputError(Exception):
@@ -42,7 +44,7 @@ def encode_within_depth(value: Json, what: str, level: int = 0) -> bytes:
 
     orjson stops at a fixed depth, so wrapping the value up to that depth makes it check ours at C speed.
     """
-    for _ in range(_ORJSON_DEPTH - MAX_DEPTH + level):
+    for _ in range(WRAPPING + level):
         value = [value]
     try:
         return encode(value)
@@ -52,15 +54,11 @@ def encode_within_depth(value: Json, what: str, level: int = 0) -> bytes:
         raise too_deep(what) from None
 
 
-WRAPPING: Final = _ORJSON_DEPTH - MAX_DEPTH
-"""How many brackets `encode_within_depth` puts on each side of a whole document."""
-
-
 is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
 
 
 class Cancelled(Exception):
-    pass
+    """The caller no longer wants the result of the work that is running."""
 
 
 def stop_if_cancelled() -> None:

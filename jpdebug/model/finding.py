@@ -27,6 +27,8 @@ class Splice(NamedTuple):
 
 
 class Fix(NamedTuple):
+    """A change that would mend a finding."""
+
     advice: str
     """One sentence that states the assumption and the change."""
     edits: Edits
@@ -85,11 +87,12 @@ class Finding(NamedTuple):
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort findings by op, and then by severity."""
     return sorted(findings, key=lambda finding: (finding.op or 0, SEVERITIES.index(finding.severity or "note")))
 
 
 def grouped_by_op(findings: Iterable[Finding]) -> dict[int, list[Finding]]:
-    """Those about no op are under 0, the original."""
+    """Group findings by their op's number. Those about no op are under 0."""
     groups: dict[int, list[Finding]] = {}
     for finding in findings:
         groups.setdefault(finding.op or 0, []).append(finding)
@@ -97,6 +100,7 @@ def grouped_by_op(findings: Iterable[Finding]) -> dict[int, list[Finding]]:
 
 
 def edited(ops: Iterable[Operation], edits: Edits, first: int = 1) -> list[Operation]:
+    """Return the ops with the edits made. `first` is the number of the first op."""
     result = []
     for number, op in enumerate(ops, first):
         if number in edits:

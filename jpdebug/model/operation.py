@@ -19,7 +19,7 @@ class Origin(Protocol):
     def comments(self, position: int) -> str: ...
 
     def plain_scalar(self, position: int, path: Path, value: Json) -> str | None:
-        """How a value at a path in the op is spelled, if it is an unquoted YAML scalar."""
+        """Return the spelling of a value at a path in the op, if it is an unquoted YAML scalar."""
 
 
 class Location(NamedTuple):
@@ -39,7 +39,7 @@ class Location(NamedTuple):
 
 
 class Operation:
-    """`raw` may be anything: a malformed op still opens, and fails when it runs."""
+    """An op as written. `raw` may be anything, since a malformed op still opens, and fails when it runs."""
 
     __slots__ = ("origin", "position", "raw")
 
@@ -52,15 +52,16 @@ class Operation:
         return self.raw.get(name, ABSENT) if isinstance(self.raw, dict) else ABSENT
 
     def text(self, name: str) -> str | None:
+        """Return a member if it is a string."""
         member = self.member(name)
         return member if isinstance(member, str) else None
 
     def changed(self, name: str, value: Json) -> Json:
-        """The raw op with one member set."""
+        """Return the raw op with one member set."""
         return {**self.raw, name: value}
 
     def rewritten(self, raw: Json) -> "Operation":
-        """Another op that stands where this one was written."""
+        """Return another op that stands where this one was written."""
         return Operation(raw, self.origin, self.position)
 
     @property
@@ -77,7 +78,7 @@ class Operation:
 
 
 def operations(raws: Iterable[Json]) -> list[Operation]:
-    """Ops that no file holds."""
+    """Wrap raw ops that no file holds."""
     return [Operation(raw, None, position) for position, raw in enumerate(raws)]
 
 

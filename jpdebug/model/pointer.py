@@ -10,7 +10,7 @@ BAD_ESCAPE = re.compile("~(?![01])")
 
 
 def split(pointer: str) -> list[str]:
-    """The unescaped tokens after the first slash. Whether the pointer is well formed is `is_valid`'s question."""
+    """Return the unescaped tokens after the first slash, even if the pointer is not valid."""
     tokens = pointer.split("/")
     del tokens[0]
     return [unescape(token) for token in tokens] if "~" in pointer else tokens
@@ -33,14 +33,14 @@ def join(path: Iterable[str | int]) -> str:
 
 
 def parse_index(token: str) -> int | None:
-    """The index that a token spells. `int` would also take 01, +1, 1_0 and other scripts' digits."""
+    """Return the index that a token spells. `int` would also take 01, +1, 1_0 and other scripts' digits."""
     if token.isdigit() and token.isascii() and (token[0] != "0" or token == "0"):
         return int(token) if len(token) < 19 else sys.maxsize
     return None
 
 
 def reach(document: Json, tokens: Sequence[str]) -> tuple[Path, Json]:
-    """The deepest node that the tokens lead to, and its path. It is the whole way if the path is as long as they."""
+    """Follow the tokens as far as they lead, and return the path and the node there."""
     path: list[str | int] = []
     for token in tokens:
         key = parse_index(token) if isinstance(document, list) else token
@@ -52,6 +52,7 @@ def reach(document: Json, tokens: Sequence[str]) -> tuple[Path, Json]:
 
 
 def lookup(document: Json, tokens: Sequence[str]) -> Json:
+    """Return the node that the tokens lead to, or ABSENT."""
     path, node = reach(document, tokens)
     return node if len(path) == len(tokens) else ABSENT
 

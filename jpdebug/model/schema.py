@@ -40,7 +40,7 @@ class Shape:
             self.fields, self.required = _entry(spelled)
 
     def member(self, name: str) -> "Shape | None":
-        """A field of an object, or any value of a map."""
+        """Return the shape of a field of an object, or of any value of a map."""
         field = self._inner if self.type == "map" else self.fields.get(name)
         return _shape(field) if field else None
 
@@ -51,19 +51,22 @@ class Shape:
     def at(self, *path: str | int) -> "Shape | None":
         shape: Shape | None = self
         for key in path:
-            shape = shape and (shape.items if isinstance(key, int) else shape.member(key))
+            if shape:
+                shape = shape.items if isinstance(key, int) else shape.member(key)
         return shape
 
 
 def shape_of(document: Json) -> Shape | None:
-    """None unless the document is of a built-in kind, in a version that Kubernetes has or once had."""
+    """Return a document's shape if it is of a built-in kind, in a version that Kubernetes has or once had."""
     version, kind = at(document, "apiVersion"), at(document, "kind")
-    name = isinstance(version, str) and isinstance(kind, str) and _entry(f"{version} {kind}")
+    if not (isinstance(version, str) and isinstance(kind, str)):
+        return None
+    name = _entry(f"{version} {kind}")
     return _shape(name) if name else None
 
 
 def metadata_shape() -> Shape:
-    """What the table knows of a custom resource. It has no name, as its other fields are for the CRD to judge."""
+    """Return the shape of a custom resource. It has only metadata, as the other fields are for its CRD to judge."""
     shape = Shape("object")
     shape.fields = {"metadata": "meta.v1.ObjectMeta"}
     return shape

@@ -23,17 +23,17 @@ class Hunk(NamedTuple):
 
 
 def is_text(value: Json) -> bool:
-    """Whether this is a string of several lines. A Secret's is not of the plain type, and so never is."""
+    """Tell whether this is a string of several lines. A Secret's value is never taken for one."""
     return type(value) is str and value.find("\n", 0, -1) >= 0
 
 
 def are_texts(a: Json, b: Json) -> bool:
-    """Whether two values may be compared line by line."""
+    """Tell whether two values may be compared line by line."""
     return type(a) is type(b) is str and (is_text(a) or is_text(b))
 
 
 def shared_length(a: str, b: str, i: int = 0, j: int = 0) -> int:
-    """How far two strings agree, from an offset in each."""
+    """Return how far two strings agree, from an offset in each."""
     length, size, most = 0, _BLOCK, min(len(a) - i, len(b) - j)
     while size := min(size, most - length):
         if a.startswith(b[j + length : j + length + size], i + length):
@@ -44,7 +44,7 @@ def shared_length(a: str, b: str, i: int = 0, j: int = 0) -> int:
 
 
 def window_start(a: str, b: str, width: int) -> int:
-    """Where to begin showing two strings, so that their first difference is in view with a little before it."""
+    """Return where to begin showing two strings, so that their first difference is in view."""
     shared = shared_length(a, b)
     if a == b or shared < width // 2:
         return 0
@@ -56,6 +56,7 @@ def lines_from(text: str, offset: int) -> Iterator[str]:
 
 
 def hunks(a: str, b: str) -> Iterator[Hunk]:
+    """Yield each run of lines in which two texts differ."""
     i = j = 0
     while True:
         shared = shared_length(a, b, i, j)
@@ -69,7 +70,7 @@ def hunks(a: str, b: str) -> Iterator[Hunk]:
 
 
 def _until_alike(*sides: Iterator[str]) -> tuple[list[str], list[str]]:
-    """The lines of each side before the nearest one that both have."""
+    """Return the lines of each side before the nearest one that both have."""
     taken: tuple[list[str], list[str]] = [], []
     seen: tuple[dict[str, int], dict[str, int]] = {}, {}
     for pair in islice(zip_longest(*sides), _LOOKAHEAD):

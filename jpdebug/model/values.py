@@ -87,7 +87,7 @@ def number_text(number: Json) -> str:
 
 
 def is_integer(number: Json) -> bool:
-    """Whether the number is written without a fraction or an exponent."""
+    """Tell whether the number is written without a fraction or an exponent."""
     return number_text(number).lstrip("-").isdigit()
 
 
@@ -111,7 +111,9 @@ def type_name(value: Json) -> str:
         return "string"
     if isinstance(value, bool):
         return "boolean"
-    return "null" if value is None else "nothing" if value is ABSENT else "number"
+    if value is None:
+        return "null"
+    return "nothing" if value is ABSENT else "number"
 
 
 def _spelled(number: Number) -> orjson.Fragment:
@@ -143,7 +145,9 @@ def require_room(size: int = 0) -> None:
 
 
 def _room_to_encode(value: Json, indent: int) -> int:
-    """An upper bound. Before it writes a string, an array or an object, orjson sets aside far more than it needs:
+    """Return the most bytes that encoding may take.
+
+    Before it writes a string, an array or an object, orjson sets aside far more than it needs:
     8 bytes for each byte, under 200 for each element, under 400 for each member. Its buffer grows by doubling."""
     size = set_aside = depth = 0
     level = [value]
@@ -173,12 +177,13 @@ def _room_to_encode(value: Json, indent: int) -> int:
 
 
 def decode(data: bytes) -> Json:
-    """Strict JSON, with numbers as orjson rounds them."""
+    """Read strict JSON, with numbers as orjson rounds them."""
     require_room(_DECODED_PER_BYTE * len(data))
     return orjson.loads(data)
 
 
 def encode(value: Json, option: int = 0) -> bytes:
+    """Write a value as JSON, with each number as it was spelled."""
     if _IS_CAPPED:
         require_room(_room_to_encode(value, indent=2 if option & orjson.OPT_INDENT_2 else 0))
     try:
@@ -188,12 +193,12 @@ def encode(value: Json, option: int = 0) -> bytes:
 
 
 def fingerprint(value: Json) -> int:
-    """A hash that ignores member order. Keeping the encoded bytes instead would pin about 4 KB each."""
+    """Return a hash that ignores member order. Keeping the encoded bytes instead would pin about 4 KB each."""
     return hash(encode(value, orjson.OPT_SORT_KEYS))
 
 
 def equal(a: Json, b: Json) -> bool:
-    """JSON equality: 1 is 1.0, true is not 1, and member order is free."""
+    """Compare as JSON does: 1 is 1.0, true is not 1, and member order is free."""
     return a is b or (a == b and _booleans_agree(a, b))
 
 
@@ -204,13 +209,14 @@ def _booleans_agree(a: Json, b: Json) -> bool:
 
 
 def children(value: Json) -> Iterator[tuple[Any, Json]]:
+    """Return the members or elements of a value, each with its key. A scalar has none."""
     if isinstance(value, dict):
         return iter(value.items())
     return enumerate(value if isinstance(value, list) else ())
 
 
 def walk(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
-    """Every node in document order, each with its path."""
+    """Yield every node in document order, each with its path."""
     yield path, value
     stack = [(path, children(value))]
     while stack:
@@ -238,7 +244,7 @@ def map_scalars(value: Json, change: Callable[[Json], Json]) -> Json:
 
 
 def at(value: Json, *path: str | int) -> Json:
-    """The node at a path, or ABSENT."""
+    """Return the node at a path, or ABSENT."""
     for key in path:
         if isinstance(value, dict):
             value = value.get(key, ABSENT)
@@ -250,7 +256,7 @@ def at(value: Json, *path: str | int) -> Json:
 
 
 def replaced(value: Json, path: Path, new: Json) -> Json:
-    """A copy with one node changed, or dropped if `new` is ABSENT. Everything else is shared."""
+    """Return a copy with one node changed, or dropped if `new` is ABSENT. Everything else is shared."""
     if not path:
         return new
     copy, child = value.copy(), replaced(at(value, path[0]), path[1:], new)

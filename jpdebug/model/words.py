@@ -12,10 +12,11 @@ from jpdebug.model.values import ABSENT, CONTAINERS, MASK, Hidden, Json, at, enc
 _POD_TEMPLATES = (("spec", "template"), ("spec", "jobTemplate", "spec", "template"))
 _CONTAINER_LISTS = ("containers", "initContainers", "ephemeralContainers")
 _LONGEST_PATH = 100
+_OPENING_WORDS = ("op", "ops", "the", "error", "warning", "note")
 
 
 def printable(text: str) -> str:
-    """The text with everything that a terminal might act on spelled out."""
+    """Spell out every character that a terminal might act on."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
@@ -26,7 +27,7 @@ def clip(text: str, width: int) -> str:
 
 
 def show(value: Json, width: int = 60) -> str:
-    """A value as JSON on one line. The cost depends on the width, not on the size of the value."""
+    """Return a value as JSON on one line. The cost depends on the width, not on the size of the value."""
     if value is ABSENT:
         return "nothing"
     if isinstance(value, Hidden):
@@ -38,13 +39,17 @@ def show(value: Json, width: int = 60) -> str:
     for item in value:
         if len(text) >= width:
             break
-        text += (", " if text else "") + (show(item, width) + ": " if is_object else "")
-        text += show(value[item] if is_object else item, max(width - len(text), 2)) if width > 2 else "…"
+        if text:
+            text += ", "
+        if is_object:
+            text += show(item, width) + ": "
+        child = value[item] if is_object else item
+        text += show(child, max(width - len(text), 2)) if width > 2 else "…"
     return clip("{" + text + "}" if is_object else "[" + text + "]", width)
 
 
 def show_both(a: Json, b: Json, width: int = 60) -> tuple[str, str]:
-    """Two values. Long strings are shown from near where they differ, and texts by the first line that does."""
+    """Show two values. Long strings begin near where they differ, and texts at the first line that does."""
     if not (type(a) is type(b) is str) or a == b:
         return show(a, width), show(b, width)
     start, ends = window_start(a, b, width - 2), [len(a), len(b)]
@@ -52,15 +57,20 @@ def show_both(a: Json, b: Json, width: int = 60) -> tuple[str, str]:
         shared = shared_length(a, b)
         start = max(start, a.rfind("\n", 0, shared) + 1)
         ends = [end if (end := text.find("\n", shared + 1)) > 0 else len(text) for text in (a, b)]
-    old, new = (
-        show("…" * (start > 0) + text[start : min(end, start + width)] + "…" * (end < len(text)), width)
-        for text, end in zip((a, b), ends, strict=True)
-    )
-    return old, new
+    return _show_part(a, start, ends[0], width), _show_part(b, start, ends[1], width)
+
+
+def _show_part(text: str, start: int, end: int, width: int) -> str:
+    part = text[start : min(end, start + width)]
+    if start > 0:
+        part = "…" + part
+    if end < len(text):
+        part += "…"
+    return show(part, width)
 
 
 def _in_template(path: Sequence[str | int]) -> int:
-    """How many of a path's keys go without saying. An object has one pod template, so the way to it can be left out."""
+    """Return how many of a path's keys can be left out, since an object has only one pod template."""
     for way in _POD_TEMPLATES:
         if tuple(path[: len(way)]) == way and (inside := path[len(way) :]):
             is_in_list = len(inside) > 2 and inside[0] == "spec" and inside[1] in (*_CONTAINER_LISTS, "volumes")
@@ -75,21 +85,23 @@ def _joined(keys: Sequence[str | int]) -> str:
 
 
 def short(path: Sequence[str | int], names: Names = ()) -> str:
-    """A path that is no other place: `spec/replicas`, `template/spec/volumes`, `containers/0/env/3 (in app)`."""
+    """Shorten a path as far as it stays clear: `template/spec/volumes`, `containers/0/env/3 (in app)`."""
     if not path:
         return "the document"
     text = _joined(path[_in_template(path) :])
-    text = text if len(path) == 1 or "" in path else text[1:]
+    if len(path) > 1 and "" not in path:
+        text = text[1:]
     way = " › ".join([clip(name, 48) for depth, name in names if type(name) is str and name and depth < len(path)])
     return f"{text} (in {way})" if way else text
 
 
 def where(effect: Effect) -> str:
+    """Name the place that an effect changed."""
     return short(effect.path, effect.names)
 
 
 def by_name(path: Sequence[str | int], names: Names) -> str:
-    """A path for a narrow row: `proxy › securityContext/runAsUser`. An index stays where names may repeat."""
+    """Shorten a path for a narrow row: `proxy › securityContext/runAsUser`. An index stays where names may repeat."""
     parts, start = [], _in_template(path)
     for depth, name in names:
         if type(name) is str and name and depth > start:
@@ -101,6 +113,7 @@ def by_name(path: Sequence[str | int], names: Names) -> str:
 
 
 def names_along(document: Json, path: Sequence[str | int]) -> Names:
+    """Return the names of the elements that a path goes through."""
     names = []
     for depth, key in enumerate(path[:-1], 1):
         document = at(document, key)
@@ -110,21 +123,27 @@ def names_along(document: Json, path: Sequence[str | int]) -> Names:
 
 
 def a(value: Json) -> str:
-    """The value's type with its article."""
+    """Return the value's type with its article."""
     kind = type_name(value)
-    return kind if kind in ("null", "nothing") else f"an {kind}" if kind[0] in "ao" else f"a {kind}"
+    if kind in ("null", "nothing"):
+        return kind
+    return f"an {kind}" if kind[0] in "ao" else f"a {kind}"
 
 
 def typed(value: Json) -> str:
+    """Show a value with its type: `the number 3`."""
     return "null" if value is None else f"the {type_name(value)} {show(value, 40)}"
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("s", "x", "ch")) else "s")
+    """Return a number with its noun, in the plural if need be."""
+    if number != 1:
+        noun += "es" if noun.endswith(("s", "x", "ch")) else "s"
+    return f"{number:,} {noun}"
 
 
 def listing(words: Iterable[object], total: int | None = None, most: int = 4) -> str:
-    """`a, b and c`. Give `total` to have the words past `most` left unmade."""
+    """Join words as `a, b and c`. With `total`, the words past `most` are never read."""
     if total is None:
         total = len(words := list(words))
     first = [str(word) for word in islice(words, most)]
@@ -138,12 +157,14 @@ def op_numbers(numbers: Sequence[int]) -> str:
 
 
 def capitalised(text: str) -> str:
-    """A sentence may begin with a name from the input, whose case matters."""
-    return text[0].upper() + text[1:] if text.startswith(("op ", "ops ", "the ", "error", "warning", "note")) else text
+    """Capitalise the first word if it is one of jpdebug's own. Any other may be a name, whose case matters."""
+    if text.partition(" ")[0] in _OPENING_WORDS:
+        return text[0].upper() + text[1:]
+    return text
 
 
 def closest(word: str, choices: Iterable[str], cutoff: float = 0.75) -> str | None:
-    """The choice that `word` is most likely a slip for."""
+    """Return the choice that `word` is most likely a typo for."""
     from difflib import get_close_matches
 
     folded = {choice.lower(): choice for choice in choices if abs(len(choice) - len(word)) <= 3}
@@ -154,7 +175,7 @@ def closest(word: str, choices: Iterable[str], cutoff: float = 0.75) -> str | No
 
 
 def slip_for(word: str, choices: Iterable[str]) -> str | None:
-    """The one choice that differs from `word` by case, separators or one slip of the finger.
+    """Return the one choice that differs from `word` by case, separators or one typo.
 
     This is stricter than `closest`, since a wrong guess here becomes a fix. node1 and node2 are both real names.
     """

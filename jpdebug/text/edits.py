@@ -11,11 +11,12 @@ from jpdebug.text.patch import Patch, Site, parse_patch_text
 from jpdebug.text.source import Source
 from jpdebug.text.writer import dump, one_line
 
-Splice = tuple[int, int, str]
+_Change = tuple[int, int, str]
+"""A start, an end, and the text to put between them."""
 
 
 def rewrite(patch: Patch, ops: Sequence[Operation], *, as_list: bool = False) -> Patch:
-    """The patch with its ops exchanged for those of `ops` that stand in it. `as_list` puts a lone op into a list."""
+    """Replace a patch's ops with those of `ops` that come from it. `as_list` puts a lone op into a list."""
     groups: list[list[Json]] = [[] for _ in patch.ops]
     for op in ops:
         if op.origin is patch:
@@ -38,16 +39,22 @@ def rewrite(patch: Patch, ops: Sequence[Operation], *, as_list: bool = False) ->
 
 
 def begun(patch: Patch, raws: Sequence[Json]) -> Patch:
-    """A patch that has no ops yet, with its first."""
+    """Write the first ops into a patch that has none."""
     source, text = patch.source, patch.source.text
     block = dump(list(raws), "yaml", literal_blocks=False).decode()
     if patch.parsed.values:
         span = patch.parsed.span(*(patch.site or Site(0, ())))
-        whole = block if patch.name.endswith((".yaml", ".yml")) else _json_lines(raws)
-        listed = " " * (span.start == span.end) + one_line(list(raws)) if patch.site else whole.rstrip()
+        if patch.site:
+            listed = one_line(list(raws))
+            if span.start == span.end:  # the key has no value yet
+                listed = " " + listed
+        else:
+            listed = (block if patch.name.endswith((".yaml", ".yml")) else _json_lines(raws)).rstrip()
         text = text[: span.start] + listed.replace("\n", source.newline) + text[span.end :]
     else:
-        text += ("\n" * (text[-1:] not in "\n") + block).replace("\n", source.newline)
+        if text and not text.endswith("\n"):
+            text += source.newline
+        text += block.replace("\n", source.newline)
     revised = patch.revised(text)
     if encode([op.raw for op in revised.ops]) != encode(list(raws)):
         raise _not_in_place(patch)
@@ -55,7 +62,7 @@ def begun(patch: Patch, raws: Sequence[Json]) -> Patch:
 
 
 def as_file(patch: Patch, name: str) -> Patch:
-    """The patch as a file of this name would hold it."""
+    """Return the patch as a file of this name would hold it."""
     if not name.endswith((".json", ".yaml", ".yml")):
         raise InputError("end the name in .yaml or .json")
     text = _json_lines([op.raw for op in patch.ops]) if name.endswith(".json") else patch.source.text
@@ -67,7 +74,7 @@ def _json_lines(raws: Sequence[Json]) -> str:
 
 
 def reword(patch: Patch, values: dict[Site, Json]) -> Patch:
-    """The patch with other values at some sites, which differ only in keys and scalars."""
+    """Return the patch with other values at some sites, which differ only in keys and scalars."""
     wanted, splices = patch.parsed.values, []
     for (document, path), new in values.items():
         old = at(patch.parsed.values, document, *path)
@@ -93,7 +100,7 @@ def _in_a_list(patch: Patch) -> str:
     return text[: span.start] + listed + text[span.end :]
 
 
-def _spliced(text: str, splices: list[Splice]) -> str:
+def _spliced(text: str, splices: list[_Change]) -> str:
     pieces, position = [], 0
     for start, end, new in sorted(splices):
         pieces += [text[position:start], new]
@@ -101,7 +108,8 @@ def _spliced(text: str, splices: list[Splice]) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def _splices(patch: Patch, position: int, groups: list[list[Json]], wanted: list[Json]) -> list[Splice]:
+def _splices(patch: Patch, position: int, groups: list[list[Json]], wanted: list[Json]) -> list[_Change]:
+    """Return the changes that turn the op at a position into its group of ops, which may be empty."""
     source, span, group = patch.source, patch.span(position), groups[position]
     holder = patch.list_span(position)
     if holder is None:
@@ -109,18 +117,24 @@ def _splices(patch: Patch, position: int, groups: list[list[Json]], wanted: list
         return [(span.start, span.end, _inner_comments(source, span, span.start) + text)]
     start = _dash_before(source, span) if holder.is_block else span.start
     if not group:
-        if holder.is_block and not wanted and patch.index_in_list(position) == 0:
+        index = patch.index_in_list(position)
+        if holder.is_block and not wanted and index == 0:
             return [(start, span.end, _inner_comments(source, span, start) + ("  []" if patch.site else "[]"))]
-        later = range(position + 1, position + len(holder.children) - patch.index_in_list(position))
+        later = range(position + 1, position + len(holder.children) - index)
         if holder.is_block or any(groups[other] for other in later):
             return [_deletion(source, span, start)]
         # Nothing follows, so the comma to go is the one before.
-        previous = holder.children.get(patch.index_in_list(position) - 1)
+        previous = holder.children.get(index - 1)
         comma = source.text.find(",", previous.end, start) if previous else start
         if source.text[comma + 1 : start].strip() or _inner_comments(source, span, start):
             return [(comma, comma + 1, ""), _deletion(source, span, start)]
         return [(comma, span.end, "")]
+    return _replacement(patch, position, group, holder, start)
 
+
+def _replacement(patch: Patch, position: int, group: list[Json], holder: Span, start: int) -> list[_Change]:
+    """Return the changes that put some ops in the place of one in a list, laid out as that one is."""
+    source, span = patch.source, patch.span(position)
     indent = source.text[source.line_start(start) : start] if start - source.line_start(start) < 200 else "x"
     gap = ", " if indent.strip() and not holder.is_block else source.newline + re.sub(r"\S", " ", indent)
     separator = gap if holder.is_block or gap == ", " else "," + gap
@@ -141,29 +155,33 @@ def _splices(patch: Patch, position: int, groups: list[list[Json]], wanted: list
             after = "".join(separator + rendered(raw) for raw in group[index + 1 :])
             above = source.line_start(max(source.line_start(start) - 1, 0))
             if "jpdebug:" in source.text[above:start] and not indent.strip():  # an ignore comment stays with its op
-                return [(above, above, before and indent + before.removesuffix(indent)), *changes, (end, end, after)]
+                start = above
+                if before:
+                    before = indent + before.removesuffix(indent)
             return [(start, start, before), *changes, (end, end, after)]
     return [(start, span.end, _inner_comments(source, span, start) + separator.join(map(rendered, group)))]
 
 
-def _member_splices(patch: Patch, span: Span, old: Json, new: Json, *, any_key: bool = False) -> list[Splice] | None:
-    """The edits that turn one value into another, if each is of one key or one scalar."""
+def _member_splices(patch: Patch, span: Span, old: Json, new: Json, *, any_key: bool = False) -> list[_Change] | None:
+    """Return the changes that turn one value into another, if each is of one key or one scalar."""
     if encode(old) == encode(new):
         return []
     if isinstance(new, CONTAINERS):
-        if (
-            type(old) is not type(new)
-            or len(old) != len(new)
-            or any(key not in span.children for key, _ in children(old))
-        ):
+        if type(old) is not type(new) or len(old) != len(new):
             return None
-        splices: list[Splice] = []
+        if any(key not in span.children for key, _ in children(old)):
+            return None
+        splices: list[_Change] = []
         for (key, child), (new_key, new_child) in zip(children(old), children(new), strict=True):
             inner = _member_splices(patch, span.children[key], child, new_child, any_key=any_key)
-            if inner is None or (key != new_key and key.lower() != new_key and not any_key):
+            if inner is None:
                 return None
-            start = patch.source.text.find(key, span.children[key].key_start) if key != new_key else 0
-            splices += [*inner, (start, start + len(key), new_key)] if key != new_key else inner
+            splices += inner
+            if key != new_key:
+                if not any_key and key.lower() != new_key:
+                    return None
+                start = patch.source.text.find(key, span.children[key].key_start)
+                splices.append((start, start + len(key), new_key))
         return splices
     if span.is_block or span.start == span.end:
         return None
@@ -182,7 +200,7 @@ def _dash_before(source: Source, span: Span) -> int:
     return source.text.find("-", start)
 
 
-def _deletion(source: Source, span: Span, start: int) -> Splice:
+def _deletion(source: Source, span: Span, start: int) -> _Change:
     """Take an op with its comma, and its lines too if nothing else is on them."""
     comma = re.compile(r"[ \t]*,?[ \t]*").match(source.text, span.end)
     end = comma.end() if comma else span.end
@@ -200,7 +218,7 @@ def _block(raws: list[Json], source: Source, start: int) -> str:
 
 
 def _inner_comments(source: Source, span: Span, start: int) -> str:
-    """The comments inside an op that is written anew, to stand above it."""
+    """Return the comments inside an op that is written anew, to stand above it."""
     gaps, position = [], start
 
     def visit(node: Span) -> None:

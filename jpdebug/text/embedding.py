@@ -13,7 +13,7 @@ from jpdebug.text.source import Embedding, Source
 
 
 def embedded(parsed: Parsed, site: Site) -> Source:
-    """The text that a string in a file holds."""
+    """Return the text that a string in a file holds."""
     path: Path = (site.document, *site.path)
     string, span = at(parsed.values, *path), parsed.span(*site)
     decoded = from_base64(string)
@@ -23,6 +23,7 @@ def embedded(parsed: Parsed, site: Site) -> Source:
 
 
 def from_base64(string: str) -> str | None:
+    """Decode a string that looks like a patch in base64, or return None."""
     if not string.startswith(("W", "LS", "bnVsb", "Cl", "IF")):  # "[", "-", "null", and "[" after a break or a space
         return None
     try:
@@ -35,21 +36,21 @@ def from_base64(string: str) -> str | None:
 _FENCED = r"(?m)(?:\A\s*|^)(?P<fence>`{3,}|~{3,})[^`\n]*\n(?P<text>[\s\S]*?)(?:^[ \t]*(?P=fence)[`~]*[ \t]*\r?$|\Z)"
 _OPENING = r"(?m)(?:\A\s*|^)(?:```|~~~)"
 _A_PATCH = r"""\bop[\\"']*\s*:|\b(?:kubectl|oc)\s.*\bpatch\b|\b(?:curl|wget)\s|\bPATCH\s"""
+_A_DOCUMENT = r"\s*([\[{#-]|[a-z]\w*:\s)"
 
 
 def unfenced(source: Source, *, is_patch: bool) -> Source:
-    """What is inside the fence. Of several, the one that holds a patch, or else the one that holds a document."""
+    """Return what is inside a Markdown fence. Of several, take the one with the patch, or with the document."""
     if source.begins_as_json:
         return source
     if not (source.mentions("```") or source.mentions("~~~")) or not re.search(_OPENING, source.text):
         return source
     blocks = [block for block in re.finditer(_FENCED, source.text) if block["text"].strip()]
-    fitting = blocks
-    if len(blocks) > 1:
-        fitting = [block for block in blocks if bool(re.search(_A_PATCH, block["text"])) == is_patch]
-        fitting = [block for block in fitting if is_patch or re.match(r"\s*([\[{#-]|[a-z]\w*:\s)", block["text"])]
     if not blocks:
         return source
+    fitting = blocks
+    if len(blocks) > 1:
+        fitting = [block for block in blocks if _holds(block["text"], is_patch=is_patch)]
     if len(fitting) != 1:
         lines = ", ".join(str(source.line(block.start("fence"))) for block in blocks)
         what = "patch" if is_patch else "document"
@@ -58,6 +59,13 @@ def unfenced(source: Source, *, is_patch: bool) -> Source:
     respell = partial(_as_lines, source.newline)
     embedding = Embedding(source, *fitting[0].span("text"), "fenced", False, text, respell=respell)
     return Source.of_text(source.name, text, embedding)
+
+
+def _holds(text: str, *, is_patch: bool) -> bool:
+    """Tell whether a fence's text looks like a patch, or without `is_patch`, like a document."""
+    if re.search(_A_PATCH, text):
+        return is_patch
+    return not is_patch and bool(re.match(_A_DOCUMENT, text))
 
 
 def _as_lines(newline: str, text: str) -> str:

@@ -23,21 +23,22 @@ _LINE_START = r"(?<=[\n\u2028\u2029])(?=[^\n])"
 
 
 def whole_file(source: Source) -> Source:
-    """The file that holds a possibly embedded source, with the source's text in its place."""
+    """Return the file that holds a possibly embedded source, with the source's text in its place."""
     if source.embedding is None:
         return source
-    outer, start, end, _, _, as_read, path, respell, _ = source.embedding
-    if source.text == as_read:
+    embedding, outer = source.embedding, source.embedding.outer
+    if source.text == embedding.as_read:
         return whole_file(outer)
-    for text in [respell(source.text)] if respell else _spellings(source.text, source.embedding):
-        revised = outer.revised(outer.text[:start] + text + outer.text[end:])
-        if not path or _reads_back(revised, outer, path, source):
+    spellings = [embedding.respell(source.text)] if embedding.respell else _spellings(source.text, embedding)
+    for text in spellings:
+        revised = outer.revised(outer.text[: embedding.start] + text + outer.text[embedding.end :])
+        if not embedding.path or _reads_back(revised, outer, embedding.path, source):
             return whole_file(revised)
     raise InputError(f"{source.name} would not read back as the patch that is shown; make the change by hand")
 
 
 def _spellings(text: str, embedding: Embedding) -> Iterator[str]:
-    """Ways to write a text as the string that it was read from, the least changed first."""
+    """Yield ways to write a text as the string that it was read from, the least changed first."""
     outer, start, end, style, base64, *_ = embedding
     if base64:
         text = b64encode(text.encode()).decode()
@@ -53,18 +54,20 @@ def _spellings(text: str, embedding: Embedding) -> Iterator[str]:
         yield one_line(text)[1:-1]
     elif style == "quoted" and first == "'" and not outer.name.endswith(".json") and text.isprintable():
         yield "'" + text.replace("'", "''") + "'"
+    elif style == "quoted" and (not base64 or first in "\"'"):
+        yield one_line(text)
     else:
-        yield one_line(text) if style == "quoted" and (not base64 or first in "\"'") else text
+        yield text
 
 
 def _reads_back(revised: Source, outer: Source, path: Path, inner: Source) -> bool:
-    """Whether the string holds the values that it should, and no other value of the file has changed."""
+    """Tell whether the string holds the values that it should, and no other value of the file has changed."""
     try:
         values = Parsed(revised).values
         string = at(values, *path)
-        if not isinstance(string, str) or not equal(
-            replaced(values, path, ""), replaced(Parsed(outer).values, path, "")
-        ):
+        if not isinstance(string, str):
+            return False
+        if not equal(replaced(values, path, ""), replaced(Parsed(outer).values, path, "")):
             return False
         text = from_base64(string) or string
         return text == inner.text or equal(Parsed(inner.revised(text)).values, Parsed(inner).values)
@@ -73,7 +76,7 @@ def _reads_back(revised: Source, outer: Source, path: Path, inner: Source) -> bo
 
 
 def whole_files(sources: Sequence[Source]) -> dict[str, Source]:
-    """By name. Texts that share a file go back into it from the last to the first, so that no offset moves."""
+    """Return the whole files by name. Texts that share a file go in from the last, so that no offset moves."""
     files: dict[str, Source] = {}
     for source in sorted(sources, key=_offset, reverse=True):
         name = source.file.path or source.name
@@ -111,8 +114,8 @@ def save(texts: Sequence[Source], as_read: Sequence[Source]) -> list[str]:
                     _overwrite(target, revised.data, before.data)
             except OSError as error:
                 written = [file.name for file, _ in changes[:number]]
-                told = f"only {listing(written)} could be written" if written else "nothing was written"
-                raise InputError(f"cannot write {before.name}: {error.strerror}; {told}") from None
+                outcome = f"only {listing(written)} could be written" if written else "nothing was written"
+                raise InputError(f"cannot write {before.name}: {error.strerror}; {outcome}") from None
     return [file.name for file, _ in changes]
 
 
@@ -179,6 +182,7 @@ def _fill(file: BinaryIO, data: bytes) -> None:
 
 
 def create(name: str, data: bytes) -> None:
+    """Write a file that does not exist yet."""
     try:
         with open(name, "xb") as file:
             file.write(data)

@@ -13,6 +13,10 @@ from jpdebug.text.source import Source
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*+([\]}]|\Z)?")
 _decode = json.JSONDecoder(parse_int=len, parse_float=len, strict=False).raw_decode  # only extents and keys matter
+_WHITESPACE = b" \t\r\n"
+_CHUNK = 1 << 20
+_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+_COMMENT = r"//[^\n]*+|\#[^\n]*+|/\*[\s\S]*?\*/"
 
 
 class Span:
@@ -32,18 +36,18 @@ class Span:
 
     @property
     def children(self) -> "dict[Any, Span]":
-        """YAML's are recorded while parsing. JSON's are found when first asked for, so that loading stays in C."""
+        """Return the children's spans. Those of JSON are found only now, so that loading stays in C."""
         if self._children is None:
             self._children = dict(self.every_child())
         return self._children
 
     def every_child(self) -> "Iterator[tuple[Any, Span]]":
-        """Of JSON only; a key that is given twice comes twice."""
+        """Yield the children of a JSON value. A key that is given twice comes twice."""
         if self._json and (bracket := self._json[self.start]) in "[{":
             yield from json_children(self._json, self.start + 1, bracket == "{")
 
     def descend(self, path: Path) -> "Span":
-        """The span at a path, or of the nearest ancestor that is written out rather than aliased."""
+        """Return the span at a path, or of the nearest ancestor that is written out rather than aliased."""
         span = self
         for key in path:
             if key not in span.children:
@@ -53,7 +57,7 @@ class Span:
 
 
 def json_children(text: str, position: int, is_object: bool = False) -> Iterator[tuple[Any, Span]]:
-    """The values from `position` to the closing bracket, in strict JSON that is known to parse."""
+    """Yield the values from `position` to the closing bracket, in strict JSON that is known to parse."""
     index, key = 0, None
     while (gap := _BETWEEN_VALUES.match(text, position)) and gap[1] is None:
         start = gap.end()
@@ -67,14 +71,8 @@ def json_children(text: str, position: int, is_object: bool = False) -> Iterator
         index, key = index + 1, None
 
 
-_WHITESPACE = b" \t\r\n"
-_CHUNK = 1 << 20
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
-_COMMENT = r"//[^\n]*+|\#[^\n]*+|/\*[\s\S]*?\*/"
-
-
 def read_plain(source: Source) -> list[Json] | None:
-    """One strict JSON value, if orjson reads it without respelling a number or dropping a duplicate key."""
+    """Return one strict JSON value, if orjson reads it without respelling a number or dropping a repeated key."""
     try:
         value = decode(source.data)
     except (orjson.JSONDecodeError, MemoryError):  # JsonReader needs less room
@@ -92,7 +90,7 @@ def is_strict_json(text: str) -> bool:
 
 
 def _same_but_for_whitespace(data: bytes, encoded: memoryview) -> bool:
-    """Works in chunks, so that a large file is not held twice more."""
+    """Compare two JSON texts in chunks, so that a large file is not held twice more."""
     if len(data) - len(encoded) <= 2 and data.startswith(encoded):
         return True
     pending, position = b"", 0

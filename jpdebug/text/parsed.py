@@ -3,17 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Json, Path
 from jpdebug.model.words import show
-from jpdebug.text.json_reader import JsonReader, read_plain, strict
+from jpdebug.text.json_reader import JsonReader, Span, json_children, read_plain, strict
 from jpdebug.text.source import Source
-
-if TYPE_CHECKING:
-    from jpdebug.text.json_reader import Span
 
 Format: TypeAlias = Literal["json", "yaml"]
 
@@ -22,9 +19,11 @@ _FIRST_WORD = rf"""{_LEAD}(?:[\[{{]{_LEAD})++(?!true\b|false\b|null\b|NaN|Infini
 
 
 class Parsed:
+    """The values in a text, and where each is. `spans_wanted` saves YAML a second reading."""
+
     def __init__(self, source: Source, *, spans_wanted: bool = False, as_kustomize: bool = False) -> None:
-        """`spans_wanted` saves YAML a second reading."""
-        self.source, self.as_kustomize = source, as_kustomize
+        self.source = source
+        self.as_kustomize = as_kustomize
         self.format: Format = "json"
         self.duplicates: list[tuple[str, int]] = []
         """Each key that repeats an earlier one of its object, with its offset."""
@@ -48,19 +47,17 @@ class Parsed:
         return values
 
     @cached_property
-    def _spans(self) -> "list[Span]":
+    def _spans(self) -> list[Span]:
         if self.format == "yaml":
             return Parsed(self.source, spans_wanted=True)._spans
-        from jpdebug.text.json_reader import json_children
-
         text = self.source.text
         return [span for _, span in json_children(text if self._is_strict_json else strict(text, same_length=True), 0)]
 
-    def span(self, document: int, path: Path = ()) -> "Span":
+    def span(self, document: int, path: Path = ()) -> Span:
         return self._spans[document].descend(path)
 
     def findings(self) -> list[Finding]:
-        """What reading it showed."""
+        """Return a warning for each key that is given twice."""
         return [
             Finding(
                 None,
@@ -78,7 +75,7 @@ class Parsed:
 
 
 def _is_meant_as_json(source: Source) -> bool:
-    """Broken JSON is often valid YAML that means something else, so the first token decides, not what parses."""
+    """Tell by the first token whether a text is JSON. Broken JSON is often valid YAML that means something else."""
     text = source.text
     lead = re.match(_LEAD, text)
     rest = text[lead.end() : lead.end() + 5000] if lead else ""
@@ -89,7 +86,7 @@ def _is_meant_as_json(source: Source) -> bool:
     return bool(re.fullmatch(r"(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?)\s*", rest))
 
 
-def _repeated_keys(span: "Span") -> Iterator[tuple[str, int]]:
+def _repeated_keys(span: Span) -> Iterator[tuple[str, int]]:
     seen = set()
     for key, child in span.every_child():
         if key in seen:

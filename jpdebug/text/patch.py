@@ -1,20 +1,18 @@
-"""The ops in one text, each tied to its place there."""
+"""The ops in one text, each with its place there, and the formats that only look like a patch."""
 
 import re
 from bisect import bisect_right
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, NamedTuple, NoReturn
+from typing import Literal, NamedTuple, NoReturn
 
 from jpdebug.model.errors import MAX_OPS, InputError
 from jpdebug.model.operation import KINDS, Operation
 from jpdebug.model.values import ABSENT, Json, Path, at, children, equal
+from jpdebug.text.json_reader import Span
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
-
-if TYPE_CHECKING:
-    from jpdebug.text.json_reader import Span
-
+from jpdebug.text.yaml_scalars import resolve
 
 UNNAMED = "<new patch>"
 """What a patch that begins empty is called until it has a file."""
@@ -28,7 +26,7 @@ class Site(NamedTuple):
 
 
 def is_op(value: Json) -> bool:
-    """Whether this was meant as an op, well formed or not."""
+    """Tell whether this was meant as an op, well formed or not."""
     if not isinstance(value, dict):
         return False
     keys = {key.lower() for key in value} if len(value) < 8 else value.keys()
@@ -48,12 +46,12 @@ def _is_surely_an_op(value: Json) -> bool:
 
 
 def is_skaffolds(document: Json) -> bool:
-    """Skaffold lets an op leave out "op", and means replace."""
+    """Tell whether this is Skaffold's configuration, where an op that leaves out `op` is a replace."""
     return isinstance(version := at(document, "apiVersion"), str) and version.startswith("skaffold/")
 
 
 def parse_patch_text(source: Source, *, as_kustomize: bool = False) -> Parsed:
-    """Counting first spares reading millions of ops only to refuse them."""
+    """Parse a patch. Its ops are counted first, which spares reading millions only to refuse them."""
     if len(source.data) > 8 * MAX_OPS and max(map(source.data.count, (b'"op"', b" op:"))) > MAX_OPS:
         raise too_many_ops(source.name)
     return Parsed(source, spans_wanted=True, as_kustomize=as_kustomize)
@@ -64,7 +62,7 @@ def too_many_ops(what: str) -> InputError:
 
 
 class Patch:
-    """Without a `site` the whole text is the patch, and each top-level value is a batch: an op list, or one op."""
+    """The ops in a text. Without a `site`, each top-level value is a batch: an op list, or one op."""
 
     def __init__(self, parsed: Parsed, site: Site | None = None) -> None:
         self.parsed = parsed
@@ -80,8 +78,11 @@ class Patch:
             value = at(parsed.values, document, *path)
             if value is ABSENT:
                 raise InputError(f"{self.name}: the patch is no longer where it was in this file")
-            self._starts.append(start := len(self.ops))
-            raws = value if isinstance(value, list) else [] if value is None else [value]
+            start = len(self.ops)
+            self._starts.append(start)
+            if value is None:
+                continue
+            raws = value if isinstance(value, list) else [value]
             if site and is_skaffolds(parsed.values[document]):
                 raws = [{"op": "replace", **raw} if isinstance(raw, dict) else raw for raw in raws]
             if start + len(raws) > MAX_OPS:
@@ -90,7 +91,7 @@ class Patch:
 
     @property
     def batches(self) -> list[list[Operation]]:
-        """At least one, so that an empty text is an empty patch."""
+        """Return the ops batch by batch. An empty text has one empty batch."""
         return [self.ops[start:end] for start, end in pairwise([0, *self._starts[1:], len(self.ops)])]
 
     def _batch_of(self, position: int) -> int:
@@ -101,22 +102,25 @@ class Patch:
 
     @property
     def form(self) -> Literal["list", "lone-op", "envelope", "stream"]:
+        """Tell how the ops are laid out in the text."""
         values = self.parsed.values
         if self.site:
             host = values[self.site.document]
             is_wrapper = len(self.site.path) == 1 and not self.source.embedding and isinstance(host, dict)
             return "envelope" if is_wrapper and not {"kind", "jpdebug", "target"} & host.keys() else "list"
-        return "stream" if len(values) > 1 else "lone-op" if values and is_op(values[0]) else "list"
+        if len(values) > 1:
+            return "stream"
+        return "lone-op" if values and is_op(values[0]) else "list"
 
-    def list_span(self, position: int) -> "Span | None":
-        """The list that holds an op; None if the op stands alone."""
+    def list_span(self, position: int) -> Span | None:
+        """Return the span of the list that holds an op, or None if the op stands alone."""
         document, path = self._batches[self._batch_of(position)]
         return self.parsed.span(document, path) if isinstance(at(self.parsed.values, document, *path), list) else None
 
     def index_in_list(self, position: int) -> int:
         return position - self._starts[self._batch_of(position)]
 
-    def span(self, position: int) -> "Span":
+    def span(self, position: int) -> Span:
         batch = self._batch_of(position)
         if batch not in self._batch_spans:
             self._batch_spans[batch] = self.parsed.span(*self._batches[batch])
@@ -127,7 +131,7 @@ class Patch:
         return self.source.line(self.span(position).start) if self.file else None
 
     def comments(self, position: int) -> str:
-        """The comments on an op's own lines and on the lines just above it."""
+        """Return the comments on an op's own lines and on the lines just above it."""
         if not self.has_comments:
             return ""
         span = self.span(position)
@@ -151,8 +155,6 @@ class Patch:
     def plain_scalar(self, position: int, path: Path, value: Json) -> str | None:
         if self.parsed.format != "yaml":
             return None
-        from jpdebug.text.yaml_scalars import resolve
-
         whole = self.span(position)
         spans = [whole.descend(path), whole]  # after a fix has reshaped the op, the value may be anywhere in it
         for span in spans:
@@ -191,6 +193,7 @@ def lacks_pointer(op: Json) -> bool:
 
 
 def decline(name: str, format: str) -> NoReturn:
+    """Refuse a text that is in another format."""
     raise InputError(
         f"{name} holds a {format}, which is neither a JSON Patch nor a merge patch",
         details=["That format has its own paths and rules, so jpdebug does not run, check or change it."],

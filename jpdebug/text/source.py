@@ -54,6 +54,8 @@ def _read_pipe(name: str) -> bytes:
 
 
 class Source:
+    """A text with its name, and the file or the other text that holds it."""
+
     def __init__(
         self,
         name: str,
@@ -115,7 +117,7 @@ class Source:
 
     @property
     def begins_as_json(self) -> bool:
-        """Then it is no pasted text, and need not be searched for one."""
+        """Tell whether this begins as JSON, and so need not be searched for a pasted command or fence."""
         return bool(re.match(rb"\s*(\{|\[\s*[{\[\]])", self.data))
 
     @property
@@ -123,7 +125,7 @@ class Source:
         return self.data[:20].removeprefix(b"\xef\xbb\xbf").lower().startswith(b"<!doctype html")
 
     def mentions(self, word: str) -> bool:
-        """Searches the bytes, since decoding a large file only for this would double its memory."""
+        """Tell whether a word occurs. The bytes are searched, since decoding a large file would double its memory."""
         if word not in self._mentions:  # each object of a log asks
             self._mentions[word] = word.encode() in self.data if b"\0" not in self.data[:4] else word in self.text
         return self._mentions[word]
@@ -137,10 +139,11 @@ class Source:
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
     def own_line(self, offset: int) -> int:
+        """Return the line of an offset, counted in this text alone."""
         return bisect_right(self._line_starts, offset)
 
     def line(self, offset: int) -> int:
-        """The line, in the real file, of an offset in this text."""
+        """Return the line, in the real file, of an offset in this text."""
         if self.embedding is None:
             return self.own_line(offset)
         outer, start, _, style, base64, *_ = self.embedding
@@ -156,13 +159,15 @@ class Source:
         return self.text.rfind("\n", 0, offset) + 1
 
     def line_end(self, offset: int) -> int:
-        """Where the line's break begins."""
+        """Return where the line's break begins."""
         end = self.text.find("\n", offset)
-        return len(self.text) if end < 0 else end - (end > offset and self.text[end - 1] == "\r")
+        if end < 0:
+            return len(self.text)
+        return end - 1 if self.text.endswith("\r", offset, end) else end
 
     @property
     def is_addition(self) -> bool:
-        """It stands in an entry that its file, as read, does not have."""
+        """Tell whether this stands in an entry that its file, as read, does not have."""
         return self.embedding is not None and self.embedding.style == "added"
 
     @property
@@ -170,11 +175,15 @@ class Source:
         return self.embedding.outer.file if self.embedding else self
 
     def error(self, offset: int, problem: str) -> InputError:
+        """Return an error that points at an offset, and shows the line unless it may hold a Secret."""
         start = self.line_start(offset)
         left = max(start, offset - _EXCERPT_WIDTH // 2)
         excerpt = self.text[left : min(self.line_end(offset), left + _EXCERPT_WIDTH)]
         nearby = self.text[self.line_start(max(start - 1, 0)) : start][-_EXCERPT_WIDTH:] + excerpt
-        problem += next((f"; {cause}" for sign, cause in _USUAL_CAUSES.items() if re.search(sign, nearby)), "")
+        for sign, cause in _USUAL_CAUSES.items():
+            if re.search(sign, nearby):
+                problem += f"; {cause}"
+                break
         column = offset - start + 1
         if self.embedding and self.embedding.style == "block":
             outer = self.embedding.outer
@@ -189,12 +198,14 @@ class Source:
 
     @property
     def may_hold_secrets(self) -> bool:
-        if any(other and other.may_hold_secrets for other in (self.patches, self.embedding and self.embedding.outer)):
+        if self.patches and self.patches.may_hold_secrets:
+            return True
+        if self.embedding and self.embedding.outer.may_hold_secrets:
             return True
         return self.may_meet_secret or bool(re.search(SECRET_SIGNS, self.text))
 
     def revised(self, text: str) -> "Source":
-        """The same source with other text, in the same encoding and byte order."""
+        """Return the same source with other text, in the same encoding and byte order."""
         encoding: str = json.detect_encoding(self.data)
         if encoding in ("utf-16", "utf-32"):
             text, encoding = "\ufeff" + text, encoding + ("-le" if self.data[0] == 0xFF else "-be")

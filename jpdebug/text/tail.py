@@ -1,7 +1,6 @@
 """Input that is still being written."""
 
 import os
-import threading
 
 from jpdebug.model.errors import MAX_BYTES
 
@@ -13,6 +12,8 @@ class Pipe:
     """Keeps all that a pipe gives, so that it can be read again."""
 
     def __init__(self, name: str) -> None:
+        import threading
+
         self.data = bytearray()
         self._descriptor = os.dup(0) if name == "-" else os.open(name, os.O_RDONLY)  # the app takes 0 for its keys
         self._thread = threading.Thread(target=self._fill, daemon=True)
@@ -32,17 +33,20 @@ class Tail:
     """What a file or a pipe gains after the bytes that were read of it."""
 
     def __init__(self, origin: str | Pipe, read: bytes) -> None:
-        self._origin, self._offset, self._end = origin, len(read), read[-_OVERLAP:]
+        self._origin = origin
+        self._offset = len(read)
+        self._end = read[-_OVERLAP:]
         self._stamp: object = None
         self.was_rewritten = False
 
     def take(self) -> bytes:
-        """No more than is quick to replay; the rest comes next time."""
+        """Return new bytes, but no more than is quick to replay. The rest comes next time."""
         if isinstance(self._origin, Pipe):
             new = bytes(self._origin.data[self._offset : self._offset + _CHUNK])
         else:
             new = self._appended_to(self._origin)
-        self._offset, self._end = self._offset + len(new), (self._end + new)[-_OVERLAP:]
+        self._offset += len(new)
+        self._end = (self._end + new)[-_OVERLAP:]
         return new
 
     def _appended_to(self, path: str) -> bytes:

@@ -8,6 +8,7 @@ import orjson
 
 from jpdebug.model.values import Json, encode
 from jpdebug.text.parsed import Format
+from jpdebug.text.yaml_scalars import NOT_FINITE, resolve
 
 _OTHER_READERS_DIFFER = "|".join(
     [
@@ -21,7 +22,7 @@ _OTHER_READERS_DIFFER = "|".join(
 
 
 def dump(value: Json, format: Format, *, literal_blocks: bool = True) -> bytes:
-    """The value as a whole file."""
+    """Write a value as a whole file."""
     if format == "yaml":
         return _dump_yaml(value, "|" if literal_blocks else '"')
     data = encode(value, orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
@@ -32,7 +33,7 @@ def dump(value: Json, format: Format, *, literal_blocks: bool = True) -> bytes:
 
 
 def one_line(value: Json) -> str:
-    """JSON that is also YAML's flow style."""
+    """Write a value on one line, as JSON that is also YAML's flow style."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{one_line(key)}: {one_line(child)}" for key, child in value.items()) + "}"
     if isinstance(value, list):
@@ -43,17 +44,17 @@ def one_line(value: Json) -> str:
 def _dump_yaml(value: Json, multiline_style: str) -> bytes:
     import yaml
 
-    from jpdebug.text.yaml_scalars import NOT_FINITE, resolve
-
-    needs_quotes = re.compile(f"{_OTHER_READERS_DIFFER}|{NOT_FINITE.pattern}").fullmatch
+    needs_quotes = re.compile(f"{_OTHER_READERS_DIFFER}|{NOT_FINITE}").fullmatch
     scalars: dict[str, Any] = {}
     opening, closing = yaml.MappingStartEvent(None, None, True), yaml.MappingEndEvent()
 
     def string(text: str) -> Any:
         if text not in scalars:
-            style = (
-                multiline_style if "\n" in text else '"' if resolve(text) is not text or needs_quotes(text) else None
-            )
+            style = None
+            if "\n" in text:
+                style = multiline_style
+            elif resolve(text) is not text or needs_quotes(text):
+                style = '"'
             scalars[text] = yaml.ScalarEvent(None, None, (True, True), text + "", style=style)  # a plain str, unmasked
         return scalars[text]
 

@@ -38,7 +38,7 @@ class YamlReader:
         self.duplicates: list[tuple[str, int]] = []
 
     def read(self) -> list[Json]:
-        """The documents that are not empty."""
+        """Return the documents that are not empty."""
         values = []
         try:
             for event in self._events:
@@ -46,7 +46,8 @@ class YamlReader:
                     value, span = self._node(event, 0)
                     if value is not None:
                         values.append(value)
-                        self.spans += [span] if span else []
+                        if span:
+                            self.spans.append(span)
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error) from None
         except yaml.reader.ReaderError as error:
@@ -100,7 +101,7 @@ class YamlReader:
         return value, span
 
     def _resolve(self, event: Any) -> Json:
-        if event.value[:1] in ".+-" and NOT_FINITE.fullmatch(event.value):
+        if event.value[:1] in ".+-" and re.fullmatch(NOT_FINITE, event.value):
             raise self._error(event, f"{event.value} is not a JSON number; quote it if it is text")
         return self._meaning(event.value)
 
@@ -176,12 +177,12 @@ class YamlReader:
 
     @staticmethod
     def _keep_as_written(key: Any) -> None:
-        """In JavaScript a bare key is a name, so the y of { x: 1, y: 2 } is no boolean."""
+        """Keep a bare key a string. In JavaScript it is a name, so the y of { x: 1, y: 2 } is no boolean."""
         if _is_plain(key) and key.tag is None:
             key.tag = _CORE_TAG + "str"
 
     def _refuse_unspaced_colon(self, key: Any) -> None:
-        """To YAML, {x:1} has the key "x:1" and no value. Ops with no quotes at all are left to a rule on shells."""
+        """Refuse {x:1}, which YAML reads as the key "x:1". Ops with no quotes are left to a rule on shells."""
         if not self._is_unquoted_patch:
             raise self._error(key, "after a key without quotes, the colon needs a space")
 
@@ -190,7 +191,7 @@ class YamlReader:
         return bool(re.search(r"\bop:", self._source.text)) and not re.search("['\"]", self._source.text)
 
     def _merge_sources(self, value: Json, event: Any) -> dict[str, Json]:
-        """The members that a << brings. Of several mappings, the first to have a key gives it."""
+        """Return the members that a << brings. Of several mappings, the first to have a key gives it."""
         brought: dict[str, Json] = {}
         for mapping in value if isinstance(value, list) else [value]:
             if not isinstance(mapping, dict):
@@ -200,7 +201,7 @@ class YamlReader:
         return brought
 
     def _merge(self, members: dict[str, Json], merged: set[str], brought: dict[str, Json], span: Span | None) -> None:
-        """For kubectl a << overrides the keys before it. In kustomize's resources it does not, as YAML specifies."""
+        """Add what a << brings. For kubectl it overrides earlier keys, and in kustomize's resources it does not."""
         for key, child in brought.items():
             if key in members and key not in merged:
                 if self._as_kustomize:

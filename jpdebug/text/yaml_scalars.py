@@ -9,12 +9,13 @@ _WORDS: dict[str, Json] = {
     **dict.fromkeys(["n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"], False),
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
 }
-_OTHER_BASE = re.compile(r"([-+]?)0(?:[xX]([0-9a-fA-F]+)|[oO]?([0-7]+)|[bB]([01]+))|0b([-+][01]+)")
-_DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(\.[0-9]*)?([eE][-+]?[0-9]+)?")
-NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
+_OTHER_BASE = r"([-+]?)0(?:[xX]([0-9a-fA-F]+)|[oO]?([0-7]+)|[bB]([01]+))|0b([-+][01]+)"
+_DECIMAL = r"([-+]?)(?=\.?[0-9])([0-9]*)(\.[0-9]*)?([eE][-+]?[0-9]+)?"
+NOT_FINITE = r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
 
 
 def resolve(text: str) -> Json:
+    """Return the value of an unquoted scalar, as kubectl reads it."""
     if text in _WORDS:
         return _WORDS[text]
     if text[0] not in "0123456789+-.":
@@ -24,7 +25,7 @@ def resolve(text: str) -> Json:
     digits = re.sub(r"(?<=[0-9])_(?=[0-9])", "", text) if text[0] == "." else text.replace("_", "")
     if (integer := _in_another_base(digits)) is not None:
         return read_integer(str(integer))
-    match = _DECIMAL.fullmatch(digits)
+    match = re.fullmatch(_DECIMAL, digits)
     if match is None:
         return text
     sign, whole, fraction, exponent = match.groups("")
@@ -34,21 +35,28 @@ def resolve(text: str) -> Json:
     number, rounded = read_decimal(spelled), float(spelled)
     if abs(rounded) == float("inf"):
         return text
-    return int(rounded) if exponent and abs(rounded) < 2**53 and number == int(rounded) else number
+    if exponent and abs(rounded) < 2**53 and number == int(rounded):
+        return int(rounded)
+    return number
 
 
 def _in_another_base(digits: str) -> int | None:
-    """Go takes these only if they fit 64 bits, of which a sign costs one. It also allows a sign after 0b."""
-    match = _OTHER_BASE.fullmatch(digits)
+    """Read an integer in base 2, 8 or 16 as Go does: it must fit 64 bits, and a sign may follow 0b."""
+    match = re.fullmatch(_OTHER_BASE, digits)
     if match is None:
         return None
     sign, hexadecimal, octal, binary, signed_binary = match.groups("")
-    integer = int(sign + hexadecimal + octal + binary + signed_binary, 16 if hexadecimal else 8 if octal else 2)
+    if hexadecimal:
+        integer = int(sign + hexadecimal, 16)
+    elif octal:
+        integer = int(sign + octal, 8)
+    else:
+        integer = int(sign + binary + signed_binary, 2)
     return integer if -(2**63) <= integer < 2 ** (63 if sign or signed_binary else 64) else None
 
 
 def resolve_as_kustomize(text: str) -> Json:
-    """kustomize reads its resources, though not its patches, as YAML 1.2 with dates."""
+    """Return the value of an unquoted scalar in one of kustomize's resources, which are YAML 1.2 with dates."""
     if text.lower() in ("y", "yes", "on", "n", "no", "off"):
         return text
     return f"{text}T00:00:00Z" if re.fullmatch(r"\d{4}-\d\d-\d\d", text) else resolve(text)

@@ -1,6 +1,7 @@
 """What an unquoted YAML scalar means to kubectl."""
 
 import re
+from functools import cache
 
 from jpdebug.model.values import Json, read_decimal, read_integer
 
@@ -12,6 +13,7 @@ _WORDS: dict[str, Json] = {
 _OTHER_BASE = r"([-+]?)0(?:[xX]([0-9a-fA-F]+)|[oO]?([0-7]+)|[bB]([01]+))|0b([-+][01]+)"
 _DECIMAL = r"([-+]?)(?=\.?[0-9])([0-9]*)(\.[0-9]*)?([eE][-+]?[0-9]+)?"
 NOT_FINITE = r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
+_compiled = cache(re.compile)  # on first use, so that a run without YAML does not pay
 
 
 def resolve(text: str) -> Json:
@@ -25,7 +27,7 @@ def resolve(text: str) -> Json:
     digits = re.sub(r"(?<=[0-9])_(?=[0-9])", "", text) if text[0] == "." else text.replace("_", "")
     if (integer := _in_another_base(digits)) is not None:
         return read_integer(str(integer))
-    match = re.fullmatch(_DECIMAL, digits)
+    match = _compiled(_DECIMAL).fullmatch(digits)
     if match is None:
         return text
     sign, whole, fraction, exponent = match.groups("")
@@ -42,7 +44,7 @@ def resolve(text: str) -> Json:
 
 def _in_another_base(digits: str) -> int | None:
     """Read an integer in base 2, 8 or 16 as Go does: it must fit 64 bits, and a sign may follow 0b."""
-    match = re.fullmatch(_OTHER_BASE, digits)
+    match = _compiled(_OTHER_BASE).fullmatch(digits)
     if match is None:
         return None
     sign, hexadecimal, octal, binary, signed_binary = match.groups("")

@@ -6,14 +6,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from jpdebug.model.errors import MAX_BYTES, InputError, too_large
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Path
-
-if TYPE_CHECKING:
-    from jpdebug.text.tail import Pipe
+from jpdebug.text.tail import Pipe
 
 SECRET_SIGNS = r"(?i)kind\W{1,8}secret\b|secretGenerator|stringData|SecretList"
 _EXCERPT_WIDTH = 100

@@ -1,15 +1,16 @@
 """A case, run: what every command and screen starts from."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from jpdebug.case.case import Case
 from jpdebug.controllers.registry import controller_run
 from jpdebug.elements.diff import diff
+from jpdebug.elements.matcher import match
 from jpdebug.engine.dialects import RFC6902, dialect_named
 from jpdebug.engine.stage import Stage
-from jpdebug.engine.timeline import Outcome, Timeline
+from jpdebug.engine.timeline import Outcome, Timeline, window
 from jpdebug.model.finding import Edits, Finding, Fix, edited, in_order
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import ABSENT, Json, walk
@@ -18,7 +19,33 @@ if TYPE_CHECKING:
     from jpdebug.rules.registry import Wanted
 
 
+_MOST_MESSAGES_AT_ONCE = 250
+_MOST_OPS_REPLAYED = 200_000
+_FEWEST_TRIED = 20
+
+Distance = tuple[int, int]
+"""How many nodes of the document are not as expected, and how many ops fail."""
+
+
+def masked_run(
+    case: Case,
+    skipped: Collection[int] = frozenset(),
+    *,
+    seekable: bool = False,
+    limit: int | None = None,
+    like: "Run | None" = None,
+) -> "Run":
+    """Run a case in order to show it, with the values of its Secrets marked. Every view and report takes such a run."""
+    if case.may_hold_secrets:
+        from jpdebug.case.secrets import hide_secrets
+
+        case = hide_secrets(case)
+    return Run(case, skipped, seekable=seekable, limit=limit, like=like)
+
+
 class Run:
+    """A case with its timeline and its findings. It masks only what the case has marked: see `masked_run`."""
+
     def __init__(
         self,
         case: Case,
@@ -28,30 +55,36 @@ class Run:
         limit: int | None = None,
         like: "Run | None" = None,
     ) -> None:
-        """`like` is a run from before an edit, which spares this one the ops ahead of the change."""
+        """Run the case. `like` is a run from before an edit, whose steps are reused up to the change."""
         self.case = case
         self.skipped = skipped
         """By the user. A controller may have the timeline skip others."""
-        self.controller = controller = (
-            controller_run(case, skipped) if case.source.controller or case.source.drift else None
-        )
+        source = case.source
+        controller = controller_run(case, skipped) if source.controller or source.drift else None
+        self.controller = controller
         """What the controller, if there is one, makes of the case."""
         self.struck: Mapping[int, str] = controller.struck if controller else {}
+        """The ops that the controller drops or tolerates, with its reasons."""
+        dialect = controller.dialect if controller else RFC6902
         self.onward = Timeline(
             (controller or case).document,
-            dialect=dialect_named(case.engine) if case.engine else controller.dialect if controller else RFC6902,
+            dialect=dialect_named(case.engine) if case.engine else dialect,
             skipped=controller.skipped if controller else skipped,
-            checkpoints=seekable or bool(case.source.has_messages),  # rules replay from each snapshot
+            checkpoints=seekable or source.has_messages,  # rules replay from each snapshot
             goes_on=True,
             limit=limit,
         )
         """The timeline as it goes on past every failure."""
-        is_plain = like and not (
-            controller or case.source.has_messages or case.mask or like.controller or like.case.mask
-        )
+        reused = None
+        if like and like._can_share_steps and self._can_share_steps:
+            reused = like.onward
         for stage in (controller or case).stages:
-            self.onward.append(stage, case.mask, like.onward if like and is_plain else None)
-        self.timeline = self.onward if case.source.has_messages and not controller else self.onward.until_failure()
+            self.onward.append(stage, case.mask, reused)
+        self.timeline = self.onward if source.has_messages and not controller else self.onward.until_failure()
+
+    @property
+    def _can_share_steps(self) -> bool:
+        return not (self.controller or self.case.source.has_messages or self.case.hides_secrets)
 
     @property
     def engine(self) -> str:
@@ -65,13 +98,14 @@ class Run:
 
     @property
     def failed_op(self) -> int | None:
+        if self.controller and self.controller.failed_op:
+            return self.controller.failed_op
         failures = self.timeline.failures
-        own = failures[0].number if failures and self.outcome == "failed" else None
-        return (self.controller and self.controller.failed_op) or own
+        return failures[0].number if failures and self.outcome == "failed" else None
 
     @property
     def result(self) -> Json:
-        """What the user gets in the end, or ABSENT."""
+        """Return the document that the user gets in the end, or ABSENT."""
         return ABSENT if self.case.is_unfinished else (self.controller or self.timeline).result
 
     @cached_property
@@ -80,19 +114,15 @@ class Run:
 
     @cached_property
     def earlier(self) -> "Run | None":
-        """Its Secrets are always masked."""
-        if self.case.earlier is None:
-            return None
-        from jpdebug.case.secrets import hide_secrets
-
-        return Run(hide_secrets(self.case.earlier.case))
+        """Run the case as it was before the change. Its Secrets are always masked."""
+        return masked_run(self.case.earlier.case) if self.case.earlier else None
 
     @property
     def alarms(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.is_alarm]
 
     def findings_of(self, wanted: "Wanted") -> list[Finding]:
-        """In the order of the ops; those about no op come first. Errors are reported whichever rules are wanted."""
+        """Return the errors, and the findings of the wanted rules, in op order. Those about no op come first."""
         from jpdebug.rules.registry import findings
         from jpdebug.rules.support.evidence import Evidence
 
@@ -104,23 +134,65 @@ class Run:
 
             found = with_stale_ops(found, evidence, self.earlier, self.case.earlier.when, wanted)
         if self.case.expect is not ABSENT:
-            found = with_nearing_fixes(found, len(self.timeline.ops), self._distance_with)
+            found = self._with_nearing_fixes(found)
         return in_order(found)
 
     def new_among(self, findings: list[Finding]) -> list[Finding]:
-        """Those that the earlier run does not have."""
+        """Return the findings that the earlier run does not have."""
         from jpdebug.analysis.since import new_ones
 
         return new_ones(findings, self.earlier.findings) if findings and self.earlier else findings
 
-    def _distance_with(self, edits: Edits) -> tuple[int, int]:
+    def catch_up(self, show_secrets: bool) -> list[Finding] | None:
+        """Run a capture's new messages, and return the findings that they add. Return None if none has come.
 
+        The cost does not grow with the number of earlier messages.
+        """
+        from jpdebug.case.secrets import mask_for_messages
+        from jpdebug.rules.registry import findings
+        from jpdebug.rules.support.evidence import Evidence
+
+        timeline, source, stages = self.onward, self.case.source, self.case.stages
+        if not source.can_grow or self.controller or timeline.stopped or not isinstance(stages, list):
+            return None
+        known = self.findings
+        stages += source.stages_after(len(stages), _MOST_MESSAGES_AT_ONCE)
+        section, failure = len(timeline.sections), len(timeline.failures)
+        new = stages[section:]
+        if not new:
+            return None
+        document = timeline.after(timeline.applied)
+        mask = None if show_secrets else mask_for_messages(self.case.mask, document, new)
+        if mask and not self.case.mask:
+            self.case = self.case._replace(mask=mask)
+        for stage in new:
+            timeline.append(stage, mask)
+        case = self.case._replace(document=document, stages=new, expect=ABSENT)
+        evidence = Evidence(case, window(timeline, section, failure, document), ABSENT, whole=timeline)
+        found = in_order(findings(evidence, lambda name, severity: True))
+        known += found
+        return found
+
+    def _distance_with(self, edits: Edits) -> Distance:
         run = Run(self.edited(edits))
         document = run.onward.after(run.onward.applied) if run.result is ABSENT else run.result
-        return distance(document, self.case.expect, len(run.onward.failures))
+        ops = [op for op in diff(document, self.case.expect) + diff(self.case.expect, document) if op["op"] != "test"]
+        return sum(1 for op in ops for _ in walk(op.get("value", ABSENT))), len(run.onward.failures)
+
+    def _with_nearing_fixes(self, findings: list[Finding]) -> list[Finding]:
+        """Withdraw each fix that brings the result no nearer to the expected one. A fix that reaches it is safe."""
+        judged = list(findings)
+        offers = [(index, fix) for index, finding in enumerate(findings) if (fix := finding.fix) and fix.edits]
+        now = self._distance_with({}) if offers else (0, 0)
+        most = max(_FEWEST_TRIED, _MOST_OPS_REPLAYED // (len(self.timeline.ops) + 1))  # each trial runs the whole patch
+        for tried, (index, fix) in enumerate(offers):
+            then = self._distance_with(fix.edits) if tried < most else now
+            nearing = fix._replace(is_safe=fix.is_safe or then == (0, 0)) if then < now else None
+            judged[index] = findings[index]._replace(fix=nearing)
+        return judged
 
     def edited(self, edits: Edits) -> Case:
-        """The case with other ops, and its texts as they were."""
+        """Return the case with its ops edited, and its texts as they were."""
         stages = [
             stage.but(written=edited(stage.written, edits, numbers.start))
             if stage.type == "json"
@@ -138,25 +210,25 @@ class Run:
         return stage
 
     def revised_by(self, fix: Fix) -> Case:
+        """Return the case with a fix made in its ops and in their text."""
         return with_texts_rewritten(self.edited(fix.edits))
 
 
 def followed(numbers: Collection[int], old: Sequence[Operation], new: Sequence[Operation]) -> set[int]:
-    """The numbers that some ops have after an edit. Those that were deleted are left out."""
+    """Return the numbers that some ops have after an edit. Those that were deleted are left out."""
     if not numbers or old is new or not old:
         return set(numbers)
-    from jpdebug.elements.matcher import match
-
     kept, moved = match([[op.raw] for op in old], [[op.raw] for op in new])
     return {j + 1 for i, j in kept + moved if i + 1 in numbers}
 
 
 def kept(findings: list[Finding], wanted: "Wanted") -> list[Finding]:
+    """Return the errors, and the findings of the wanted rules."""
     return [f for f in findings if f.severity == "error" or wanted(f.rule, f.severity or "note")]
 
 
 def with_texts_rewritten(case: Case) -> Case:
-    """With each patch's text brought into line with the ops, or the merge patch, that the case has for it."""
+    """Return the case with each patch's text brought into line with its ops, or with its merge patch."""
     from jpdebug.text.edits import reword, rewrite
 
     ops = case.ops
@@ -164,33 +236,7 @@ def with_texts_rewritten(case: Case) -> Case:
     revised = {patch: rewrite(patch, ops, as_list=True) for patch in patches}
     merges = [stage for stage in case.stages if stage.value is not ABSENT]
     for patch in dict.fromkeys(stage.patch for stage in merges if stage.patch):
-        if (new := reword(patch, {stage.site: stage.value for stage in merges if stage.patch is patch})) is not patch:
+        new = reword(patch, {stage.site: stage.value for stage in merges if stage.patch is patch})
+        if new is not patch:
             revised[patch] = new
     return case.with_revised(revised)
-
-
-Distance = tuple[int, int]
-"""How many nodes of the document are not as expected, and how many ops fail."""
-
-_MOST_OPS_REPLAYED = 200_000
-_FEWEST_TRIED = 20
-
-
-def distance(document: Json, expect: Json, failures: int) -> Distance:
-    ops = [op for op in diff(document, expect) + diff(expect, document) if op["op"] != "test"]
-    return sum(1 for op in ops for _ in walk(op.get("value", ABSENT))), failures
-
-
-def with_nearing_fixes(
-    findings: Sequence[Finding], ops: int, distance_with: Callable[[Edits], Distance]
-) -> list[Finding]:
-    """Withdraw each fix that brings the result no nearer. One that reaches it is safe."""
-    judged = list(findings)
-    offers = [(index, fix) for index, finding in enumerate(findings) if (fix := finding.fix) and fix.edits]
-    now = distance_with({}) if offers else (0, 0)
-    most = max(_FEWEST_TRIED, _MOST_OPS_REPLAYED // (ops + 1))  # each trial runs the whole patch
-    for tried, (index, fix) in enumerate(offers):
-        then = distance_with(fix.edits) if tried < most else now
-        kept = fix._replace(is_safe=fix.is_safe or then == (0, 0)) if then < now else None
-        judged[index] = findings[index]._replace(fix=kept)
-    return judged

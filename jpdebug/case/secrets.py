@@ -1,13 +1,20 @@
-"""Marking the values of Kubernetes Secrets, so that whatever shows them shows the mask."""
+"""The one place where the values of Kubernetes Secrets are masked.
+
+`hide_secrets` marks them in a case, and `analysis.run.masked_run` runs the marked case. A marked value compares as
+usual and travels with copies and moves, but `show`, `label` and f-strings give the mask for it. To put a whole value
+in a report, use `as_data` or `as_text`. The text of a patch carries no marks, so ask `is_withheld` before showing it.
+"""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
+from weakref import WeakKeyDictionary
 
 from jpdebug.case.case import NAMES_DATA, Case, is_secret, items_of
 from jpdebug.case.sources import Controller
+from jpdebug.engine.stage import Stage
 from jpdebug.engine.syntax import MEMBERS
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
@@ -28,20 +35,84 @@ from jpdebug.model.values import (
     number_text,
     walk,
 )
-from jpdebug.text.parsed import Parsed
+from jpdebug.text.parsed import Format, Parsed
 from jpdebug.text.patch import Patch
+from jpdebug.text.source import SECRET_SIGNS, Source
+from jpdebug.text.writer import dump
 
 _PUBLIC = ("apiVersion", "kind", "type", "immutable", "metadata")
+_names_a_secret: WeakKeyDictionary[Source, bool] = WeakKeyDictionary()
+
+Mask = Callable[[Operation], Operation]
+
+
+class WithheldOp(Operation):
+    """An op that is too broken to tell which part of it is a Secret's value, so reports do not spell it out."""
+
+    __slots__ = ()
 
 
 def hide_secrets(case: Case) -> Case:
+    """Return the case with the Secrets in its documents marked, and with a `mask` that marks those in its ops."""
     case = _hide_own(case)
     return _hide_copies(case) if case.source.copied_secrets else case
 
 
+def marked(case: Case, op: Operation) -> Operation:
+    """Return an op as a run of the case would hold it."""
+    return case.mask(op) if case.mask else op
+
+
+def mask_for_messages(old: Mask | None, document: Json, messages: Sequence[Stage]) -> Mask | None:
+    """Return the mask for a capture's new messages, in which a Secret may arrive or move at any time."""
+    data = encode([op.raw for stage in messages for op in stage.written])
+    if not (old or b"ecret" in data or b"tringData" in data):
+        return None
+    fresh = hide_secrets(Case(document, messages)).mask
+    if old and fresh:
+        return lambda op: fresh(old(op))
+    return old or fresh
+
+
+def as_data(case: Case, value: Json) -> Json:
+    """Return a value from a run of the case as data that is safe to print."""
+    return masked(value) if case.hides_secrets else value
+
+
+def as_text(case: Case, value: Json, format: Format) -> str:
+    """Return a value from a run of the case as JSON or YAML that is safe to print."""
+    return dump(as_data(case, value), format).decode().removesuffix("\n")
+
+
+def masked(value: Json) -> Json:
+    """Return a copy in which the mask stands for each marked key and value."""
+    if isinstance(value, dict):
+        return {masked(key): masked(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return list(map(masked, value))
+    return MASK if isinstance(value, Hidden) else value
+
+
+def is_withheld(case: Case, patch: Patch, show_secrets: bool) -> bool:
+    """Tell whether a patch's text may hold a Secret, even another object's, and so must not be shown."""
+    if show_secrets:
+        return False
+    source = patch.source
+    if source not in _names_a_secret:
+        may_name = any(map(source.mentions, ("ecret", "ECRET", "tringData")))
+        _names_a_secret[source] = may_name and bool(re.search(SECRET_SIGNS, source.text))
+    return case.hides_secrets or _names_a_secret[source]
+
+
+def _withheld_if_unreadable(op: Operation) -> Operation:
+    if op.text("op") is None or op.text("path") is None:
+        return WithheldOp(op.raw, op.origin, op.position)
+    return op
+
+
 def _hide_copies(case: Case) -> Case:
     """Hide each value that holds a piece of a Secret, unless the object's own file or patch spells it out."""
-    own_mask = case.mask or (lambda op: op)
+    own_mask = case.mask or _withheld_if_unreadable
     merged = {value for stage in case.stages for _, value in walk(stage.value) if isinstance(value, str)}
 
     def hide(scalar: Json) -> Json:
@@ -69,7 +140,7 @@ def _hide_copies(case: Case) -> Case:
 
 
 def _holds_any(text: str, pieces: Collection[str]) -> bool:
-    """A very short piece occurs anywhere by chance, so it counts only as a word of its own."""
+    """Tell whether a text holds one of the pieces. A very short piece occurs by chance, so it must be a whole word."""
     for piece in pieces:
         if piece in text and (len(piece) > 3 or re.search(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])", text)):
             return True
@@ -79,37 +150,52 @@ def _holds_any(text: str, pieces: Collection[str]) -> bool:
 
 
 def _hide_own(case: Case) -> Case:
+    """Hide the Secrets that are in the case itself."""
     if not case.may_hold_secrets:
         return case
-    ops = [op for stage in case.stages for op in stage.written]
-    merges = [stage.value for stage in case.stages if stage.value is not ABSENT]
-    ops += [Operation(raw_op("add", "", value)) for value in merges]
-    whole = any(at(op.raw, "path") == "/kind" and at(op.raw, "value") == "Secret" for op in ops)
-    desired = case.source.drift.desired if case.source.drift else ABSENT
-    whole = whole or any(is_secret(value) for value in (case.document, desired, *merges))
-    whole = whole or any(patch.source.is_for_secret for patch in case.patches)
-    whole = whole or any(map(_reviews_a_secret, case.every_text))
-    places: set[Path] = {()} if whole else set(_secrets_in(case.document, ()))
-    brought = [op for op in ops if b'"Secret"' in encode(op.raw) and any(True for _ in _secrets_in(op.raw, ()))]
-    # Once an op adds a Secret or shifts the list around one, a path no longer says whether it leads into one.
-    depth = max(map(len, places), default=0)
-    unsure = bool(brought) or any(_reshapes(op, depth) for op in ops if places)
-    unsure = unsure or case.source.shares_patch_with_secret or any(_is_for_a_secret(op, case) for op in ops)
-    if not (places or unsure or any(True for _ in _secrets_in([desired, case.expect], ()))):
-        return case
     source = case.source
-    if source.drift:
-        source = Controller(source.controller, source.drift._replace(desired=_hide_within(desired, whole)))
-    return case._replace(
-        document=_hide_within(case.document, whole),
-        expect=_hide_within(case.expect, whole),
-        source=source,
-        mask=lambda op: op.rewritten(_hide_run_on_keys(_hide_in_op(op, case.document, places, unsure), nested=False)),
+    desired = source.drift.desired if source.drift else ABSENT
+    merges = [stage.value for stage in case.stages if stage.value is not ABSENT]
+    ops = [op for stage in case.stages for op in stage.written]
+    ops += [Operation(raw_op("add", "", value)) for value in merges]
+    is_whole = (
+        any(at(op.raw, "path") == "/kind" and at(op.raw, "value") == "Secret" for op in ops)
+        or any(map(is_secret, (case.document, desired, *merges)))
+        or any(patch.source.is_for_secret for patch in case.patches)
+        or any(map(_reviews_a_secret, case.every_text))
     )
+    places: set[Path] = {()} if is_whole else set(_secrets_in(case.document, ()))
+    is_unsure = _paths_may_mislead(case, ops, places)
+    if not (places or is_unsure or _has_secret([desired, case.expect])):
+        return case
+
+    def mask(op: Operation) -> Operation:
+        raw = _hide_in_op(op, case.document, places, is_unsure)
+        return _withheld_if_unreadable(op.rewritten(_hide_run_on_keys(raw, nested=False)))
+
+    if source.drift:
+        source = Controller(source.controller, source.drift._replace(desired=_hide_within(desired, is_whole)))
+    document, expect = _hide_within(case.document, is_whole), _hide_within(case.expect, is_whole)
+    return case._replace(document=document, expect=expect, source=source, mask=mask)
+
+
+def _paths_may_mislead(case: Case, ops: Sequence[Operation], places: Collection[Path]) -> bool:
+    """Tell whether an op may write a Secret's value though its path leads into none of the known places."""
+    if any(b'"Secret"' in encode(op.raw) and _has_secret(op.raw) for op in ops):
+        return True
+    if places:
+        depth = max(map(len, places))
+        if any(_reshapes(op, depth) for op in ops):
+            return True
+    return case.source.shares_patch_with_secret or any(_is_for_a_secret(op, case) for op in ops)
+
+
+def _has_secret(value: Json) -> bool:
+    return next(_secrets_in(value, ()), None) is not None
 
 
 def _is_for_a_secret(op: Operation, case: Case) -> bool:
-    """Whether an op was written for a Secret, though it runs on another object."""
+    """Tell whether an op was written for a Secret, though it runs on another object."""
     member = (op.text("path") or "").split("/")[1:2]
     if member == ["data"] and at(case.document, "data") is ABSENT:
         return any(map(_holds_a_secret, case.texts))
@@ -126,15 +212,8 @@ def _reviews_a_secret(parsed: Parsed) -> bool:
     return any(at(value, "request", "kind", "kind") == "Secret" for value in parsed.values)
 
 
-def masked(value: Json) -> Json:
-    """A copy that is safe to print as data."""
-    if isinstance(value, dict):
-        return {masked(key): masked(child) for key, child in value.items()}
-    return list(map(masked, value)) if isinstance(value, list) else MASK if isinstance(value, Hidden) else value
-
-
 def _hide_run_on_keys(value: Json, *, nested: bool = True) -> Json:
-    """With a quote, a space or an = missing, text such as `value:hunter2` becomes a key that has no value."""
+    """Hide each key that has no value. With a quote or a space missing, `value:hunter2` becomes such a key."""
     if isinstance(value, dict):
         return {
             HiddenString(key) if child in (None, "") and key not in MEMBERS else key: (
@@ -158,6 +237,7 @@ def _secrets_in(value: Json, path: Path) -> Iterator[Path]:
 
 
 def _reshapes(op: Operation, depth: int) -> bool:
+    """Tell whether an op may move or replace a node at this depth or above it."""
     ends = (op.text(member) or "" for member in ("path", "from") if op.member(member) is not ABSENT)
     return op.text("op") != "test" and any(end.count("/") <= depth for end in ends)
 
@@ -183,15 +263,19 @@ def _hide_below(value: Json, path: tuple[str, ...]) -> Json:
 
 
 def _hide_within(value: Json, whole: bool = False) -> Json:
-    if value is ABSENT or (whole and not isinstance(value, dict)):
-        return value if value is ABSENT else _hide(value)
+    if value is ABSENT:
+        return value
+    if whole and not isinstance(value, dict):
+        return _hide(value)
     return _hide_at(value, [()] if whole else list(_secrets_in(value, ())))
 
 
 def _hide_at(value: Json, paths: list[Path]) -> Json:
-    """The paths are in document order. Each container on the way is copied once."""
-    if not paths or not paths[0]:
-        return _hide_below(value, ()) if paths else value
+    """Hide the Secrets at these paths, which are in document order. Each container on the way is copied once."""
+    if not paths:
+        return value
+    if not paths[0]:
+        return _hide_below(value, ())
     copy = value.copy()
     for key, below in groupby(paths, itemgetter(0)):
         copy[key] = _hide_at(value[key], [path[1:] for path in below])
@@ -230,5 +314,5 @@ def _hide_member(key: str, value: Json) -> Json:
 
 
 def _is_one_word(member: Json) -> bool:
-    """An op's name or pointer, into which no value has run."""
+    """Tell whether a member is an op's name or a pointer into which no value has run."""
     return isinstance(member, str) and (member.startswith("/") or " " not in member)

@@ -2,9 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from jpdebug.analysis.run import Run
+from jpdebug.analysis.run import Run, masked_run
 from jpdebug.case.case import Case
-from jpdebug.case.secrets import hide_secrets
 from jpdebug.forms.patch_file import open_whole
 from jpdebug.lessons.lesson import Exercise, Trial
 from jpdebug.model.effect import READ
@@ -24,8 +23,8 @@ class Grade(NamedTuple):
 def grade(exercise: Exercise, file: str) -> Grade:
     try:
         source = Source.read(file)
-        source.may_meet_secret = hide_secrets(exercise.case).hides_secrets
-        problem = shortcoming(exercise, Run(hide_secrets(with_patch(exercise.case, source))))
+        source.may_meet_secret = masked_run(exercise.case).case.hides_secrets
+        problem = shortcoming(exercise, masked_run(with_patch(exercise.case, source)))
     except InputError as error:
         return Grade(file, "unreadable", str(error))
     if problem:
@@ -64,7 +63,7 @@ def _miss(run: Run, target: Json) -> str | None:
         return first.message if first else "the patch gives no result."
     if equal(run.result, target):
         return None
-    expecting = Run(hide_secrets(run.case._replace(expect=target)), run.skipped)
+    expecting = masked_run(run.case._replace(expect=target), run.skipped)
     differences = (finding.message for finding in expecting.findings if finding.rule == "unexpected-result")
     return next(differences, "the result is not the target.")
 
@@ -83,7 +82,7 @@ def _broken_limit(exercise: Exercise, run: Run) -> str | None:
 
 
 def _failed_trial(trial: Trial, attempt: Run) -> str | None:
-    run = Run(hide_secrets(attempt.case._replace(document=trial.document)), attempt.skipped)
+    run = masked_run(attempt.case._replace(document=trial.document), attempt.skipped)
     if trial.target is not ABSENT:
         problem = _miss(run, trial.target)
     elif run.outcome == "failed":

@@ -63,7 +63,7 @@ def _handout(run: Run, findings: Sequence[Finding]) -> Iterator[str]:
     for number, op in enumerate(timeline.ops, 1):
         step, status = timeline.step(number), status_of(run, number)
         yield f"## Op {number}" + (f" ({status})" if status != "applied" else "")
-        yield block([written(op, full=True, hide=run.case.hides_secrets)])
+        yield block([written(op, full=True)])
         if step and step.effects:
             scene = Scene.of_neighbourhood(playhead, step)
             told = [

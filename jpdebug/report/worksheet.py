@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
+from jpdebug.analysis.run import masked_run
 from jpdebug.case.case import Case
-from jpdebug.case.secrets import hide_secrets
 from jpdebug.lessons.judge import Grade, with_patch
 from jpdebug.lessons.lesson import Exercise, Lesson
 from jpdebug.model.values import ABSENT, Json
@@ -75,7 +75,7 @@ def _exercise(exercise: Exercise) -> Iterator[str]:
 
 def _setting(case: Case, ops: list[str]) -> Iterator[str]:
     """All that the answer depends on."""
-    case = hide_secrets(case)
+    case = masked_run(case).case
     yield from ("Actual object:" if case.source.drift else "Document:", _json(case.document))
     if drift := case.source.drift:
         yield from ("Desired object:", _json(drift.desired))

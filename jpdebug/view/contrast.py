@@ -65,7 +65,7 @@ def then_and_now(run: Run, number: int, width: int) -> list[Line]:
     told = [
         [(finding.message, "warning")] for finding in run.findings if finding.op == number and "stale" in finding.rule
     ]
-    heading: Line = [(f"What op {number} meets  ", "bold"), *written(now.ops[number - 1], hide=run.case.hides_secrets)]
+    heading: Line = [(f"What op {number} meets  ", "bold"), *written(now.ops[number - 1])]
     sides = as_original(then.after(old.number - 1)), as_original(now.after(number - 1))
     return [*wrapped([heading, *told], width, 0), [], *results(*sides, titles, width)]
 
@@ -79,7 +79,7 @@ def fix_diff(run: Run, fix: Fix) -> list[Line]:
                 told = f"{word}:" if change.is_key else f"{short(change.place)}: {show(word)}"
                 lines.append([(f"{sign} {number:>3} ", role), (told, "")])
             continue
-        lines.append([(f"- {number:>3} ", "removed bold"), *written(op, full=True, hide=run.case.hides_secrets)])
+        lines.append([(f"- {number:>3} ", "removed bold"), *written(op, full=True)])
         lines += [[("+     ", "added bold"), *written(op.rewritten(raw), full=True)] for raw in fix.edits[number]]
     return lines
 
@@ -154,7 +154,7 @@ def _stored_lines(run: Run, delivery: Delivery, width: int) -> list[Line]:
     left: list[Line] = [[("Written", "bold")]]
     for number, op in enumerate(run.timeline.ops[:_MOST_ROWS], 1):
         tail: Line = [(f" {fates[number]}", "warning")] if number in fates else []
-        left.append(fit([(f"{number:>3} ", "dim"), *written(op, hide=run.case.hides_secrets)], half, tail))
+        left.append(fit([(f"{number:>3} ", "dim"), *written(op)], half, tail))
     right: list[Line] = [[(f"Stored by {run.case.source.controller}", "bold")]]
     numbers = delivery.numbers
     for position, op in enumerate(delivery.stored.ops[:_MOST_ROWS]):

@@ -5,23 +5,20 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple, overload
-from weakref import WeakKeyDictionary
 
 from jpdebug.analysis.run import Run
-from jpdebug.case.secrets import masked
+from jpdebug.case.secrets import as_text, is_withheld
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import Json, Path
 from jpdebug.model.words import printable
 from jpdebug.text.parsed import Format, Parsed
 from jpdebug.text.patch import Patch
-from jpdebug.text.source import SECRET_SIGNS, Source
-from jpdebug.text.writer import dump
+from jpdebug.text.source import Source
 from jpdebug.view.lines import Line, coloured, wrapped
 
 _REACH = 300
 """How far from an op its line's ends are looked for. A minified patch is one long line."""
 _MOST_OF_AN_OP = 20_000
-_names_a_secret: WeakKeyDictionary[Source, bool] = WeakKeyDictionary()
 
 
 class Excerpt(NamedTuple):
@@ -53,34 +50,24 @@ def place_of(op: Operation) -> tuple[Patch, int, int] | None:
     return patch, span.key_start, span.end
 
 
-def is_withheld(run: Run, patch: Patch, show_secrets: bool) -> bool:
-    """Masking follows values, so text that may hold a Secret, even another object's, is not shown at all."""
-    if show_secrets:
-        return False
-    if (source := patch.source) not in _names_a_secret:
-        may_name = any(map(source.mentions, ("ecret", "ECRET", "tringData")))
-        _names_a_secret[source] = may_name and bool(re.search(SECRET_SIGNS, source.text))
-    return run.case.hides_secrets or _names_a_secret[source]
-
-
 def op_excerpt(run: Run, number: int, show_secrets: bool) -> Excerpt:
     if number == 0:
         return Excerpt("Source")
     op = run.timeline.ops[number - 1]
     place = place_of(op)
     where = f"{op.file}:{op.line}" if op.file and op.line else op.file or "Source"
-    if place and not is_withheld(run, place[0], show_secrets):
+    if place and not is_withheld(run.case, place[0], show_secrets):
         patch, start, end = place
         return _excerpt(where, patch, start, min(end, start + _MOST_OF_AN_OP))
     why = "not as written, since it may hold a Secret" if place else "what it does, as an op"
-    return Excerpt(f"{where} ({why})", _dumped(run, op.raw, "yaml"))
+    return Excerpt(f"{where} ({why})", as_text(run.case, op.raw, "yaml").split("\n"))
 
 
 def patch_excerpt(run: Run, number: int, show_secrets: bool) -> Excerpt:
     """All of the op's stage, with the op marked."""
     number = min(max(number, 1), len(run.timeline.ops))
     place = place_of(op := run.timeline.ops[number - 1]) if number else None
-    if not place or is_withheld(run, place[0], show_secrets):
+    if not place or is_withheld(run.case, place[0], show_secrets):
         return op_excerpt(run, number, show_secrets)
     patch, start, end = place
     stage, source = run.timeline.section_of(number).stage, patch.source
@@ -102,13 +89,9 @@ def line_at_fault(run: Run, index: int) -> int | None:
 
 def document_excerpt(run: Run, title: str, document: Json, path: Path, format: Format) -> Excerpt:
     """With the line of the node at `path` marked."""
-    texts = _dumped(run, document, format)
-    row = Parsed(Source.of_text("", "\n".join(texts)), spans_wanted=True).line(0, path) - 1
-    return Excerpt(f"{title}, as {format.upper()}", texts, format, 1, range(row, row + 1))
-
-
-def _dumped(run: Run, value: Json, format: Format) -> list[str]:
-    return dump(masked(value) if run.case.hides_secrets else value, format).decode().removesuffix("\n").split("\n")
+    text = as_text(run.case, document, format)
+    row = Parsed(Source.of_text("", text), spans_wanted=True).line(0, path) - 1
+    return Excerpt(f"{title}, as {format.upper()}", text.split("\n"), format, 1, range(row, row + 1))
 
 
 def _excerpt(title: str, patch: Patch, start: int, end: int) -> Excerpt:

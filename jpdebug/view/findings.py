@@ -28,7 +28,7 @@ def finding_lines(run: Run | None, finding: Finding, fix_hint: str = "") -> list
     if run and finding.is_alarm and finding.op and (finding.caused_by or place_of(finding.where)):
         for number in sorted({*finding.caused_by[-_MOST_CAUSES:], finding.op}):
             op = run.timeline.ops[number - 1]
-            told = summary(op, run.onward.step(number), hide=run.case.hides_secrets)
+            told = summary(op, run.onward.step(number))
             lines.append([(f"  {place_of(op)}  ".replace("    ", "  "), "dim"), (f"op {number} ", "bold"), *told])
     elif not finding.op and finding.where:
         lines[0].append((f" ({place_of(finding.where)})", "dim"))

@@ -1,8 +1,8 @@
 """A lesson's wording, for the app, the worksheet and the page."""
 
-from jpdebug.analysis.run import Run
+from jpdebug.analysis.run import masked_run
 from jpdebug.case.case import Case
-from jpdebug.case.secrets import hide_secrets
+from jpdebug.case.secrets import marked
 from jpdebug.lessons.lesson import AnswerChoice, Exercise, Question, Trial
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import ABSENT, Json
@@ -29,18 +29,10 @@ def json_text(value: Json) -> str:
 
 
 def patch_as_written(case: Case) -> list[str]:
-    """A line of JSON for each op, or for a merge patch. For drift, the ops are those of the controller's diff."""
-    case = hide_secrets(case)
-    if merges := [stage.value for stage in case.stages if stage.value is not ABSENT]:
-        return [json_text(case.mask(Operation(merge)).raw if case.mask else merge) for merge in merges]
-    ops = (
-        Run(case).timeline.ops
-        if not case.source.has_written_ops
-        else map(case.mask, case.ops)
-        if case.mask
-        else case.ops
-    )
-    return [json_text(op.raw) for op in ops]
+    """Return a line of JSON for each op, or for a merge patch. For drift, the ops are the controller's diff."""
+    run = masked_run(case)
+    merges = [marked(run.case, Operation(stage.value)) for stage in case.stages if stage.value is not ABSENT]
+    return [json_text(op.raw) for op in merges or run.timeline.ops]
 
 
 def patch_lines(case: Case, ops: list[str]) -> list[str]:
@@ -102,7 +94,7 @@ def terms(exercise: Exercise) -> str:
 def masked_goal(exercise: Exercise, trial: Trial | None = None) -> tuple[Json, Json]:
     """The document and the target, of the exercise or of one of its trials, with Secrets marked."""
     document, target = (trial.document, trial.target) if trial else (exercise.case.document, exercise.target)
-    case = hide_secrets(Case(document, expect=target))
+    case = masked_run(Case(document, expect=target)).case
     return case.document, case.expect
 
 

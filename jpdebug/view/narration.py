@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import islice
 
 from jpdebug.analysis.run import Run
+from jpdebug.case.secrets import WithheldOp
 from jpdebug.elements.keys import label, natural_name
 from jpdebug.engine.draft import find
 from jpdebug.engine.stage import Stage
@@ -41,7 +42,7 @@ def written(op: Operation, *, full: bool = False, hide: bool = False, effects: S
     """An op as its author wrote it. Given its `effects`, it names the elements that its paths go through."""
     kind, path, source = op.text("op"), op.text("path"), op.text("from")
     if kind is None or path is None:
-        return [("(not an op)" if hide else show(op.raw, 200), "dim")]
+        return [("(not an op)" if isinstance(op, WithheldOp) else show(op.raw, 200), "dim")]
     is_whole = full or len(path) + len(source or "") < 14
 
     def place(text: str, end: int) -> str:
@@ -67,17 +68,17 @@ def value_role(value: Json) -> str:
     return "string" if isinstance(value, str) else "literal" if value is None or isinstance(value, bool) else "number"
 
 
-def summary(op: Operation, step: Step | None, *, hide: bool = False) -> Line:
+def summary(op: Operation, step: Step | None) -> Line:
     """An op on one short line, with the element that it found."""
     if step is None or step.target is None or step.op is not op:
-        return written(op, hide=hide)
-    return list(_summary(step, hide))
+        return written(op)
+    return list(_summary(step))
 
 
 @lru_cache(128)  # a step redraws the same rows of the op list
-def _summary(step: Step, hide: bool) -> Line:
+def _summary(step: Step) -> Line:
     op, effect = step.op, step.effects[-1]
-    line = written(op, hide=hide, effects=step.effects)
+    line = written(op, effects=step.effects)
     if step.kind == "remove" or step.source:
         value = step.effects[0].old
         return [*line, (" " + label(value), value_role(value))]

@@ -39,7 +39,7 @@ def op_line(viewer: Viewer, number: int, width: int) -> Line:
     if number == 0:
         return fit([*line, ("original", "dim")], width)
     op, step = run.timeline.ops[number - 1], run.timeline.step(number)
-    told = written(op, full=True) if as_written else summary(op, step, hide=run.case.hides_secrets)
+    told = written(op, full=True) if as_written else summary(op, step)
     if width < 30 or as_written:
         told[0] = told[0][0].rstrip() + " ", told[0][1]
     if as_written:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from jpdebug.analysis.run import Run
-from jpdebug.case.secrets import masked
+from jpdebug.case.secrets import as_data, is_withheld
 from jpdebug.engine.draft import Draft, identify
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead, Timeline
@@ -15,7 +15,7 @@ from jpdebug.model.errors import stop_if_cancelled
 from jpdebug.model.operation import operations
 from jpdebug.model.strings import is_text
 from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, Json, at, encode
-from jpdebug.view.excerpts import is_withheld, place_of
+from jpdebug.view.excerpts import place_of
 from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine, Touch
 from jpdebug.view.outline import Folds, Outline
 
@@ -205,9 +205,13 @@ def search_ops(run: Run, start: int, text: str, direction: int, show_secrets: bo
             stop_if_cancelled()
         number = (start - 1 + distance * direction) % total + 1
         op = timeline.ops[number - 1]
-        if number in named or finder.may_hold(masked(op.raw) if run.case.hides_secrets else op.raw):
+        if number in named or finder.may_hold(as_data(run.case, op.raw)):
             return number
-        if text in op.comments.lower() and (place := place_of(op)) and not is_withheld(run, place[0], show_secrets):
+        if (
+            text in op.comments.lower()
+            and (place := place_of(op))
+            and not is_withheld(run.case, place[0], show_secrets)
+        ):
             return number
     return None
 

@@ -128,11 +128,9 @@ class Viewer:
 
     def catch_up(self) -> bool:
         """Take in a capture's new messages, if there are any."""
-        from jpdebug.analysis.live import catch_up
-
         timeline, done = self.run.timeline, self.last_step
         trails = {anchor: self._trail(anchor) for anchor in self.watches}
-        if (found := catch_up(self.run, self.session.show_secrets)) is None:
+        if (found := self.run.catch_up(self.session.show_secrets)) is None:
             return False
         for number, findings in grouped_by_op(found).items():
             self.by_op.setdefault(number, []).extend(findings)

@@ -1,5 +1,15 @@
+import re
+from pathlib import Path
+
 import pytest
 
+from jpdebug import view
+from jpdebug.analysis.run import Run, masked_run
+from jpdebug.case.case import Case
+from jpdebug.case.secrets import as_text
+from jpdebug.model.operation import operations
+from jpdebug.view.lines import plain
+from jpdebug.view.narration import written
 from tests.support.cases import ops
 
 SECRET = {
@@ -92,3 +102,23 @@ def test_a_command_that_names_a_secret_is_masked_whatever_the_document(cli):
     command = """kubectl patch secret db -p '{"data": {"pw": "hunter2"}}' --type merge"""
     told = cli("trace doc command", doc={"data": {"pw": "swordfish"}}, command=command).out
     assert "<hidden>" in told and "hunter2" not in told and "swordfish" not in told
+
+
+@pytest.mark.parametrize("raw", [{"path": "/metadata/labels/a", "value": "swordfish"}, {"op": "/swordfish"}])
+def test_a_view_needs_no_flag_to_withhold_an_unreadable_op(raw):
+    case = Case(SECRET).with_ops(operations([raw]))
+    assert plain(written(masked_run(case).timeline.ops[0])) == "(not an op)"
+    assert "swordfish" in plain(written(Run(case).timeline.ops[0]))
+
+
+@pytest.mark.parametrize("format", ["json", "yaml"])
+def test_a_value_of_a_masked_run_is_safe_as_text(format):
+    run = masked_run(Case(SECRET).with_ops(operations(PATCHES[0])))
+    text = as_text(run.case, run.result, format)
+    assert "<hidden>" in text and not leaks(text)
+
+
+def test_no_view_does_its_own_masking():
+    sources = {path.name: path.read_text() for path in Path(view.__file__).parent.glob("*.py")}
+    own_masking = r"\b(hide_secrets|masked|Run|dump|one_line)\(|\.mask\b"
+    assert sources and not [name for name, text in sources.items() if re.search(own_masking, text)]

@@ -1,8 +1,7 @@
 """The page of a lesson. Each question keeps its step veiled until the reader has chosen."""
 
-from jpdebug.analysis.run import Run
+from jpdebug.analysis.run import masked_run
 from jpdebug.case.case import Case
-from jpdebug.case.secrets import hide_secrets
 from jpdebug.lessons.judge import with_patch
 from jpdebug.lessons.lesson import AnswerChoice, Exercise, Lesson, Question
 from jpdebug.model.values import Json, encode
@@ -61,7 +60,7 @@ def _code(title: str, lines: list[str]) -> str:
 
 
 def _veiled(case: Case, number: int) -> Viewer:
-    run = Run(hide_secrets(case))
+    run = masked_run(case)
     viewer = viewer_of(run, run.findings)
     viewer.go(number)
     viewer.is_veiled = True

@@ -119,7 +119,7 @@ def _step(viewer: Viewer, number: int, prefix: str) -> str:
     title, heading, told = "Original", [("before any op", "dim")], ""
     if number:
         op = run.timeline.ops[number - 1]
-        title, heading = f"Op {number}", written(op, full=True, hide=run.case.hides_secrets)
+        title, heading = f"Op {number}", written(op, full=True)
         heading += [(place_of(op), "where dim")]
         told = narration(viewer)
     alarm = next((f"alarm is-{finding.severity}" for finding in findings if finding.is_alarm), "")

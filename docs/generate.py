@@ -62,7 +62,7 @@ def engines():
     versions = table(["Engine", "Is"], [[f"`{name}`", dialect.version] for name, dialect in DIALECTS.items()])
     rows = [
         [
-            escaped(quirk.value) + " (the outcome is **unknown**)" * (quirk in UNPREDICTABLE),
+            escaped(quirk.value) + (" (the outcome is **unknown**)" if quirk in UNPREDICTABLE else ""),
             ", ".join(f"`{name}`" for name, dialect in DIALECTS.items() if quirk in dialect.quirks),
         ]
         for quirk in Quirk

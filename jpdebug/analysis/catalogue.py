@@ -3,28 +3,14 @@
 from jpdebug.controllers.drift_run import MODULES
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import did_you_mean
-from jpdebug.rules.registry import (
-    CAPTURE_CHECKS,
-    CHECKS,
-    DIAGNOSES,
-    FROM_COMPARING,
-    FROM_READERS,
-    MERGE_CHECKS,
-    rules_in,
-)
+from jpdebug.rules.registry import ALL_MODULES, rules_in
 from jpdebug.rules.rule import Rule
 
 DRIFT_RULES: list[Rule] = [module.RULE for module in MODULES]
 
 
 def all_rules() -> dict[str, Rule]:
-    return {
-        rule.name: rule
-        for rule in (
-            *rules_in(DIAGNOSES + CHECKS + MERGE_CHECKS + CAPTURE_CHECKS + FROM_READERS + FROM_COMPARING),
-            *DRIFT_RULES,
-        )
-    }
+    return {rule.name: rule for rule in (*rules_in(ALL_MODULES), *DRIFT_RULES)}
 
 
 def rule_named(name: str) -> Rule:

@@ -1,1 +1,1 @@
-"""What can be wrong with a patch: one file a rule, with its check, fix, explanation and example."""
+"""What can be wrong with a patch. Each rule is whole in one file, with its check, fix, explanation and example."""

@@ -1,7 +1,7 @@
-"""Every rule, and running them."""
+"""The table of rules, and the code that runs them. Each list names modules, and takes every rule in them, in order."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
 
@@ -11,9 +11,11 @@ from jpdebug.engine.timeline import Timeline
 from jpdebug.model import pointer
 from jpdebug.model.errors import stop_if_cancelled
 from jpdebug.model.finding import Finding, Fix, Severity
-from jpdebug.rules import schema
+from jpdebug.model.operation import Operation
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.failed_op import FailedOp, gathered, own_failures
+from jpdebug.stages.merge_origin import rewording
 
 # The most particular cause comes first, since the first answer is the one given.
 DIAGNOSES = (
@@ -21,7 +23,6 @@ DIAGNOSES = (
     "merges.refused",
     "failures.unknown_outcome",
     "failures.shell_quoting",
-    "failures.merge_patch",
     "failures.malformed_op",
     "failures.unexpanded_template",
     "pitfalls.engine_quirk",
@@ -35,36 +36,30 @@ DIAGNOSES = (
     "failures.index_out_of_range",
     "failures.near_miss",
     "failures.path_into_string",
-    "failures.test_for_existence",
-    "failures.test_failed",
-    "failures.missing_parent",
-    "failures.missing_target",
+    "failures.failed_test",
+    "failures.missing_member",
     "failures.impossible_op",
 )
 CHECKS = (
     "pitfalls.unexpected_result",
     "pitfalls.index_shift",
-    "pitfalls.add_overwrites",
-    "pitfalls.replace_wipes",
-    "pitfalls.dropped_members",
+    "pitfalls.wiped_value",
     "pitfalls.undone_later",
     "pitfalls.duplicate_name",
     "pitfalls.nested_list",
     "pitfalls.remove_by_value",
     "pitfalls.stray_members",
-    "pitfalls.dash_key",
-    "pitfalls.index_as_key",
-    "pitfalls.root_slash",
+    "pitfalls.last_token",
     "pitfalls.unescaped_slash",
-    "pitfalls.path_as_key",
-    "pitfalls.key_case",
-    "pitfalls.yaml_scalar",
-    "pitfalls.type_change",
+    "pitfalls.lookalike_key",
+    "pitfalls.value_type",
     "pitfalls.engine_quirk",
     "pitfalls.patch_form",
     "failures.shell_quoting",
     "failures.unexpanded_template",
-    *schema.CHECKS,
+    "schema.findings",
+)
+NOTES = (
     "notes.kubernetes_differs",
     "notes.compaction",
     "notes.insert_or_overwrite",
@@ -72,72 +67,64 @@ CHECKS = (
     "notes.not_repeatable",
     "notes.old_kubernetes_move",
 )
-MERGE_CHECKS = (
-    "merges.patch_type",
-    "merges.added_item",
-    "merges.missing_key",
-    "merges.replaced_list",
-    "merges.ignored",
-)
-"""Loaded only for a case with a merge patch."""
-CAPTURE_CHECKS = (
-    *(c for c in CHECKS if not c.startswith("notes.")),
-    "captures.sequence_gap",
-    "captures.snapshot_differs",
-)
-"""The notes are advice on writing one patch. Overwriting, again and again, is what a stream is for."""
-FROM_READERS = ("pitfalls.build_fails", "pitfalls.duplicate_key", "pitfalls.empty_target", "pitfalls.not_delivered")
-"""Rules that only explain: their findings are made while the input is read."""
-
-FROM_COMPARING = ("pitfalls.stale_index", "pitfalls.stale_merge")
-"""Likewise, but made by comparing two runs."""
+"""Advice on writing one patch. It does not suit a stream of messages, which is meant to overwrite again and again."""
+CAPTURE_CHECKS = ("captures.sequence_gap", "captures.snapshot_differs")
+MERGE_CHECKS = ("merges.patch_type", "merges.item_key", "merges.replaced_list", "merges.ignored")
+RAISED_ELSEWHERE = ("pitfalls.input_faults", "pitfalls.stale_index", "pitfalls.stale_merge")
+"""The findings of these rules are made while the input is read, or when two runs are compared."""
+ALL_MODULES = DIAGNOSES + CHECKS + NOTES + CAPTURE_CHECKS + MERGE_CHECKS + RAISED_ELSEWHERE
 
 Wanted = Callable[[str, Severity], bool]
 """Whether to run a rule, by its name and its usual severity."""
 
 
-def rules_in(modules: Collection[str]) -> Iterator[Rule]:
-    """Rules load as they are needed, so a patch that applies never pays for the diagnoses."""
-    return map(_rule_in, modules)
-
-
 @cache
-def _rule_in(module: str) -> Rule:
-    rule: Rule = import_module(f"jpdebug.rules.{module}").RULE
-    return rule
+def rules_in(modules: tuple[str, ...]) -> tuple[Rule, ...]:
+    """Load the rules that these modules define. A patch that applies thus never pays for loading the diagnoses."""
+    rules = []
+    for name in modules:
+        module = import_module(f"jpdebug.rules.{name}")
+        rules += [value for value in vars(module).values() if isinstance(value, Rule)]
+    return tuple(rules)
 
 
 def findings(evidence: Evidence, wanted: Wanted) -> list[Finding]:
-    """A failure is reported whichever rules are wanted."""
+    """Run the checks that are wanted, and diagnose every failure, whichever rules are wanted."""
+    source = evidence.case.source
+    modules: tuple[str, ...] = CHECKS + (CAPTURE_CHECKS if source.has_messages else NOTES)
+    if any(stage.type in ("merge", "strategic") for stage in evidence.case.stages):
+        modules += MERGE_CHECKS
     found = []
-    has_merges = any(stage.type in ("merge", "strategic") for stage in evidence.case.stages)
-    for rule in rules_in((CAPTURE_CHECKS if evidence.case.source.has_messages else CHECKS) + MERGE_CHECKS * has_merges):
+    for rule in rules_in(modules):
         stop_if_cancelled()
-        if rule.check and wanted(rule.name, rule.severity) and rule.name not in evidence.case.source.moot_rules:
+        if rule.check and wanted(rule.name, rule.severity) and rule.name not in source.moot_rules:
             found += [(rule, each) for each in rule.check(evidence)]
     found.sort(key=lambda pair: pair[1].op or 0)
     return finished(evidence, found) + diagnoses(evidence)
 
 
 def diagnoses(evidence: Evidence) -> list[Finding]:
-    """Why each op fails that does so for a cause of its own."""
-    if not evidence.timeline.failures:
-        return []
-    from jpdebug.rules.support.failed_op import gathered, own_failures
-
-    found, rules = [], list(rules_in(DIAGNOSES))
+    """Explain each op that fails for a cause of its own."""
+    found = []
     for failed in own_failures(evidence):
         stop_if_cancelled()
-        rule, finding = next((rule, answer) for rule in rules if rule.diagnose and (answer := rule.diagnose(failed)))
+        rule, finding = _first_diagnosis(failed)
         finding = finding._replace(severity=finding.severity or "error")
         if message := evidence.timeline.section_of(failed.step.number).stage.message:
             finding = finding.with_sentence(f"So {message.title} is rejected whole.")
         found += finished(evidence, [(rule, finding)])
-    return gathered(found)
+    return gathered(evidence, found)
+
+
+def _first_diagnosis(failed: FailedOp) -> tuple[Rule, Finding]:
+    for rule in rules_in(DIAGNOSES):
+        if rule.diagnose and (finding := rule.diagnose(failed)):
+            return rule, finding
+    raise AssertionError("the last diagnosis answers for every failure")
 
 
 def finished(evidence: Evidence, found: list[tuple[Rule, Finding]]) -> list[Finding]:
-    """With their rules and places, less those that are silenced, and with only the fixes that replay."""
+    """Give findings their rule and place. Drop those that are silenced, and any fix that does not replay."""
     ops, kept = evidence.timeline.ops, []
     has_ignores, ops_ran_together = evidence.once(_has_ignores), evidence.once(_ops_ran_together)
     for rule, finding in found:
@@ -162,14 +149,12 @@ def _with_replayed_fix(evidence: Evidence, finding: Finding, fix: Fix) -> Findin
         return _carried_to_merge_patch(evidence, finding, fix)
     if fix.replayed:
         return finding
-    fix = pinned(evidence, fix)
+    fix = _guarded(evidence, fix)
     return finding._replace(fix=fix if evidence.replays(fix.edits) else None)
 
 
 def _carried_to_merge_patch(evidence: Evidence, finding: Finding, fix: Fix) -> Finding:
     """Keep a fix for a merge patch's op if it only changes one key or value of the patch. Otherwise it is advice."""
-    from jpdebug.stages.merge_origin import rewording
-
     timeline, number = evidence.timeline, min(fix.edits)
     stage, _, numbers, _ = timeline.section_of(number)
     if len(fix.edits) == 1 and (change := rewording(stage, timeline.ops[number - 1], fix.edits[number])):
@@ -185,7 +170,7 @@ def _has_ignores(evidence: Evidence) -> bool:
 
 
 def _ops_ran_together(evidence: Evidence) -> bool:
-    """A key given twice means that half of the patch is out of sight, and a rewrite would lose it."""
+    """Tell whether a patch has a key twice. Half of it is then out of sight, and a rewrite would lose that half."""
     return any(patch.parsed.duplicates for patch in evidence.case.patches if not patch.site)
 
 
@@ -194,22 +179,30 @@ def _is_ignored(name: str, comments: str) -> bool:
     return any(name in re.split(r"[\s,]+", names) for names in lists)
 
 
-def pinned(evidence: Evidence, fix: Fix) -> Fix:
-    """With a test before any index that the fix itself chose in a shifted array, where it would look stale."""
+def _guarded(evidence: Evidence, fix: Fix) -> Fix:
+    """Put a test before each index that the fix itself chose in a shifted array, where it would look stale."""
     [(number, raws), *others] = fix.edits.items()
     step = evidence.timeline.step(number)
     if others or step is None or not evidence.resizes:
         return fix
     written = re.findall(r"\d+", f"{step.op.text('path')} {step.op.text('from')}")
-    guards, tests = Guards(evidence.timeline.section_of(number).dialect), []
-    for op in map(step.op.rewritten, raws):
-        for member in ("path", "from"):
-            tokens = pointer.split(op.text(member) or "")
-            tokens = tokens[:-1] if member == "path" and op.text("op") in ("add", "move", "copy") else tokens
-            if any(token.isdigit() and token not in written for token in tokens):
-                path, _ = pointer.reach(document := evidence.before(step), tokens)
-                for depth, (key, element) in enumerate(zip(path, identify(document, path), strict=True), 1):
-                    if key != element and str(key) not in written:
-                        tests.append(guards.of_element(path[:depth], document, path[depth:]))
+    guards = Guards(evidence.timeline.section_of(number).dialect)
+    tests = []
+    for tokens in _pointers_used(map(step.op.rewritten, raws)):
+        if not any(token.isdigit() and token not in written for token in tokens):
+            continue
+        document = evidence.before(step)
+        path, _ = pointer.reach(document, tokens)
+        for depth, (key, element) in enumerate(zip(path, identify(document, path), strict=True), 1):
+            if key != element and str(key) not in written:
+                tests.append(guards.of_element(path[:depth], document, path[depth:]))
     new = [test for test in tests if test and test not in raws]
     return fix._replace(edits={number: [*new, *raws]}) if new else fix
+
+
+def _pointers_used(ops: Iterable[Operation]) -> Iterator[Sequence[str]]:
+    """Yield the tokens of each place that has to exist for these ops."""
+    for op in ops:
+        tokens = pointer.split(op.text("path") or "")
+        yield tokens[:-1] if op.text("op") in ("add", "move", "copy") else tokens
+        yield pointer.split(op.text("from") or "")

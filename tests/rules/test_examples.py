@@ -20,7 +20,7 @@ def findings(rule, text):
 
 
 def test_every_rule_file_is_registered_and_has_an_example():
-    assert len(all_rules()) == sum("\nRULE = " in path.read_text() for path in ROOT.glob("jpdebug/**/*.py"))
+    assert len(all_rules()) == sum(path.read_text().count(" = Rule(") for path in ROOT.glob("jpdebug/**/*.py"))
     assert set(all_rules()) - {rule.name for rule in RULES} == {
         "empty-target",
         "build-fails",

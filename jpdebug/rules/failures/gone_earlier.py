@@ -4,7 +4,7 @@ from jpdebug.model.effect import OVERWRITTEN, REMOVED
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.values import ABSENT
 from jpdebug.model.words import where
-from jpdebug.rules.failures.missing_parent import make_parents
+from jpdebug.rules.failures.missing_member import make_parents
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.failed_op import FailedOp
 

@@ -3,7 +3,7 @@ from jpdebug.model.effect import INSERTED
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.pointer import join
 from jpdebug.model.words import capitalised, count, op_numbers, show
-from jpdebug.rules.failures.missing_parent import make_parents
+from jpdebug.rules.failures.missing_member import make_parents
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.failed_op import FailedOp
 

@@ -1,8 +1,1 @@
-"""Rules that hold the result against its schema."""
-
-CHECKS = (
-    "schema.unknown_field",
-    "schema.wrong_type",
-    "schema.missing_required",
-    "schema.bad_value",
-)
+"""Rules that check the result against its schema."""

@@ -1,27 +1,22 @@
-"""Faults as findings: their words, and what was probably meant."""
+"""The four schema rules, which put each fault into words and guess what was meant."""
 
 from collections.abc import Iterator
+from functools import partial
 
+from jpdebug.case.schemas import crd_problem, crd_schema, general_schemas
 from jpdebug.elements.keys import name_key
 from jpdebug.model.effect import CREATED
 from jpdebug.model.finding import Finding, Fix, Severity
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join
 from jpdebug.model.schema import shape_of
-from jpdebug.model.values import (
-    ABSENT,
-    CONTAINERS,
-    Json,
-    Path,
-    at,
-    equal,
-    replaced,
-)
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, replaced
 from jpdebug.model.words import short, show, typed
-from jpdebug.rules.pitfalls import dash_key, engine_quirk, key_case, nested_list, path_as_key, root_slash, yaml_scalar
-from jpdebug.rules.pitfalls.add_overwrites import merging
+from jpdebug.rules.pitfalls import engine_quirk, last_token, lookalike_key, nested_list, value_type
+from jpdebug.rules.pitfalls.wiped_value import merging
+from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.schema.blame import Blamed, blamed_faults, path_in_op
-from jpdebug.rules.schema.faults import MISSING, UNKNOWN, WRONG_TYPE
+from jpdebug.rules.schema.faults import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE
 from jpdebug.rules.support.evidence import Evidence, Written
 
 _DROPPED = (
@@ -50,9 +45,16 @@ def findings_of(rule: str, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _slips(evidence: Evidence) -> set[int | None]:
-    """The ops for which another rule has the better account of what went wrong at the op's own path."""
-    rules = (dash_key, key_case, nested_list, path_as_key, root_slash, engine_quirk)
-    return {finding.op for rule in rules for finding in rule.check(evidence) if finding.severity != "note"}
+    """Return the ops for which another rule explains better what went wrong at the op's own path."""
+    checks = (
+        last_token.check_dash_key,
+        last_token.check_root_slash,
+        lookalike_key.check_key_case,
+        lookalike_key.check_path_as_key,
+        nested_list.check,
+        engine_quirk.check,
+    )
+    return {finding.op for check in checks for finding in check(evidence) if finding.severity != "note"}
 
 
 def _is_told(evidence: Evidence, blamed: Blamed) -> bool:
@@ -64,7 +66,7 @@ def _is_told(evidence: Evidence, blamed: Blamed) -> bool:
     if path == effect.path and is_about_place and step.number in evidence.once(_slips):
         return True
     written = Written(step, effect, path[len(effect.path) :], fault.value, ABSENT)
-    return fault.rule == WRONG_TYPE and yaml_scalar.surprising_text(evidence, written) is not None
+    return fault.rule == WRONG_TYPE and value_type.surprising_text(evidence, written) is not None
 
 
 def _deed(evidence: Evidence, blamed: Blamed) -> str:
@@ -140,3 +142,84 @@ def _room(node: Json, path: Path, value: Json) -> tuple[Path, Json] | None:
     while len(path) > 1 and isinstance(path[-1], str) and at(node, *path[:-1]) is ABSENT:
         path, value = path[:-1], {path[-1]: value}
     return (path, value) if isinstance(path[-1], str) and isinstance(at(node, *path[:-1]), dict) else None
+
+
+def check_unknown_field(evidence: Evidence) -> Iterator[Finding]:
+    case, final = evidence.case, evidence.final
+    if problem := crd_problem(case.schemas, final):
+        # A CRD that merely lies beside the object is no fault of the patch.
+        was_asked_for = case.has_schema_option and evidence.is_plain
+        message = f"{problem}, so the result was not checked against it."
+        yield Finding(None, message, severity="warning" if was_asked_for else "note", variant="unusable CRD")
+    elif case.has_schema_option and not general_schemas(case.schemas) and not crd_schema(case.schemas, final):
+        kind = f"{at(final, 'apiVersion')} {final['kind']}" if at(final, "kind") is not ABSENT else "this document"
+        # Among the many objects of a kustomization, it is usual for the CRDs to cover only some.
+        is_harmless = shape_of(final) or not evidence.is_plain
+        message = f"--schema has no CRD for {kind}, so the result was not checked against it."
+        yield Finding(None, message, severity="note" if is_harmless else "warning", variant="no schema")
+    yield from findings_of(UNKNOWN, evidence)
+
+
+UNKNOWN_FIELD_RULE = Rule(
+    UNKNOWN,
+    "warning",
+    "An op writes a field that the schema does not have.",
+    """Kubernetes rejects an unknown field or drops it, depending on the client. This is a warning, since the field may
+    be newer than the schema, and an error where a JSON Schema forbids it. The rule also tells when --schema holds
+    nothing for the document's kind.""",
+    Example(
+        '{"apiVersion": "apps/v1", "kind": "Deployment", "spec": {}}',
+        "- {op: add, path: /spec/replica, value: 3}",
+        quiet="- {op: add, path: /spec/replicas, value: 3}",
+        fixed='{"apiVersion": "apps/v1", "kind": "Deployment", "spec": {"replicas": 3}}',
+    ),
+    check_unknown_field,
+)
+
+
+WRONG_TYPE_RULE = Rule(
+    WRONG_TYPE,
+    "error",
+    "An op writes a value of a type that the schema refuses.",
+    """The API server converts nothing: "3" is not a number, and 8080 is not a string. A quantity may be either, and
+    null counts as absent.""",
+    Example(
+        '{"apiVersion": "apps/v1", "kind": "Deployment", "spec": {}}',
+        "- {op: add, path: /spec/replicas, value: '3'}",
+        quiet="- {op: add, path: /spec/replicas, value: 3}",
+        fixed='{"apiVersion": "apps/v1", "kind": "Deployment", "spec": {"replicas": 3}}',
+    ),
+    partial(findings_of, WRONG_TYPE),
+)
+
+
+MISSING_REQUIRED_RULE = Rule(
+    MISSING,
+    "error",
+    "An op leaves an object without a member that it must have.",
+    """The op removed the member, or wrote an object that lacks it. What was missing before the patch, or is added by a
+    later op, is not reported.""",
+    Example(
+        '{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": []}}',
+        "- {op: add, path: /spec/containers/-, value: {name: app}}",
+        quiet="- {op: add, path: /spec/containers/-, value: {name: app, image: app}}",
+    ),
+    partial(findings_of, MISSING),
+)
+
+
+BAD_VALUE_RULE = Rule(
+    BAD_VALUE,
+    "error",
+    "An op writes a value that is refused, by itself or beside another.",
+    """This covers enums, ranges, patterns, quantities and base64. For built-in kinds it also covers label keys and
+    values, a mount with no volume, a selector that no longer matches, and alternatives that pile up, such as value and
+    valueFrom.""",
+    Example(
+        '{"apiVersion": "v1", "kind": "Service", "spec": {}}',
+        "- {op: add, path: /spec/type, value: Nodeport}",
+        quiet="- {op: add, path: /spec/type, value: NodePort}",
+        fixed='{"apiVersion": "v1", "kind": "Service", "spec": {"type": "NodePort"}}',
+    ),
+    partial(findings_of, BAD_VALUE),
+)

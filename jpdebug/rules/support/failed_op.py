@@ -121,13 +121,15 @@ def _place(step: Step, member: str) -> Place:
     return tuple(filter(None, (step.op.text(member) or "").replace(".", "/").split("/")))
 
 
-def gathered(findings: list[Finding]) -> list[Finding]:
-    """A patch in a foreign spelling has the same fault in every op, and needs telling once."""
+def gathered(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
+    """Join the findings of ops that are malformed in the same way, as all are in a patch from another tool."""
     alike: dict[object, list[Finding]] = {}
     for finding in findings:
-        is_spelling = finding.rule == "malformed-op" and finding.fix
-        key = finding.message.partition(":")[2], finding.fix and finding.fix.is_safe
-        alike.setdefault(key if is_spelling else id(finding), []).append(finding)
+        key: object = id(finding)
+        if finding.rule == "malformed-op" and finding.op and finding.fix:
+            stage = evidence.timeline.section_of(finding.op).stage
+            key = finding.variant, finding.fix.is_safe, stage.message
+        alike.setdefault(key, []).append(finding)
     result = []
     for first, *others in alike.values():
         if others and first.fix:

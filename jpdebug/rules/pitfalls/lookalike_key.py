@@ -1,16 +1,53 @@
+"""An op creates a member beside the one that it was meant to change."""
+
+import re
 from collections.abc import Iterator
 
 from jpdebug.engine.step import Step
+from jpdebug.model import pointer
 from jpdebug.model.effect import CREATED, Effect, Identity
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.pointer import join
-from jpdebug.model.values import at
+from jpdebug.model.values import CONTAINERS, at
 from jpdebug.model.words import show
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.strings import read_dotted
 
 
-def check(evidence: Evidence) -> Iterator[Finding]:
+def check_path_as_key(evidence: Evidence) -> Iterator[Finding]:
+    for step, effect in evidence.changes(CREATED):
+        key, parent_path = str(effect.path[-1]), effect.path[:-1]
+        if "." not in key and "[" not in key:
+            continue
+        parent = at(evidence.before(step), *parent_path)
+        if not isinstance(parent.get(re.split(r"[.\[]", key.lstrip("."))[0]), CONTAINERS):
+            continue
+        tokens = read_dotted(parent, key)
+        if tokens and len(tokens) > 1 and isinstance(pointer.lookup(parent, tokens[:-1]), CONTAINERS):
+            meant = pointer.join((*parent_path, *tokens))
+            message = f"op {step.number} creates one member named {show(key)}, beside {show(tokens[0])}."
+            fix = Fix(f"If you meant to go inside it, write {meant}.", {step.number: [step.op.changed("path", meant)]})
+            yield Finding(step.number, message, fix=fix)
+
+
+PATH_AS_KEY = Rule(
+    "path-as-key",
+    "warning",
+    "A new member's name reads as a dotted or bracketed path into its sibling.",
+    "Dots and brackets are ordinary characters in a pointer, so add /spec.replicas makes a member of that name.",
+    Example(
+        '{"spec": {"replicas": 1}}',
+        "- {op: add, path: /spec.replicas, value: 3}",
+        quiet="- {op: add, path: /app.properties, value: debug}",
+        fixed='{"spec": {"replicas": 3}}',
+    ),
+    check_path_as_key,
+    guesses=True,
+)
+
+
+def check_key_case(evidence: Evidence) -> Iterator[Finding]:
     firsts: dict[Identity, dict[str, str]] = {}
     for step, effect in evidence.changes(CREATED):
         key, holder = str(effect.path[-1]), effect.identity[:-1]
@@ -35,7 +72,7 @@ def _finding(step: Step, effect: Effect, twin: str, why: str) -> Finding:
     return Finding(step.number, f"op {step.number} creates {show(effect.path[-1])} beside {show(twin)}{why}.", fix=fix)
 
 
-RULE = Rule(
+KEY_CASE = Rule(
     "key-case",
     "warning",
     "A new member differs from an existing one only in letter case, a stray space or an escape.",
@@ -46,6 +83,6 @@ RULE = Rule(
         quiet="- {op: move, from: /replicas, path: /Replicas}",
         fixed='{"replicas": 3}',
     ),
-    check,
+    check_key_case,
     guesses=True,
 )

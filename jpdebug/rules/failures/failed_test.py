@@ -1,3 +1,5 @@
+"""A test op does not find the value that it expects."""
+
 from bisect import bisect_left
 
 from jpdebug.model.finding import Finding
@@ -8,7 +10,37 @@ from jpdebug.rules.support.evidence import ops_inside
 from jpdebug.rules.support.failed_op import FailedOp
 
 
-def diagnose(failed: FailedOp) -> Finding | None:
+def diagnose_test_for_existence(failed: FailedOp) -> Finding | None:
+    failure, value = failed.failure, failed.op.member("value")
+    if failed.kind != "test" or not (value in (None, "", "*", {}, [], ABSENT) and value is not False):
+        return None
+    if failure.kind in ("no-member", "past-end") and value is None:
+        cause = f"{failed.blocked_at} is absent, and absent is not null. No op can test that something is absent."
+        return failed.finding(cause)
+    found = failure.node
+    if failure.kind == "unequal" and (isinstance(found, CONTAINERS) or type_name(found) != type_name(value)):
+        cause = f"{failed.place(failure.path)} is {show(found)}, not {show(value)}. test compares whole values"
+        return failed.finding(f"{cause}; it cannot ask only whether something exists.")
+    return None
+
+
+TEST_FOR_EXISTENCE = Rule(
+    "test-for-existence",
+    "error",
+    "test is used to ask whether something exists.",
+    """test compares a value and nothing else, and a failed test fails the whole patch rather than skipping an op. To
+    require that a member exists, move it onto itself. Kubernetes does pass a test for null on a missing member; the RFC
+    does not.""",
+    Example(
+        '{"seatA": "taken"}',
+        "- {op: test, path: /seatB, value: null}\n- {op: add, path: /seatB, value: held}",
+        quiet="- {op: test, path: /seatA, value: free}",
+    ),
+    diagnose=diagnose_test_for_existence,
+)
+
+
+def diagnose_test_failed(failed: FailedOp) -> Finding | None:
     failure, expected = failed.failure, failed.op.member("value")
     if failure.kind != "unequal":
         return None
@@ -59,7 +91,7 @@ def _writers(failed: FailedOp) -> list[int]:
     return sorted({*earlier, *([cut[0].number] if cut else [])})[-4:]
 
 
-RULE = Rule(
+TEST_FAILED = Rule(
     "test-failed",
     "error",
     "A test found another value than it expects.",
@@ -71,5 +103,5 @@ RULE = Rule(
         quiet="- {op: test, path: /replicas, value: 3.0}",
         fixed='{"replicas": 3}',
     ),
-    diagnose=diagnose,
+    diagnose=diagnose_test_failed,
 )

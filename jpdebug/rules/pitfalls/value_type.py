@@ -1,12 +1,26 @@
+"""An op writes a value of another type than its author meant."""
+
 import re
 from collections.abc import Iterator
 from itertools import islice
 
 from jpdebug.model.effect import INSERTED
 from jpdebug.model.finding import Finding
-from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, HiddenString, Json, at, children, encode, type_name
-from jpdebug.model.words import a, short, typed
-from jpdebug.rules.pitfalls.yaml_scalar import surprising_text
+from jpdebug.model.values import (
+    ABSENT,
+    CONTAINERS,
+    Hidden,
+    HiddenString,
+    Json,
+    Number,
+    at,
+    children,
+    encode,
+    is_integer,
+    number_text,
+    type_name,
+)
+from jpdebug.model.words import a, short, show, typed
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.schema.blame import becomes_text, is_refused
 from jpdebug.rules.support.evidence import Evidence, Written, written_values
@@ -19,11 +33,66 @@ from jpdebug.rules.support.strings import (
     yaml_inside,
 )
 
+
+def check_yaml_scalar(evidence: Evidence) -> Iterator[Finding]:
+    if not any(patch.parsed.format == "yaml" for patch in evidence.case.patches):
+        return
+    for written in written_values(evidence, nested=True):
+        text = surprising_text(evidence, written)
+        if text is None:
+            continue
+        step, value = written.step, written.value
+        if evidence.case.hides_secrets and (isinstance(value, Hidden) or written.path[0] != "metadata"):
+            text, meaning = HiddenString(text), "another type"
+        else:
+            meaning = show(float(value) if isinstance(value, Number) else value)
+        message = f"op {step.number} writes {text} without quotes, which YAML reads as {meaning}"
+        fix = written.fix("If you meant the text, put it in quotes.", text)
+        message += f", but {short(written.path)} wants a string."
+        yield Finding(
+            step.number, message, fix=fix, severity="error" if is_refused(evidence, step, written.path) else None
+        )
+
+
+def surprising_text(evidence: Evidence, written: Written) -> str | None:
+    """How a scalar was spelled, if it means something else and stands where text is wanted."""
+    value, op = written.value, written.step.op
+    if value is None or isinstance(value, (str, *CONTAINERS)) or op.origin is None:
+        return None
+    is_version = bool(written.path) and str(written.path[-1]).lower().endswith(("version", "tag"))
+    if not (isinstance(written.old, str) or is_version or wants_string(written.path, evidence.original)):
+        return None
+    text = op.origin.plain_scalar(op.position, ("value", *written.below), value)
+    if text is None:
+        return None
+    if isinstance(value, bool):
+        return None if text.lower() in ("true", "false") else text
+    means = number_text(value if is_integer(value) else float(value)).removesuffix(".0")
+    return None if text == means else text
+
+
+YAML_SCALAR = Rule(
+    "yaml-scalar",
+    "warning",
+    "An unquoted YAML scalar is not the text that it looks like, where text is wanted.",
+    """kubectl reads on, off, yes, no, y and n as booleans, 010 as 8, 1e3 as 1000 and 1.10 as 1.1. Text is wanted where
+    a string was, in labels, annotations, variables and arguments, and for a version or tag.""",
+    Example(
+        '{"labels": {"release": "1.9"}}',
+        "- {op: replace, path: /labels/release, value: 1.10}",
+        quiet='- {op: replace, path: /labels/release, value: "1.10"}',
+        fixed='{"labels": {"release": "1.10"}}',
+    ),
+    check_yaml_scalar,
+    guesses=True,
+)
+
+
 Slip = tuple[str, Json]
 """What is amiss, and the value that was meant."""
 
 
-def check(evidence: Evidence) -> Iterator[Finding]:
+def check_type_change(evidence: Evidence) -> Iterator[Finding]:
     for written in written_values(evidence, nested=evidence.is_kubernetes):
         value = written.value
         if isinstance(value, CONTAINERS):
@@ -110,7 +179,7 @@ def _data_for_text(evidence: Evidence, written: Written) -> Slip | None:
     return amiss, HiddenString(text) if isinstance(value, Hidden) else text
 
 
-RULE = Rule(
+TYPE_CHANGE = Rule(
     "type-change",
     "warning",
     'A value has the wrong type by accident: "4" for 4, "null" for null, JSON inside a string.',
@@ -123,6 +192,6 @@ RULE = Rule(
         quiet="- {op: replace, path: /replicas, value: auto}",
         fixed='{"replicas": 4}',
     ),
-    check,
+    check_type_change,
     guesses=True,
 )

@@ -1,14 +1,18 @@
+"""A member that the path names is not there."""
+
+from jpdebug.model import pointer
 from jpdebug.model.finding import Finding, Fix
-from jpdebug.model.operation import raw_op
+from jpdebug.model.operation import Operation, raw_op
 from jpdebug.model.pointer import escape, join
-from jpdebug.model.values import Json
-from jpdebug.model.words import a, short, show, where
+from jpdebug.model.values import ABSENT, Json, equal
+from jpdebug.model.words import a, listing, short, show, where
 from jpdebug.rules.rule import Example, Rule
+from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.failed_op import FailedOp
 from jpdebug.rules.support.strings import is_string_map
 
 
-def diagnose(failed: FailedOp) -> Finding | None:
+def diagnose_missing_parent(failed: FailedOp) -> Finding | None:
     failure = failed.failure
     if failure.kind == "not-container":
         value = "null" if failure.node is None else f"{a(failure.node)}, {show(failure.node, 40)}"
@@ -56,7 +60,7 @@ def make_parents(failed: FailedOp) -> Fix | None:
     return failed.replace_with(f"{advice} create it first{joined}.", parent, op | {"path": join(tokens)})
 
 
-RULE = Rule(
+MISSING_PARENT = Rule(
     "missing-parent",
     "error",
     "Something along the path is missing, null, or a scalar.",
@@ -69,5 +73,53 @@ RULE = Rule(
         quiet="- {op: add, path: /env, value: [{name: MODE}]}",
         fixed='{"name": "web", "env": [{"name": "MODE"}]}',
     ),
-    diagnose=diagnose,
+    diagnose=diagnose_missing_parent,
+)
+
+
+def diagnose_missing_target(failed: FailedOp) -> Finding | None:
+    failure = failed.failure
+    if failure.kind != "no-member":
+        return None
+    members = f"has {listing(failure.node, len(failure.node))}" if failure.node else "is empty"
+    cause = f"there is no {failed.blocked_at} to {failed.kind}; {failed.place(failure.path)} {members}."
+    done_already = failed.evidence.once(_has_run_before)
+    if done_already:
+        cause += " What the patch writes is there already, so it looks as if it has been applied before."
+    elif failed.kind == "remove":
+        cause += " It was never there, or the patch has been applied before."
+    if failed.kind == "replace":
+        return failed.finding(cause, failed.replace_with("If it is new, use add.", failed.op.changed("op", "add")))
+    is_spent = failed.kind == "remove" or (failed.kind == "move" and done_already)
+    return failed.finding(cause, failed.drop("If it only has to be gone") if is_spent else None)
+
+
+def _has_run_before(evidence: Evidence) -> bool:
+    writes = [op for op in evidence.timeline.ops[:1000] if op.text("op") in ("add", "replace", "move")]
+    return (
+        bool(writes) and not evidence.case.source.has_messages and all(_is_done(op, evidence.original) for op in writes)
+    )
+
+
+def _is_done(op: Operation, original: Json) -> bool:
+    tokens, value = pointer.split(op.text("path") or ""), op.member("value")
+    if tokens[-1:] == ["-"] and isinstance(array := pointer.lookup(original, tokens[:-1]), list):
+        return any(equal(element, value) for element in array)
+    there = pointer.lookup(original, tokens)
+    return there is not ABSENT and (value is ABSENT or equal(there, value))
+
+
+MISSING_TARGET = Rule(
+    "missing-target",
+    "error",
+    "replace, remove, move, copy or test names a member that is not there.",
+    """Only the path of an add, move or copy may name a member that does not exist. On one that does they overwrite, so
+    add is "set". JSON Patch has no "remove if present"; add the member and then remove it to get that effect.""",
+    Example(
+        '{"name": "web"}',
+        "- {op: replace, path: /replicas, value: 3}",
+        quiet="- {op: add, path: /replicas, value: 3}",
+        fixed='{"name": "web", "replicas": 3}',
+    ),
+    diagnose=diagnose_missing_target,
 )

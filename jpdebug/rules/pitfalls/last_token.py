@@ -1,0 +1,119 @@
+"""A path ends in -, an index or a slash, which on an object creates a member of that name."""
+
+from collections.abc import Iterator
+
+from jpdebug.engine.draft import find
+from jpdebug.model.effect import CREATED
+from jpdebug.model.finding import Finding, Fix
+from jpdebug.model.operation import raw_op
+from jpdebug.model.pointer import join, parse_index
+from jpdebug.model.values import at
+from jpdebug.model.words import short, show
+from jpdebug.rules.rule import Example, Rule
+from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.strings import is_string_map
+
+
+def check_dash_key(evidence: Evidence) -> Iterator[Finding]:
+    for step, effect in evidence.changes(CREATED):
+        if effect.path[-1] != "-":
+            continue
+        parent, fix = effect.path[:-1], None
+        message = (
+            f'op {step.number} creates a member named "-": {short(parent)} is an object, and - appends only to arrays.'
+        )
+        is_empty = not at(evidence.before(step), *parent) and not is_string_map(parent)
+        if step.kind == "add" and is_empty:
+            ops = [raw_op("replace", join(parent), []), step.op.raw]
+            fix = Fix(f"If {short(parent)} should be a list, make it one first.", {step.number: ops})
+        elif step.kind == "add" and isinstance(effect.new, dict):
+            ops = [raw_op("add", join((*parent, key)), value) for key, value in effect.new.items()]
+            fix = Fix("If you meant to add the value's members, give each its own path.", {step.number: ops})
+        yield Finding(step.number, message, fix=fix)
+
+
+DASH_KEY = Rule(
+    "dash-key",
+    "warning",
+    'A path ends in - on an object, and so creates a member named "-".',
+    "On an object, - is a name like any other. Labels and annotations are objects: the key goes into the path.",
+    Example(
+        '{"labels": {"app": "web"}}',
+        "- {op: add, path: /labels/-, value: {team: shop}}",
+        quiet="- {op: add, path: /labels/team, value: shop}",
+        fixed='{"labels": {"app": "web", "team": "shop"}}',
+    ),
+    check_dash_key,
+    guesses=True,
+)
+
+
+def check_index_as_key(evidence: Evidence) -> Iterator[Finding]:
+    for step, effect in evidence.changes(CREATED):
+        if step.kind != "move" or not str(effect.path[-1]).isdigit() or not (taken := step.effects[0]).resizes:
+            continue
+        before, array, index = evidence.before(step), taken.path[:-1], parse_index(str(effect.path[-1]))
+        holder = find(before, effect.identity[:-1])[1]
+        is_named_by_words = isinstance(holder, dict) and holder and not any(map(str.isdigit, holder))
+        if index is None or index >= len(at(before, *array)) or not is_named_by_words:
+            continue
+        message = f"op {step.number} takes an element out of {short(array)}, and makes it a member named"
+        message += f" {show(effect.path[-1])} of an object. A move's path starts at the root, as its from does."
+        meant = step.op.changed("path", join((*array, index)))
+        yield Finding(
+            step.number, message, fix=Fix(f"If it stays in its array, write {meant['path']}.", {step.number: [meant]})
+        )
+
+
+INDEX_AS_KEY = Rule(
+    "index-as-key",
+    "warning",
+    "A move's path ends in what looks like an index, but on an object.",
+    "On an object, digits are a name like any other. Usually the path has lost the array's own part.",
+    Example(
+        '{"steps": ["b", "a"]}',
+        "- {op: move, from: /steps/1, path: /0}",
+        quiet="- {op: move, from: /steps/1, path: /first}",
+        fixed='{"steps": ["a", "b"]}',
+    ),
+    check_index_as_key,
+    guesses=True,
+)
+
+
+def check_root_slash(evidence: Evidence) -> Iterator[Finding]:
+    for step, effect in evidence.changes(CREATED):
+        if effect.path[-1] != "":
+            continue
+        parent = effect.path[:-1]
+        message = (
+            f'op {step.number} creates a member with the empty name in {short(parent)}, since its path ends in "/".'
+        )
+        if parent:
+            fix = Fix(
+                f"If you meant {short(parent)} itself, drop the slash.",
+                {step.number: [step.op.changed("path", join(parent))]},
+            )
+        elif evidence.is_kubernetes and isinstance(effect.new, dict) and "kind" not in effect.new:
+            ops = [raw_op("add", join([key]), value) for key, value in effect.new.items()]
+            fix = Fix("If you meant to add the value's members, give each its own path.", {step.number: ops})
+        else:
+            whole = step.op.raw | raw_op("replace" if step.kind == "add" else step.kind, "")
+            fix = Fix('If you meant the whole document, its pointer is "".', {step.number: [whole]})
+        yield Finding(step.number, message, fix=fix)
+
+
+ROOT_SLASH = Rule(
+    "root-slash",
+    "warning",
+    '"/" is used for the root, or a path has a trailing slash.',
+    'The whole document is the empty pointer "". A slash always starts a name, so "/" is the member whose name is "".',
+    Example(
+        '{"mode": "old"}',
+        "- {op: add, path: /, value: {mode: new}}",
+        quiet='- {op: replace, path: "", value: {mode: new}}',
+        fixed='{"mode": "new"}',
+    ),
+    check_root_slash,
+    guesses=True,
+)

@@ -1,0 +1,239 @@
+"""An op writes a whole object or list, and what it does not restate is lost."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from jpdebug.elements.keys import identifier, is_kin, label
+from jpdebug.engine.draft import find
+from jpdebug.engine.step import Step
+from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, READ, REMOVED, Effect, Identity
+from jpdebug.model.finding import Finding, Fix
+from jpdebug.model.operation import raw_op
+from jpdebug.model.pointer import escape, join
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, at, children, equal, fingerprint, walk
+from jpdebug.model.words import listing, op_numbers, short, where
+from jpdebug.rules.rule import Example, Rule
+from jpdebug.rules.support.evidence import Evidence, ops_inside
+from jpdebug.rules.support.strings import is_string_map
+
+
+def check_add_overwrites(evidence: Evidence) -> Iterator[Finding]:
+    seen: set[Identity] | None = None
+    for step, effect in evidence.changes(OVERWRITTEN):
+        if step.kind != "add" or not effect.path or not isinstance(effect.old, CONTAINERS):
+            continue
+        seen = {read.identity for _, read in evidence.changes(READ)} if seen is None else seen
+        lost = list(_lost(effect.old, effect.new, ""))
+        if not lost or effect.identity in seen:  # a test or a copy shows that the author knows what is there
+            continue
+        if evidence.cuts[effect.identity][-1][1].kind == REMOVED:  # "add, then remove" is how to remove if present
+            continue
+        place, writers = where(effect), _writers(evidence, step, effect)
+        if isinstance(effect.old, list) and not isinstance(effect.new, list):
+            message = f"op {step.number} puts one item where the list {place} was, wiping {listing(lost)}"
+        else:
+            message = f"op {step.number} overwrites all of {place}, wiping {listing(lost)}"
+        message += f", after {op_numbers(writers)} wrote there." if writers else "."
+        if _overrides_a_base(evidence, step, effect, writers):
+            yield Finding(step.number, f"{message} add does not merge.", caused_by=writers, severity="note")
+        else:
+            yield Finding(step.number, f"{message} add does not merge.", caused_by=writers, fix=_fix(step, effect))
+
+
+def _overrides_a_base(evidence: Evidence, step: Step, effect: Effect, writers: list[int]) -> bool:
+    """An overlay that restates part of its base's object shows that its author knew what was there."""
+    section = evidence.timeline.section_of(step.number)
+    if not section.stage.pointer or any(number > section.seen for number in writers) or is_string_map(effect.path):
+        return False
+    return (
+        isinstance(effect.old, dict) and isinstance(effect.new, dict) and not effect.old.keys().isdisjoint(effect.new)
+    )
+
+
+def _key(element: Json) -> object:
+    """A list item is restated by one of the same name, or by the same flag with another value."""
+    if isinstance(element, str) and element.startswith("-"):
+        return element.partition("=")[0]
+    return identifier(element) or fingerprint(element)
+
+
+def _lost(old: Json, new: Json, prefix: str) -> Iterator[str]:
+    if isinstance(old, dict):
+        for key, child in old.items():
+            if isinstance(new, dict) and key in new:
+                yield from _lost(child, new[key], f"{prefix}{key}/")
+            else:
+                yield prefix + key
+    elif isinstance(old, list):
+        restated = set(map(_key, new)) if isinstance(new, list) else set()
+        yield from (prefix + label(element) for element in old if _key(element) not in restated)
+
+
+def _writers(evidence: Evidence, step: Step, effect: Effect) -> list[int]:
+    """The earlier ops that wrote the node or added to it."""
+    identity, cuts = effect.identity, evidence.cuts
+    nodes = [identity, *((*identity, key) for key in effect.old if isinstance(effect.old, dict))]
+    changes = [change for node in nodes for change in cuts.get(node, ())[-20:]] + evidence.resizes.get(identity, [])[
+        -20:
+    ]
+    return sorted({earlier.number for earlier, _ in changes if earlier.number < step.number})[-4:]
+
+
+def _fix(step: Step, effect: Effect) -> Fix | None:
+    if effect.new is None or (isinstance(effect.old, dict) and not isinstance(effect.new, dict)):
+        return None
+    ops = list(merging(effect.old, effect.new, join(effect.path)))
+    how = "append with /-" if isinstance(effect.old, list) else "add each member by its own path"
+    advice = f"If you meant to keep what is there, {how if ops else 'drop this op'}. If not, use replace."
+    return Fix(advice, {step.number: ops})
+
+
+def merging(old: Json, new: Json, path: str) -> Iterator[Json]:
+    """Ops that put `new` into `old` and lose nothing."""
+    if isinstance(old, list) and new is not None:
+        places = {_key(element): index for index, element in enumerate(old)}
+        for element in new if isinstance(new, list) else [new]:
+            if (index := places.get(_key(element))) is None:
+                yield raw_op("add", f"{path}/-", element)
+            elif not equal(old[index], element):
+                yield raw_op("replace", f"{path}/{index}", element)
+    elif isinstance(old, dict) and isinstance(new, dict):
+        for key, child in new.items():
+            here = f"{path}/{escape(key)}"
+            yield from merging(old[key], child, here) if key in old else [raw_op("add", here, child)]
+    elif not equal(old, new):
+        yield raw_op("replace", path, new)
+
+
+ADD_OVERWRITES = Rule(
+    "add-overwrites",
+    "warning",
+    "add on an existing object or list wipes what its value does not restate.",
+    """add on a member that exists replaces it whole; it never merges. That includes adding {} or [] to make sure that a
+    parent exists, and leaving /- off the end of a list's path. If the wipe is meant, replace says so.""",
+    Example(
+        '{"labels": {"app": "web"}}',
+        "- {op: add, path: /labels, value: {team: shop}}",
+        quiet="- {op: add, path: /labels, value: {app: web, team: shop}}",
+        fixed='{"labels": {"app": "web", "team": "shop"}}',
+    ),
+    check_add_overwrites,
+    guesses=True,
+)
+
+
+def check_replace_wipes(evidence: Evidence) -> Iterator[Finding]:
+    for step, effect in evidence.changes(OVERWRITTEN):
+        if step.kind != "replace" or not effect.path or not isinstance(effect.old, CONTAINERS) or not effect.new:
+            continue
+        finding = _wipes_earlier_patch(evidence, step, effect) or _wipes_members(evidence, step, effect)
+        if finding and effect.identity not in evidence.once(_tested):
+            yield finding
+
+
+def _tested(evidence: Evidence) -> set[Identity]:
+    """A test or a copy shows that the author knows what is there."""
+    return {read.identity for _, read in evidence.changes(READ)}
+
+
+def _wipes_members(evidence: Evidence, step: Step, effect: Effect) -> Finding | None:
+    """A value that brings no new member, changes some and leaves out most, reads as an update of those few."""
+    old, new = effect.old, effect.new
+    if not (isinstance(old, dict) and isinstance(new, dict) and new.keys() < old.keys()) or effect.index is not None:
+        return None
+    final = evidence.in_the_end(effect.identity)[1]
+    lost = [key for key in old if key not in new and at(final, key) is ABSENT]
+    if final is ABSENT or len(lost) <= len(new) or all(equal(old[key], new[key]) for key in new):
+        return None
+    message = f"op {step.number} replaces all of {where(effect)}, wiping {listing(lost)}: replace does not merge."
+    ops = list(merging(old, new, join(effect.path)))
+    fix = Fix(f"If you meant to change only {listing(new)}, give each its own path.", {step.number: ops})
+    return Finding(step.number, message, fix=fix, variant="members")
+
+
+def _wipes_earlier_patch(evidence: Evidence, step: Step, effect: Effect) -> Finding | None:
+    timeline, depth = evidence.timeline, len(effect.identity)
+    section = timeline.section_of(step.number)
+    if section.seen == section.numbers.start - 1:
+        return None
+    inside = evidence.once(ops_inside)[effect.identity]
+    lost: dict[int, str] = {}
+    for number in inside[bisect_right(inside, section.seen) : bisect_right(inside, section.numbers.start - 1)]:
+        added = timeline.steps[number - 1].target
+        if not added or added.kind not in (CREATED, INSERTED) or added.identity[:depth] != effect.identity:
+            continue
+        below, value = find(effect.old, added.identity[depth:])
+        if value is ABSENT or not below or timeline.section_of(number).stage.type == "transformer":
+            continue
+        if not _is_restated(effect.new, below[-1], value):
+            lost[number] = label(value) if added.kind == INSERTED else str(below[-1])
+    if not lost:
+        return None
+    causes = list(lost)[:4]
+    message = f"op {step.number} replaces all of {where(effect)}, wiping {listing(lost.values())}"
+    message += f", which an earlier patch added in {op_numbers(list(lost))}."
+    return Finding(step.number, message, caused_by=causes, variant="earlier patch")
+
+
+def _is_restated(new: Json, key: str | int, value: Json) -> bool:
+    """Anywhere in the new value, since its lists may be in another order."""
+    for _, node in walk(new):
+        if isinstance(key, str) and at(node, key) is not ABSENT:
+            return True
+        if isinstance(key, int) and any(equal(item, value) or is_kin(item, value) for _, item in children(node)):
+            return True
+    return False
+
+
+REPLACE_WIPES = Rule(
+    "replace-wipes",
+    "warning",
+    "replace wipes most of an object to change a little of it, or wipes what an earlier patch added.",
+    """replace puts its value in the place of the whole node. To change one member, name it in the path. If the wipe is
+    meant, a test of the old value says so.""",
+    Example(
+        '{"db": {"host": "a", "user": "b", "port": 1}}',
+        "- {op: replace, path: /db, value: {port: 2}}",
+        quiet="- {op: replace, path: /db, value: {url: c}}",
+        fixed='{"db": {"host": "a", "user": "b", "port": 2}}',
+    ),
+    check_replace_wipes,
+    guesses=True,
+)
+
+
+def check_dropped_members(evidence: Evidence) -> Iterator[Finding]:
+    if not evidence.is_kubernetes:
+        return
+    for step, effect in evidence.changes(OVERWRITTEN):
+        if step.kind != "add" or not (isinstance(effect.old, list) and isinstance(effect.new, list)):
+            continue
+        restated = {identifier(item): item for item in effect.new}
+        pairs = ((item, restated.get(name)) for item in effect.old if (name := identifier(item)))
+        lost = [f"{key} of {label(old)}" for old, new in pairs for key in _dropped(old, new)]
+        if lost and all(read.identity != effect.identity for _, read in evidence.changes(READ)):
+            message = f"op {step.number} writes {short(effect.path, effect.names)} back without {listing(lost)}."
+            yield Finding(step.number, f"{message} A program that does not know a field drops it so.")
+
+
+def _dropped(old: Json, new: Json) -> list[str]:
+    """Only of an item that is plainly a copy: two or more members came back as they were."""
+    if not isinstance(new, dict) or sum(key in new and equal(new[key], old[key]) for key in old) < 2:
+        return []
+    return [key for key in old if key not in new and old[key] not in (None, "", [], {})]
+
+
+DROPPED_MEMBERS = Rule(
+    "dropped-members",
+    "warning",
+    "add writes a Kubernetes list back with its items, but without some of their members.",
+    """A webhook that decodes a list into its own types, and sends all of it back, loses every field that is newer than
+    those types, such as an init container's restartPolicy. Patch only the members that change.""",
+    Example(
+        '{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "a", "image": "a", "tty": true}]}}',
+        "- {op: add, path: /spec/containers, value: [{name: a, image: a, args: [-v]}]}",
+        quiet="- {op: add, path: /spec/containers/0/args, value: [-v]}",
+    ),
+    check_dropped_members,
+    guesses=True,
+)

@@ -64,6 +64,15 @@ def selectors(objects: Sequence[Json]) -> list[list[str]]:
     return [sorted(own, key=lambda name: counts[name] > 1 or not name.isprintable()) for own in names]
 
 
+def object_choices(cases: Sequence[Case], opened: Callable[[Case], Case]) -> list[Choice]:
+    """Return a choice for each case, under the names of its document. `opened` completes the one that is chosen."""
+    every_name = selectors([case.document for case in cases])
+    return [
+        Choice(partial(opened, case), names[0] if len(cases) > 1 else "", aliases=names)
+        for case, names in zip(cases, every_name, strict=True)
+    ]
+
+
 def is_selected(names: Sequence[str], wanted: str) -> bool:
     """A bare kind selects too, and the kind's case is free, as in kubectl."""
     return any(wanted.lower() in (name.lower(), name.lower().rpartition("/")[0]) for name in names)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-import jsonschema_rs
-
 from jpdebug.model.errors import InputError
 from jpdebug.model.pointer import join
 from jpdebug.model.values import Json, at, children, decode, encode, is_kubernetes_object
@@ -21,23 +19,22 @@ _ASCII_CLASSES = {"d": "0-9", "w": "0-9A-Za-z_", "s": r"\t\n\f\r "}
 
 _NAMED_CLASS = r"\\[dDwWsS]|\\[pP](?:\{[^}]*\}|.)"
 _CHARACTER = r"\\x\{[^}]*\}|\\x..|\\0[0-7]{0,2}|\\[1-7][0-7]{1,2}|\\.|[^\\]"
-_CLASS_ITEM = re.compile(
-    rf"(?P<named>{_NAMED_CLASS}|\[:\^?[a-z]+:\])|(?P<low>{_CHARACTER})(?:-(?!\])(?P<high>{_CHARACTER}))?", re.S
-)
-_TOKEN = re.compile(
-    r"\\Q(?P<quoted>.*?)(?:\\E|\Z)"
+_CLASS_ITEM = rf"(?s)(?P<named>{_NAMED_CLASS}|\[:\^?[a-z]+:\])|(?P<low>{_CHARACTER})(?:-(?!\])(?P<high>{_CHARACTER}))?"
+_TOKEN = (
+    r"(?s)\\Q(?P<quoted>.*?)(?:\\E|\Z)"
     r"|(?P<bracket>\[\^?)"
     r"|(?P<group>\(\?P?<\w+>)"
     r"|(?P<repeat>\{(?:0|[1-9][0-9]*)(?:,(?:0|[1-9][0-9]*)?)?\})"
     rf"|(?P<named>{_NAMED_CLASS})"
-    rf"|{_CHARACTER}",
-    re.S,
+    rf"|{_CHARACTER}"
 )
 
 
 @cache
 def matcher(pattern: str) -> Callable[[str], bool]:
     """A test of whether the pattern is found in a text. A pattern that cannot be read raises ValueError."""
+    import jsonschema_rs  # It takes 9 ms, and most runs have no schema.
+
     # Older drafts refuse any pattern that is not ECMAScript's.
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", "pattern": _for_rust(pattern)}
     options = jsonschema_rs.RegexOptions(syntax="engine", size_limit=100_000_000)
@@ -46,7 +43,7 @@ def matcher(pattern: str) -> Callable[[str], bool]:
 
 def _for_rust(pattern: str) -> str:
     parts, position = [], 0
-    while token := _TOKEN.match(pattern, position):
+    while token := re.compile(_TOKEN).match(pattern, position):
         text, position = token[0], token.end()
         if token["quoted"] is not None:
             text = "".join(map(_character, token["quoted"]))
@@ -71,7 +68,7 @@ def _class_items(pattern: str, start: int) -> tuple[str, int]:
     """What stands between a class's brackets, and the position after them. A ] that comes first is an item."""
     items, position = "", start
     while position == start or not pattern.startswith("]", position):
-        if not (item := _CLASS_ITEM.match(pattern, position)):
+        if not (item := re.compile(_CLASS_ITEM).match(pattern, position)):
             raise ValueError("a [ is never closed")
         if item["named"]:
             items += _named_class(item["named"])
@@ -167,7 +164,7 @@ def _crd_schema(schemas: Sequence[Json], document: Json) -> Schema | None:
 
 
 def _validator(schema: Json, name: str, keywords: Json = None) -> "Validator":
-    import jsonschema_rs
+    import jsonschema_rs  # It takes 9 ms, and most runs have no schema.
 
     if not isinstance(schema, dict | bool):
         raise InputError(f"{name} holds {a(schema)}, but a JSON Schema is an object")

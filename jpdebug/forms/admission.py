@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from jpdebug.engine.stage import StageType
 from jpdebug.forms.patch_file import Found, find_patches, open_whole
+from jpdebug.forms.plain import cases_of
+from jpdebug.forms.table import Documents, Given, Pairing
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import UNREADABLE, Finding
 from jpdebug.model.pointer import join
@@ -31,12 +33,16 @@ def response_patch(parsed: Parsed, site: Site, asked: Json, prefix: str) -> Foun
     response, patch_site = at(parsed.values, site.document, *path), Site(site.document, (*path, "patch"))
     patch = response.get("patch")
     where = parsed.source.location(parsed.span(site.document, patch_site.path if patch else path).key_start)
-    told = partial(Finding, None, where=where, rule="not-delivered")
-    faults = [*_envelope_faults(review, response, asked), *_encoding_faults(patch)]
-    findings = [told(f"{fault}, so an API server would reject the response.", severity="error") for fault in faults]
-    if response.get("allowed") is False:
-        message = "the response denies the request" + ", so an API server would not apply its patch" * bool(patch)
-        findings.append(told(message + ".", severity="warning" if patch else "note"))
+    finding = partial(Finding, None, where=where, rule="not-delivered")
+    findings = [
+        finding(f"{fault}, so an API server would reject the response.", severity="error", variant=variant)
+        for variant, fault in [*_envelope_faults(review, response, asked), *_encoding_faults(patch)]
+    ]
+    if response.get("allowed") is False and patch:
+        message = "the response denies the request, so an API server would not apply its patch."
+        findings.append(finding(message, severity="warning", variant="denied"))
+    elif response.get("allowed") is False:
+        findings.append(finding("the response denies the request.", severity="note", variant="denied"))
     opened = Patch(Parsed(Source.of_text(parsed.source.name, "")))
     try:
         if isinstance(patch, list):
@@ -46,48 +52,52 @@ def response_patch(parsed: Parsed, site: Site, asked: Json, prefix: str) -> Foun
         elif patch:
             raise InputError("response.patch is not the base64 of a list of ops; is it cut, or encoded twice?")
     except InputError as error:
-        findings.append(told(str(error), severity="error", variant=UNREADABLE))
+        findings.append(finding(str(error), severity="error", variant=UNREADABLE))
     return Found(prefix + join(patch_site.path), lambda: opened, type="json", findings=findings)
 
 
-def _envelope_faults(review: Json, response: Json, asked: Json) -> Iterator[str]:
+def _envelope_faults(review: Json, response: Json, asked: Json) -> Iterator[tuple[str, str]]:
     if not isinstance(response.get("allowed"), bool):
-        yield "response.allowed is neither true nor false"
+        yield "allowed", "response.allowed is neither true nor false"
     if review is response and "kind" in review:
-        yield "the review has no member called response"
+        yield "no-response", "the review has no member called response"
     versions = (at(each, "apiVersion") for each in (asked, review))
     if next((each for each in versions if each is not ABSENT), _V1) == f"{_V1}beta1":
         return  # the server checks none of the rest in this version
     header = {"apiVersion": _V1, "kind": "AdmissionReview"}
     if review is not response and (wrong := [key for key in header if review.get(key) != header[key]]):
-        yield f"the review lacks {' and '.join(f'{key}: {header[key]}' for key in wrong)}"
+        yield "header", f"the review lacks {' and '.join(f'{key}: {header[key]}' for key in wrong)}"
     uid, wanted = response.get("uid"), at(asked, "request", "uid")
     if not uid:
-        yield "response.uid is missing"
+        yield "no-uid", "response.uid is missing"
     elif wanted is not ABSENT and uid != wanted:
-        yield f"response.uid is {show(uid)}, but the request's is {show(wanted)}"
+        yield "other-uid", f"response.uid is {show(uid)}, but the request's is {show(wanted)}"
     patch, type = response.get("patch"), response.get("patchType")
     if patch and type is None:
-        yield "there is a patch but no patchType: JSONPatch"
+        yield "no-patch-type", "there is a patch but no patchType: JSONPatch"
     elif not patch and type is not None:
-        yield "there is a patchType but no patch"
+        yield "no-patch", "there is a patchType but no patch"
     elif patch and type != "JSONPatch" and not (type and from_base64(str(patch)) in ("null", "[]")):
-        yield f"patchType is {show(type)}, not JSONPatch"
+        yield "other-patch-type", f"patchType is {show(type)}, not JSONPatch"
 
 
-def _encoding_faults(patch: Json) -> Iterator[str]:
+def _encoding_faults(patch: Json) -> Iterator[tuple[str, str]]:
     if patch in (None, ""):
         return
     if not isinstance(patch, str) or patch.lstrip().startswith("["):
-        yield "response.patch is not base64"
+        yield "not-base64", "response.patch is not base64"
     elif text := from_base64(patch):
         letters = re.sub(r"[\r\n]", "", patch)  # Go skips line breaks, and nothing else
         if re.search(r"[^A-Za-z0-9+/=]", letters):
-            yield "response.patch has spaces or characters such as - and _, which standard base64 does not"
+            yield (
+                "base64-letters",
+                "response.patch has spaces or characters such as - and _, which standard base64 does not",
+            )
         elif len(letters) % 4 or not re.fullmatch(r"[^=]*={0,2}", letters):
-            yield "the base64 of response.patch is not padded with = to a multiple of four"
+            yield "base64-padding", "the base64 of response.patch is not padded with = to a multiple of four"
         if not is_strict_json(text):
-            yield "the patch inside the base64 is not strict JSON" + ": it has single quotes" * ("{'" in text)
+            cause = ": it has single quotes" if "{'" in text else ""
+            yield "loose-json", f"the patch inside the base64 is not strict JSON{cause}"
 
 
 _AUDIT_KEY = "patch.webhook.admission.k8s.io"
@@ -135,13 +145,6 @@ class _Target(NamedTuple):
     namespace: str
     name: str
     subresource: str
-
-
-class Pairing(NamedTuple):
-    patches: list[list[list[Found]]]
-    """For each object, the runs of patches that may be its own."""
-    is_certain: bool = False
-    not_examined: Sequence[tuple[str, str]] = ()
 
 
 def records_in(parsed: Parsed) -> list[Record]:
@@ -231,25 +234,45 @@ def _numbers(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", text)]
 
 
-def askers(records: Sequence[Record]) -> list[Record]:
-    """Those that hold an object to patch. Most events of a log have no patch, and are left out."""
+def read_documents(parsed: Parsed, select: str | None) -> Documents | None:
+    """Return the objects that reviews or audit events hold, or None if the text has none."""
+    records, name = records_in(parsed), parsed.source.name
     holding = [record for record in records if isinstance(record.subject, dict)]
-    patched = [record for record in holding if record.has_patches or not record.is_event]
-    return patched or holding
+    if holding:
+        # Most events of a log have no patch, and are left out.
+        asked = [record for record in holding if record.has_patches or not record.is_event] or holding
+        return Documents(cases_of(parsed, [record.subject for record in asked]), asked)
+    if any(record.is_event and record.has_patches for record in records):
+        raise InputError(f"{name} has patches but not the objects that they met; give the object before it")
+    if any(record.value.get("kind") == "AdmissionReview" for record in records):
+        raise InputError(f"{name} has no request.object to patch; if DOC and PATCH are swapped, put it last")
+    return None
 
 
-def paired(
+def read_patches(source: Source, given: Given, documents: Documents) -> Pairing | None:
+    """Return each object's patches from responses or audit events, or None if the text has none."""
+    try:
+        parsed = given.document if source is given.document.source else parse_patch_text(source)
+    except InputError:
+        return None  # It is a text log, or else the next form reports the error.
+    # Only the first patch file answers those very requests, since each webhook is sent a uid of its own.
+    is_first = not given.patches or source.file is given.patches[0].file
+    pairing = _paired(parsed, documents.values, documents.records, given.request.type, is_first=is_first)
+    if pairing and given.request.patch_at:
+        singly = [[[found] for run in runs for found in run] for runs in pairing.patches]
+        return pairing._replace(patches=singly)
+    return pairing
+
+
+def _paired(
     parsed: Parsed, objects: Sequence[Json], asked: Sequence[Record], type: StageType | None, *, is_first: bool
 ) -> Pairing | None:
-    """None if the text is of another form. `asked` has a record for each object, or is empty for plain documents.
-
-    Only the first patch file answers those very requests, since each webhook is sent a uid of its own.
-    """
+    """Sort a text's patches by object. `asked` has a record for each object, or is empty for plain documents."""
     records = records_in(parsed)
     answers = [record for record in records if record.has_patches]
     if not answers:
         if parsed.source.mentions(f"{_AUDIT_KEY}/") and (runs := _in_other_logs(parsed)):
-            return Pairing([runs] * len(objects))
+            return Pairing([runs] * len(objects), is_admission=True)
         if records:
             raise InputError(f"{parsed.source.name} holds no response; give the webhook's response or patch after it")
         return None
@@ -279,7 +302,7 @@ def paired(
     if not any(patches):
         raise InputError(f"{skipped[0][0]}: {skipped[0][1]}")
     skipped += [(r.place, "it has no response") for r, own in zip(asked, patches, strict=False) if not own]
-    return Pairing(patches, is_certain, skipped)
+    return Pairing(patches, is_admission=True, is_certain=is_certain, not_examined=skipped)
 
 
 def _owners(answers: Sequence[Record], objects: Sequence[Json], asked: Sequence[Record]) -> list[list[int]]:
@@ -327,12 +350,12 @@ def _may_be_about(record: Record, value: Json) -> bool:
     if _is_of_another_group(record.value, value):
         return False
     namespaces = (at(record.value, key, "namespace") for key in ("objectRef", "request"))
-    said = {each for each in (*namespaces, at(value, "metadata", "namespace")) if isinstance(each, str)}
+    known = {each for each in (*namespaces, at(value, "metadata", "namespace")) if isinstance(each, str)}
     kind, resource = at(value, "kind"), at(record.value, "objectRef", "resource")
     if not isinstance(kind, str):
-        return len(said) < 2
+        return len(known) < 2
     is_plural = not isinstance(resource, str) or bool(re.fullmatch(re.escape(kind.lower()[:-1]) + ".{1,3}", resource))
-    return len(said) < 2 and is_plural and at(record.subject, "kind") in (ABSENT, kind)
+    return len(known) < 2 and is_plural and at(record.subject, "kind") in (ABSENT, kind)
 
 
 def _is_server_side_apply(record: Record) -> bool:
@@ -343,7 +366,7 @@ def _is_server_side_apply(record: Record) -> bool:
 def _patches(record: Record, document: Json, request: Json, type: StageType | None) -> Iterator[Found]:
     """In the order in which they ran. The object may hold op lists too; those do not count."""
     parsed, (number, path), event = record.parsed, record.site, record.value
-    prefix = f"/{number}" * (len(parsed.values) > 1)
+    prefix = f"/{number}" if len(parsed.values) > 1 else ""
     if not record.is_event:
         yield response_patch(parsed, record.site, request, prefix)
         return

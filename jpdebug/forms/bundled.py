@@ -5,6 +5,7 @@ from pathlib import Path
 from jpdebug.case.case import Case, Story
 from jpdebug.case.case_file import read_case
 from jpdebug.case.request import narrow, only
+from jpdebug.forms.table import choices_in
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import did_you_mean
 from jpdebug.text.parsed import Parsed
@@ -40,8 +41,6 @@ def demo(name: str) -> Case:
     parsed = read_only(demos()[name], f"{name}.yaml")
     about = parsed.values[0]
     if "capture" in about:
-        from jpdebug.forms.table import choices_in
-
         capture = Source(about["capture"], (demos()[name].parent / about["capture"]).read_bytes())
         return only(choices_in(capture, [])).open()._replace(title=about["title"], story=Story(about["story"].strip()))
     if "build" not in about:

@@ -20,7 +20,7 @@ from jpdebug.forms.shell import (
 )
 from jpdebug.forms.signs import PROGRAM, PROMPT, REQUEST
 from jpdebug.model.errors import InputError
-from jpdebug.model.finding import Severity
+from jpdebug.model.finding import Finding, Severity
 from jpdebug.text.source import Source
 
 _HEADERS = r"(?:[ \t]*[\w-]+:.*\n)*+"
@@ -59,7 +59,11 @@ class Sent(NamedTuple):
     url: str = ""
     meant: str | None = None
     """The JSON that was typed, if the shell passes on something else."""
-    quoting: Sequence[tuple[Severity, str]] = ()
+    quoting: Sequence[Finding] = ()
+
+
+def quoting_finding(variant: str, severity: Severity, message: str) -> Finding:
+    return Finding(None, message, rule="shell-quoting", severity=severity, variant=variant)
 
 
 def everything_sent(source: Source) -> Iterator[tuple[int, Sent]]:
@@ -122,8 +126,8 @@ def request_at(source: Source, start: int) -> Sent | None:
 
 
 def command_at(source: Source, start: int) -> Sent | None:
-    told = shell_of(source.text)
-    shell, where = told or "posix", f"{source.name}:{source.line(start)}"
+    known_shell = shell_of(source.text)
+    shell, where = known_shell or "posix", f"{source.name}:{source.line(start)}"
     command = _read(source, start, shell)
     words, program = command.words, command.words[0].text.removesuffix(".exe")
     options = _OPTIONS[program]
@@ -170,11 +174,15 @@ def command_at(source: Source, start: int) -> Sent | None:
             "the backslashes before the quotes suit Windows PowerShell; other shells pass them on, which is no JSON."
         )
         refuse = partial(_refuse, source, "its quoting is for Windows PowerShell")
-        severity: Severity = "error" if told == "posix" else "note"
-        sent = sent._replace(body=as_windows_argument(sent.body), quoting=[(severity, cause)], respell=refuse)
+        severity: Severity = "error" if known_shell == "posix" else "note"
+        sent = sent._replace(
+            body=as_windows_argument(sent.body),
+            quoting=[quoting_finding("backslashes", severity, cause)],
+            respell=refuse,
+        )
     elif shell == "powershell" and '"' in sent.body:
         cause = 'PowerShell before 7.3 eats these double quotes. There, write each as \\", or use a file.'
-        sent = sent._replace(quoting=[("note", cause)])
+        sent = sent._replace(quoting=[quoting_finding("old-powershell", "note", cause)])
     if shell != "posix":
         sent = sent._replace(respell=partial(_refuse, source, f"what {shell} passes on is not certain"))
     return _with_variables(source, sent) if word.expands else sent
@@ -187,10 +195,13 @@ def _with_variables(source: Source, sent: Sent) -> Sent:
         what = "the output of a command" if variable["command"] else f"the shell variable {variable[0]}"
         where = f"{source.name}:{source.line(sent.start)}"
         raise InputError(f"{where}: part of the patch is {what}, which jpdebug cannot know; write its value there")
-    told: tuple[Severity, str] = "note", "the shell would expand a variable or a command here; it is left as written."
     if re.search(r"\$(patch|retainKeys|setElementOrder|deleteFromPrimitiveList)\b", sent.body):
-        told = "warning", "the shell would expand a directive such as $patch as a variable. Use single quotes."
-    return sent._replace(quoting=[*sent.quoting, told], respell=partial(_refuse, source, "it has a variable in it"))
+        message = "the shell would expand a directive such as $patch as a variable. Use single quotes."
+        finding = quoting_finding("directive", "warning", message)
+    else:
+        message = "the shell would expand a variable or a command here; it is left as written."
+        finding = quoting_finding("variable", "note", message)
+    return sent._replace(quoting=[*sent.quoting, finding], respell=partial(_refuse, source, "it has a variable in it"))
 
 
 def _typed_json(text: str, word: Word) -> tuple[str, int] | None:

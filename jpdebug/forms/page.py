@@ -9,6 +9,7 @@ from jpdebug.case.request import Choice, Loaded, selectors
 from jpdebug.case.sources import FILES, Capture
 from jpdebug.engine.dialects import dialect_named
 from jpdebug.engine.stage import Message, Stage
+from jpdebug.forms.table import Given
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.model.operation import Location, Operation
@@ -25,6 +26,13 @@ _PAGE = ("jpdebug", "cases", "left_out", "findings")
 _CASE = ("title", "story", "link", "fixed_in", "stages", "schemas", "is_capture", "is_unfinished", "findings")
 _STAGE = ("type", "name", "patch", "engine", "follows", "message", "is_claim", "file", "line")
 _FINDING = ("rule", "severity", "message")
+
+
+def read(given: Given) -> Loaded:
+    """Return the cases that a page carries."""
+    if given.patches or given.request.type:
+        raise InputError(f"{given.first.name} is HTML; a page that jpdebug wrote opens alone, with no patch or --type")
+    return cases_in(carried_by(given.first))
 
 
 def carried_by(page: Source) -> Parsed:

@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
 from jpdebug.engine.stage import StageType
-from jpdebug.forms.commands import Sent, command_at, everything_sent, request_at
-from jpdebug.forms.nested_ops import patches_for
-from jpdebug.forms.patch_file import Found, find_patches, open_whole
-from jpdebug.forms.signs import command_in
+from jpdebug.forms.commands import Sent, command_at, everything_sent, quoting_finding, request_at
+from jpdebug.forms.patch_file import Found, find_patches, open_whole, patches_for
+from jpdebug.forms.table import Documents, Given, Pairing
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding, Severity
-from jpdebug.model.values import Json, at, children, equal
+from jpdebug.model.values import Json, at, equal
 from jpdebug.text.json_reader import is_strict_json
 from jpdebug.text.parsed import Parsed
-from jpdebug.text.patch import SCIM, decline, is_op, is_op_list, other_format, parse_patch_text
+from jpdebug.text.patch import SCIM, decline, is_op_list, other_format
 from jpdebug.text.source import Embedding, Source
 
 _TYPES: dict[str, StageType] = {
@@ -28,17 +26,22 @@ _TYPES: dict[str, StageType] = {
 }
 
 
-def pasted_patches(source: Source, document: Json, type: StageType | None, patch_at: str | None) -> list[Found]:
-    """Give a patch for each command or request that sends a body. `type` overrides the one that it states."""
+def read_patches(source: Source, given: Given, documents: Documents) -> Pairing:
+    """Return a patch for each command or request that sends a body. --type overrides the type that it states."""
     sending = list(everything_sent(source))
-    picks_ops = patch_at is not None and not re.fullmatch(r"/\d+/?", patch_at)
     if not sending:
         raise InputError(f"{source.name} is a command or a request that sends no patch: it has no -p, data or body")
-    return [
-        found._replace(pointer=f"/{number}" * (len(sending) > 1) + found.pointer)
-        for number, (start, sent) in enumerate(sending)
-        for found in _opened(source, start, sent, type, None if picks_ops else document)
-    ]
+    request = given.request
+    picks_ops = request.patch_at is not None and not re.fullmatch(r"/\d+/?", request.patch_at)
+    patches = []
+    for document in documents.values:
+        own = []
+        for number, (start, sent) in enumerate(sending):
+            prefix = f"/{number}" if len(sending) > 1 else ""
+            for found in _opened(source, start, sent, request.type, None if picks_ops else document):
+                own.append(found._replace(pointer=prefix + found.pointer))
+        patches.append(own)
+    return Pairing.of_alternatives(patches)
 
 
 def _sent_at(source: Source, start: int) -> Sent | None:
@@ -51,52 +54,68 @@ def _opened(source: Source, start: int, sent: Sent, override: StageType | None, 
     if "apply-patch" in sent.stated or (sent.is_kubectl and sent.stated not in _TYPES):
         raise InputError(f"{source.name}:{where.line}: the type that it states is none of json, merge and strategic")
     body = _body(source, start, sent, sent.body)
-    faults = [("shell-quoting", *each) for each in sent.quoting]
+    findings = list(sent.quoting)
     if sent.meant:
-        passed = None
-        with suppress(InputError):
-            passed = Parsed(body).values
-        meant = _body(source, start, sent, sent.meant)
-        is_same = passed is not None and equal(passed, Parsed(meant).values)
-        is_harmless = is_same and sent.is_kubectl and not sent.body.startswith("{")
-        harm = "kubectl reads the rest as YAML, to the same effect" if is_harmless else "what is sent is not this JSON"
-        message = f"the shell would eat the patch's double quotes; {harm}. Put the whole patch in single quotes."
-        faults.append(("shell-quoting", "note" if is_harmless else "error", message))
-        # What ran together is no patch, and the typed text says more than a guess from it would.
-        body = meant if passed is None or re.search(r"\{\w+:\S", sent.body) else body
+        body, finding = _with_quotes_eaten(sent, body, _body(source, start, sent, sent.meant))
+        findings.append(finding)
     type = override or _TYPES.get(sent.stated)
     is_scim = sent.stated == "application/scim+json"
     value = at(Parsed(body).values, 0) if type or is_scim else None
     if format := SCIM if is_scim and not is_op_list(value) else other_format(value):
         return [Found("", partial(decline, source.name, format))]
     if type in ("merge", "strategic") and not override and (is_op_list(value) or is_op_list([value])):
-        stated = f"the type is {type}" + ", kubectl's default" * (sent.is_kubectl and type == "strategic")
+        stated = "strategic, kubectl's default" if sent.is_kubectl and type == "strategic" else type
         wanted = "--type json" if sent.is_kubectl else "Content-Type: application/json-patch+json"
-        faults.append(("not-delivered", "error", f"the body is a JSON Patch, but {stated}. Send it with {wanted}."))
+        message = f"the body is a JSON Patch, but the type is {stated}. Send it with {wanted}."
+        findings.append(_undelivered("wrong-type", "error", message))
         type = "json"
     found = [Found("", partial(open_whole, body))] if type in ("merge", "strategic") else find_patches(body)
     if type is None:
         [found] = patches_for([document], body, found)
     if type == "json" and found[0].pointer:
         message = "the type is JSON Patch, which is a bare list of ops, but the body wraps them. Send only the list."
-        faults.append(("not-delivered", "error", message))
-    faults += [("not-delivered", *each) for each in _refusals(sent)]
-    findings = [Finding(None, text, where=where, rule=rule, severity=severity) for rule, severity, text in faults]
+        findings.append(_undelivered("wrapped-ops", "error", message))
+    findings = [finding._replace(where=where) for finding in [*findings, *_refusals(sent)]]
     return [each._replace(type=type, findings=findings) for each in found]
 
 
-def _refusals(sent: Sent) -> Iterator[tuple[Severity, str]]:
+def _with_quotes_eaten(sent: Sent, passed: Source, meant: Source) -> tuple[Source, Finding]:
+    """Choose between the body that the shell passes on and the one that was typed, and say what the shell does."""
+    try:
+        values = Parsed(passed).values
+    except InputError:
+        values = None
+    is_same = values is not None and equal(values, Parsed(meant).values)
+    is_harmless = is_same and sent.is_kubectl and not sent.body.startswith("{")
+    harm = "kubectl reads the rest as YAML, to the same effect" if is_harmless else "what is sent is not this JSON"
+    message = f"the shell would eat the patch's double quotes; {harm}. Put the whole patch in single quotes."
+    finding = quoting_finding("eaten-quotes", "note" if is_harmless else "error", message)
+    # What ran together is no patch, and the typed text says more than a guess from it would.
+    if values is None or re.search(r"\{\w+:\S", sent.body):
+        return meant, finding
+    return passed, finding
+
+
+def _undelivered(variant: str, severity: Severity, message: str) -> Finding:
+    return Finding(None, message, rule="not-delivered", severity=severity, variant=variant)
+
+
+def _refusals(sent: Sent) -> Iterator[Finding]:
+    """Yield the reasons for which kubectl or a server would refuse the body."""
     if not (sent.meant or sent.quoting or is_strict_json(sent.body)):
         if not sent.is_kubectl:
-            yield "warning", "the body is not strict JSON, which most servers refuse."
+            yield _undelivered("loose-json", "warning", "the body is not strict JSON, which most servers refuse.")
         elif sent.body.lstrip().startswith("{"):
-            yield "error", "kubectl takes a patch that starts with { as strict JSON, and this is not."
+            message = "kubectl takes a patch that starts with { as strict JSON, and this is not."
+            yield _undelivered("loose-json", "error", message)
     if sent.stated not in _TYPES and re.search(r"/(api/v1|apis/[\w.-]+/v\w+)/namespaces/", sent.url):
         types = ", ".join(name for name in _TYPES if "/" in name)
-        yield "warning", f"a Kubernetes API server refuses a patch unless its Content-Type is one of {types}."
+        message = f"a Kubernetes API server refuses a patch unless its Content-Type is one of {types}."
+        yield _undelivered("content-type", "warning", message)
 
 
 def _body(source: Source, start: int, sent: Sent, text: str) -> Source:
+    """Return a body as a text of its own, whose edits are written back into the command."""
     keeps_lines = text.count("\n") == source.text.count("\n", sent.start, sent.end)
     respell = partial(_respelled, source, start, sent)
     embedding = Embedding(source, sent.start, sent.end, "lines" if keeps_lines else "bare", False, text, (), respell)
@@ -107,66 +126,10 @@ def _body(source: Source, start: int, sent: Sent, text: str) -> Source:
 
 
 def _respelled(source: Source, start: int, sent: Sent, body: str) -> str:
+    """Spell a new body for the command, and refuse if the command would then send anything else."""
     spelling = sent.respell(body)
     again = _sent_at(source.revised(source.text[: sent.start] + spelling + source.text[sent.end :]), start)
     reads_back = again and (again.body.rstrip(), again.stated, again.url) == (body.rstrip(), sent.stated, sent.url)
     if not reads_back or not (is_strict_json(body) or (sent.is_kubectl and not body.startswith("{"))):
         raise InputError(f"{source.name} would not send the patch that is shown; make the change by hand")
     return spelling
-
-
-def other_command(source: Source) -> int | None:
-    """Find where a text holds a command in place of a patch."""
-    # A patch that has no space or bracket in any key needs no second reading.
-    if source.begins_as_json or not re.search(r"(?m)^[ \t-]*+[^\s#][^\s:(]*+(?::\S*[^\s:])?[ \t(]", source.text):
-        return None
-    try:
-        return _misread_command(parse_patch_text(source))
-    except InputError:
-        if re.search(r"(?i)authorization|bearer|cookie", source.text):
-            source.may_meet_secret = True
-        return command_in(source.text)
-
-
-def begins_as_other_command(document: Parsed) -> bool:
-    """Say whether a document is a command. Its keys may be anything, so the line must also have a URL or a token."""
-    line = (
-        re.match(r"(?i)\s*.*(://|authorization|token).*", document.source.text) if document.format == "yaml" else None
-    )
-    return bool(line and command_in(line[0]) is not None and _misread_command(document) is not None)
-
-
-def _misread_command(parsed: Parsed) -> int | None:
-    """Find a command that YAML took for a key, or for one long string."""
-    if parsed.format != "yaml":
-        return None
-    text = parsed.source.text
-    for value in parsed.values:
-        if isinstance(value, str) and re.match(r"\S+ ", value) and parsed.span(0).is_plain:
-            return parsed.span(0).start
-        for key in _keys(value):
-            if " " in key or "(" in key:
-                is_quoted = f'"{key}"' in text or f"'{key}'" in text
-                if not is_quoted and key in text and command_in(key) is not None:
-                    return text.index(key)
-    return None
-
-
-def _keys(value: Json) -> Iterator[str]:
-    """Yield the keys at every depth, except inside ops."""
-    if is_op(value):
-        return
-    for key, child in children(value):
-        if isinstance(key, str):
-            yield key
-        yield from _keys(child)
-
-
-def unknown_command(source: Source, offset: int) -> InputError:
-    return InputError(
-        f"{source.name}:{source.line(offset)}: not a patch, and not a command that jpdebug can read",
-        details=[
-            "Give the patch itself, an HTTP request, or a kubectl, oc, curl or wget command.",
-            "If this line is a YAML key, put the key in quotes. The line is not shown, since it may hold a token.",
-        ],
-    )

@@ -1,10 +1,13 @@
-"""Cheap signs of the forms whose readers load only when they are needed."""
+"""Cheap tests of which form a text has, for the table to ask before it imports a reader."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Literal
 
-from jpdebug.model.values import Json
+from jpdebug.model.errors import InputError
+from jpdebug.model.values import ABSENT, Json, at, children
+from jpdebug.text.parsed import Parsed
+from jpdebug.text.patch import is_op, parse_patch_text
 from jpdebug.text.source import Source
 
 PROMPT = r"(?:[$%>][ ]+|PS\b[^>\n]*>[ ]*|[A-Z]:\\[^>\n]*>[ ]*|\[?[\w.-]+@[^$#\n]*[$#][ ]+)?"
@@ -20,7 +23,7 @@ _CREDENTIALS = r"(?i)authorization|bearer|token|cookie|passw|api.?key|-key:|secr
 
 
 def is_pasted(source: Source) -> bool:
-    """Say whether a text holds a known command or an HTTP request, and mark it if no error may quote it."""
+    """Tell whether a text holds a known command or an HTTP request, and mark it if no error may quote it."""
     signs = ("kubectl ", "kubectl.exe", "oc ", "oc.exe", "curl", "wget", "PATCH ", "POST ", "PUT ")
     if source.begins_as_json or not any(map(source.mentions, signs)):
         return False
@@ -30,8 +33,8 @@ def is_pasted(source: Source) -> bool:
     return found
 
 
-def begins_as_command(source: Source) -> bool:
-    """Say whether a known command comes first, apart from the lines that set a script up."""
+def _begins_as_command(source: Source) -> bool:
+    """Tell whether a known command comes first, apart from the lines that set a script up."""
     setting_up = r"(?m)\A(?:(?:set|export|cd) [^&;\n]*\n|\w+=\S*\r?\n|\s*\n)+"
     match = re.match(_START, re.sub(setting_up, "", source.text[:10_000]))
     return bool(match and match["command"])
@@ -43,24 +46,93 @@ def command_in(text: str) -> int | None:
     return match.start("name") if match else None
 
 
+def other_command(source: Source) -> int | None:
+    """Find where a text holds a command in place of a patch."""
+    # A patch that has no space or bracket in any key needs no second reading.
+    if source.begins_as_json or not re.search(r"(?m)^[ \t-]*+[^\s#][^\s:(]*+(?::\S*[^\s:])?[ \t(]", source.text):
+        return None
+    try:
+        return _misread_command(parse_patch_text(source))
+    except InputError:
+        if re.search(r"(?i)authorization|bearer|cookie", source.text):
+            source.may_meet_secret = True
+        return command_in(source.text)
+
+
+def begins_as_other_command(document: Parsed) -> bool:
+    """Tell whether a document is a command. Its keys may be anything, so the line must also have a URL or a token."""
+    if document.format != "yaml":
+        return False
+    line = re.match(r"(?i)\s*.*(://|authorization|token).*", document.source.text)
+    if not line or command_in(line[0]) is None:
+        return False
+    return _misread_command(document) is not None
+
+
+def _misread_command(parsed: Parsed) -> int | None:
+    """Find a command that YAML took for a key, or for one long string."""
+    if parsed.format != "yaml":
+        return None
+    text = parsed.source.text
+    for value in parsed.values:
+        if isinstance(value, str) and re.match(r"\S+ ", value) and parsed.span(0).is_plain:
+            return parsed.span(0).start
+        for key in _keys(value):
+            if " " in key or "(" in key:
+                is_quoted = f'"{key}"' in text or f"'{key}'" in text
+                if not is_quoted and key in text and command_in(key) is not None:
+                    return text.index(key)
+    return None
+
+
+def _keys(value: Json) -> Iterator[str]:
+    """Yield the keys at every depth, except inside ops."""
+    if is_op(value):
+        return
+    for key, child in children(value):
+        if isinstance(key, str):
+            yield key
+        yield from _keys(child)
+
+
+def mentions_gitops(source: Source) -> bool:
+    """Tell whether a text names an API group of Flux or Argo CD."""
+    return source.mentions("toolkit.fluxcd.io/") or source.mentions("argoproj.io/")
+
+
+def is_case_file(parsed: Parsed) -> bool:
+    return at(parsed.values, 0, "jpdebug") is not ABSENT
+
+
 def may_be_admission(source: Source) -> bool:
     if any(map(source.mentions, ("admission.k8s.io/", "audit.k8s.io/", "AdmissionReview", "requestObject"))):
         return True
     return source.mentions("patchType") or (source.mentions("allowed") and any(map(source.mentions, ("uid", "patch"))))
 
 
-def is_plain_object(values: Sequence[Json]) -> bool:
-    """One object that is no review, event or list of them. Telling so spares searching its text."""
-    signs = ("auditID", "annotations", "items", "patch", "request", "requestObject", "response")
-    if len(values) != 1 or not isinstance(value := values[0], dict):
+def may_hold_requests(parsed: Parsed) -> bool:
+    """Tell whether a document may be reviews or audit events. The text of one ordinary object is not searched."""
+    members = ("auditID", "annotations", "items", "patch", "request", "requestObject", "response")
+    if len(parsed.values) == 1 and isinstance(value := parsed.values[0], dict):
+        is_ordinary = value.get("kind") != "AdmissionReview" and value.keys().isdisjoint(members)
+        if is_ordinary:
+            return False
+    return may_be_admission(parsed.source)
+
+
+def may_be_capture(source: Source) -> bool:
+    """Tell whether a text looks like a stream of messages, and is no audit log and no script."""
+    kind = form_of(source)
+    if kind is None or may_be_admission(source):
         return False
-    return value.get("kind") != "AdmissionReview" and not any(sign in value for sign in signs)
+    return kind != "log" or not _begins_as_command(source)
 
 
-Form = Literal["har", "events", "json lines", "log", "log or yaml"]
+CaptureKind = Literal["har", "events", "json lines", "log", "log or yaml"]
 
 
-def form_of(source: Source) -> Form | None:
+def form_of(source: Source) -> CaptureKind | None:
+    """Tell by its first lines which kind of capture a text may be."""
     is_wide = b"\0" in source.data[:4]
     head = (source.text[:4000] if is_wide else source.data[:4000].decode(errors="replace")).lstrip("\ufeff \r\n")
     if head.startswith(("{", "[")) and not re.match(r"\[[\w ]", head.replace("[ {", "[{", 1)):

@@ -1,31 +1,69 @@
 """From a capture to its cases: one for each document that it patches."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from jpdebug.case.case import Case
-from jpdebug.case.request import Choice, Request, selectors
+from jpdebug.case.case_file import read_case
+from jpdebug.case.request import Choice, Loaded, selectors
 from jpdebug.engine.stage import Message, Stage
+from jpdebug.forms.captures.har import read_har
 from jpdebug.forms.captures.recording import Channel, Following, Recording
+from jpdebug.forms.captures.shapes import value_of
 from jpdebug.forms.patch_file import Found, find_patches, logged
-from jpdebug.forms.signs import Form
+from jpdebug.forms.signs import CaptureKind, form_of, is_case_file
+from jpdebug.forms.table import Given, documents_in
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, Json, at, is_kubernetes_object
 from jpdebug.model.words import count, listing
 from jpdebug.stages.observed import Snapshot
-from jpdebug.text.patch import Patch, is_op, is_op_list, parse_patch_text
+from jpdebug.text.patch import (
+    SCIM,
+    SCIM_SCHEMA,
+    Patch,
+    decline,
+    is_op,
+    is_op_list,
+    lacks_pointer,
+    other_format,
+    parse_patch_text,
+)
 from jpdebug.text.source import Source
 
 
-def capture_choices(
-    source: Source, form: Form, documents: Callable[[], Sequence[Case]], request: Request
-) -> list[Choice]:
-    """Empty if the text is no capture after all."""
+def read(given: Given) -> Loaded | None:
+    """Return a choice for each document that the last input patches, or None if it is no capture after all."""
+    source, form = given.last, form_of(given.last)
+    source.patches = given.first if given.patches else None
+    if not form or not (choices := _choices(source, form, given)):
+        return None
+    return Loaded([choice._replace(open=partial(_unless_other_format, choice, source)) for choice in choices])
+
+
+def _unless_other_format(choice: Choice, capture: Source) -> Case:
+    case = choice.open()
+    for stage in case.stages:
+        if format := other_format(stage.value):
+            decline(capture.name, format)
+        if capture.mentions(SCIM_SCHEMA) and any(lacks_pointer(op.raw) for op in stage.written):
+            decline(capture.name, SCIM)
+    return case
+
+
+def _documents(given: Given) -> list[Case]:
+    """Return the documents that were given before the capture, if any were."""
+    if not given.patches:
+        return []
+    if is_case_file(given.document):
+        return [read_case(given.document)]
+    return documents_in(given.document, given.request.select).cases
+
+
+def _choices(source: Source, form: CaptureKind, given: Given) -> list[Choice]:
+    request = given.request
     recording = Recording(source)
     if form == "har":
-        from jpdebug.forms.captures.har import read_har
-
         read_har(recording)
         if not recording.tracks:
             raise InputError(f"{source.name} holds no request with a patch")
@@ -39,14 +77,16 @@ def capture_choices(
     plain = _plain_patch(source) if form == "json lines" and source.data.lstrip()[:1] == b"[" else None
     if form == "json lines" and not plain and _holds_lone_ops(source):
         return []
-    bases = documents()
+    bases = _documents(given)
     if request.patch_at is not None:
         return [] if bases and form != "events" else _picks(recording, form, bases)
     tracks = recording.tracks
     if "" in tracks and len(tracks) > 1 and request.select not in tracks:
         others = listing([name for name in tracks if name])
         tracks = {"": tracks[""]}
-        tracks[""].findings.append(recording.remark(None, f"the messages for {others} are apart; --select opens them."))
+        tracks[""].findings.append(
+            recording.remark("other-documents", None, f"the messages for {others} are apart; --select opens them.")
+        )
     named = zip(bases, selectors([base.document for base in bases]), strict=True)
     starts: list[tuple[Case | None, list[str]]] = [*named] or [(None, [])]
     return [
@@ -63,9 +103,9 @@ def capture_choices(
 
 def _summary(track: Channel) -> str:
     """The line tells apart documents whose URLs differ only in what is masked."""
-    told = count(len(track.stages), "message")
+    messages = count(len(track.stages), "message")
     first = track.stages[0].message if track.stages else None
-    return f"{told}, from line {first.line}" if first else told
+    return f"{messages}, from line {first.line}" if first else messages
 
 
 def _is_yaml(source: Source) -> bool:
@@ -77,7 +117,7 @@ def _is_yaml(source: Source) -> bool:
     return not any(offset == source.line_start(offset) for _, offset in parsed.duplicates) or source.mentions("\n  ")
 
 
-def _is_capture(recording: Recording, form: Form) -> bool:
+def _is_capture(recording: Recording, form: CaptureKind) -> bool:
     """One patch in a log is just a patch, which can be edited and fixed where it stands."""
     readable = sum(len(track.stages) for track in recording.tracks.values()) - recording.unreadable
     has_more = recording.source.pipe or recording.lines.half_written or recording.unreadable
@@ -96,8 +136,6 @@ def _plain_patch(source: Source) -> Patch | None:
 
 
 def _holds_lone_ops(source: Source) -> bool:
-    from jpdebug.forms.captures.shapes import value_of
-
     return is_op(value_of(source.data.lstrip().partition(b"\n")[0].decode(errors="replace")))
 
 
@@ -119,17 +157,15 @@ def _case(
     if base is None:
         first, state = _start(recording, track)
         if early := sum(not isinstance(stage, Snapshot) for stage in track.stages[:first]):
-            told = f"the replay starts at the first snapshot, and leaves out {count(early, 'message')} before it."
-            findings.append(
-                recording.remark(track.stages[0].written[0].line if track.stages[0].written else None, told)
-            )
+            message = f"the replay starts at the first snapshot, and leaves out {count(early, 'message')} before it."
+            ops = track.stages[0].written
+            findings.append(recording.remark("before-snapshot", ops[0].line if ops else None, message))
     if line := recording.lines.half_written:
-        findings.append(recording.remark(line, "the last line is half written, so it is left out."))
+        findings.append(recording.remark("half-written", line, "the last line is half written, so it is left out."))
     case = base or Case(state, title=name)
     stages = Stage(message=Message(1), follows=True).reading(plain) if plain and not first else track.stages[first:]
-    if is_via := is_via or bool(
-        case.source.controller
-    ):  # a controller has its own way with failures, and takes no snapshots
+    is_via = is_via or bool(case.source.controller)
+    if is_via:  # A controller has its own way with failures, and takes no snapshots.
         stages = [stage.but(message=None) for stage in stages if not isinstance(stage, Snapshot)]
     following = Following(recording, track, first)
     return case.with_stages(stages)._replace(
@@ -140,7 +176,7 @@ def _case(
     )
 
 
-def _picks(recording: Recording, form: Form, bases: Sequence[Case]) -> list[Choice]:
+def _picks(recording: Recording, form: CaptureKind, bases: Sequence[Case]) -> list[Choice]:
     """Each patch alone, against the start."""
     source = recording.source
 

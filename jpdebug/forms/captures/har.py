@@ -144,8 +144,8 @@ def _starts(entries: list[Json]) -> list[float]:
 
 
 def _arrivals(entry: Json, recording: Recording, document: str, line: int) -> Iterator[_Arrival]:
-    def remark(text: str) -> None:
-        recording.track(document).findings.append(recording.remark(line, text))
+    def remark(variant: str, text: str) -> None:
+        recording.track(document).findings.append(recording.remark(variant, line, text))
 
     status, labels = at(entry, "response", "status"), Labels(_text(entry, "startedDateTime") or None)
     sent, is_get = _sent(entry), _text(entry, "request", "method") == "GET"
@@ -154,21 +154,21 @@ def _arrivals(entry: Json, recording: Recording, document: str, line: int) -> It
     if is_failed and not recorded and not (is_get and status == 304):
         if any(each.kind in _PATCHES for each in sent):
             answer = f"was answered with status {status}" if status else "got no answer"
-            remark(f"a patch {answer}, so it is left out.")
+            remark("failed-request", f"a patch {answer}, so it is left out.")
         return
     if sent:
         yield _Arrival(sent, labels, is_sent=True)
     if "event-stream" in _text(entry, "response", "content", "mimeType") and (text := _response(entry)):
         streamed: list[_Arrival] = []
-        reader = LineReader(lambda _, found, told: streamed.append(_Arrival(found, told)))
+        reader = LineReader(lambda _, found, own_labels: streamed.append(_Arrival(found, own_labels)))
         reader.read(text.encode(errors="replace"))
         if reader.half_written and any(each.found for each in streamed):
-            remark("the last event of a stream is half written, so it is left out.")
+            remark("half-written", "the last event of a stream is half written, so it is left out.")
         yield from streamed
     elif recorded:
         yield from recorded
     elif _lacks_data(entry):
-        remark(f"{_NO_DATA}.")
+        remark("no-data", f"{_NO_DATA}.")
     elif is_get and isinstance(state := value_of(_response(entry)), dict | list):
         # The server confirms a cached body with 304. One that it was not asked about may be stale.
         is_unconfirmed = bool(_text(entry, "_fromCache")) and status != 304

@@ -8,8 +8,9 @@ from jpdebug.engine.stage import UNREADABLE, Message, Stage
 from jpdebug.forms.captures.lines import LineReader
 from jpdebug.forms.captures.shapes import Content, Labels
 from jpdebug.model.errors import encode_within_depth
-from jpdebug.model.finding import Finding, Severity
+from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location, Operation
+from jpdebug.stages.merge import Merge
 from jpdebug.stages.observed import Snapshot
 from jpdebug.text.source import Source
 from jpdebug.text.tail import Tail
@@ -83,8 +84,10 @@ class Recording:
             self.tracks[name] = Channel(Counting(self._numbers))
         return self.tracks[name]
 
-    def remark(self, line: int | None, text: str, severity: Severity = "note") -> Finding:
-        return Finding(None, text, where=Location(self.source.name, line), rule="not-replayed", severity=severity)
+    def remark(self, variant: str, line: int | None, message: str) -> Finding:
+        """Return a note about something in the capture that is not replayed."""
+        where = Location(self.source.name, line)
+        return Finding(None, message, where=where, rule="not-replayed", severity="note", variant=variant)
 
     def receive(self, line: int, found: list[Content], labels: Labels) -> None:
         for content in found:
@@ -112,8 +115,6 @@ class Recording:
             self.unreadable += 1
             return Stage([Operation(UNREADABLE, where)], name=self.source.name)
         if kind == "merge" or kind == "strategic":
-            from jpdebug.stages.merge import Merge
-
             return Merge(kind, value).but(name=self.source.name)
         return Snapshot(value, where, is_claim=kind == "snapshot" and bool(track.stages) and not track.is_at_start)
 

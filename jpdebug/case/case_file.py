@@ -1,7 +1,10 @@
-"""The file that holds a whole case. docs/cases.md describes the format."""
+"""The stored form of a case, which case files, lesson files and pages share. docs/cases.md describes it.
 
-from collections.abc import Collection, Iterator
-from typing import Any
+Each member is declared once, in a layout. `Members` reads an object by its layout, and `stored` writes one by it.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 from jpdebug.case.case import Case, Story, without_drift
 from jpdebug.case.sources import Controller, DriftQuestion
@@ -22,114 +25,187 @@ _WANTED: dict[type, str] = {
 }
 
 
-class Members:
-    """One object of a file."""
+class Member(NamedTuple):
+    """What one member of a stored object may hold."""
 
-    def __init__(self, parsed: Parsed, path: Path, known: Collection[str]) -> None:
+    kind: type = object
+    default: Json = None
+    """What it reads as when it is left out."""
+    field: str = ""
+    """The attribute that holds it in memory, if that has another name."""
+    item: type = object
+    """The kind of a list's items."""
+    choices: Collection[str] = ()
+    """The only values that it, or each of its items, may have."""
+    noun: str = ""
+    """What an error calls one of the choices, if not by the member's name."""
+    since: int = 1
+    """The version of the format that added it."""
+    is_prose: bool = False
+    """The space around it, such as the line break that ends a YAML block, is dropped."""
+
+
+Layout: TypeAlias = Mapping[str, Member]
+
+VERSIONS = (1, 2)
+PATCH_TYPES = ("json", "merge", "strategic")
+VALUE = Member(default=ABSENT)
+PROSE = Member(str, "", is_prose=True)
+FLAG = Member(bool, False)
+
+# Each of these three layouts mirrors a class: Case, Story and DriftQuestion. A new row is read and written at once.
+SETTINGS: Layout = {
+    "doc": Member(field="document"),
+    "engine": Member(str, choices=DIALECTS),
+    "expect": VALUE,
+}
+STORY: Layout = {
+    "story": PROSE._replace(field="text"),
+    "link": Member(str, ""),
+    "fixed_in": Member(str),
+}
+DRIFT: Layout = {
+    "desired": VALUE,
+    "ignore": Member(list, (), item=str),
+    "exact": FLAG,
+    "exact_metadata": FLAG,
+    "schema": Member(dict),
+    "pruned": Member(list, (), item=str),
+}
+
+CASE: Layout = {
+    **SETTINGS,
+    **DRIFT,
+    "patch": VALUE,
+    "type": Member(str, choices=PATCH_TYPES, since=2),
+    "via": Member(str),
+}
+"""A case wherever it is stored. A lesson's question or exercise gives only the members that differ from the file's."""
+
+_FILE: Layout = {"jpdebug": Member(int), "title": Member(str), "lesson": VALUE, **STORY, **CASE}
+
+
+class Members:
+    """One object of a file, read by its layout. Every error names the line that is wrong."""
+
+    def __init__(self, parsed: Parsed, path: Path, layout: Layout) -> None:
         self.parsed = parsed
         self.path = path
+        self._layout = layout
         self._value = at(parsed.values[0], *path)
         if not isinstance(self._value, dict):
             raise self.error(f"expected an object, not {a(self._value)}")
         for key in self._value:
-            if key not in known:
-                raise self.error(f"unknown member {key}; {did_you_mean(key, known)}", key)
+            if key not in layout:
+                raise self.error(f"unknown member {key}; {did_you_mean(key, layout)}", key)
 
     def __contains__(self, key: str) -> bool:
         return key in self._value
 
-    def error(self, problem: str, *below: str | int) -> InputError:
-        return InputError(f"{self.parsed.source.name}:{self.parsed.line(0, (*self.path, *below))}: {problem}")
+    def __getitem__(self, key: str) -> Any:
+        """Return a member's value once it is checked, or its default."""
+        member = self._layout[key]
+        if key not in self:
+            return member.default
+        if self.version < member.since:
+            raise self.error(f'{key} needs "jpdebug": {member.since}', key)
+        self.check_kind(key, member.kind)
+        value = self._value[key]
+        if member.kind is list:
+            for index, item in enumerate(value):
+                if not isinstance(item, member.item):
+                    raise self.error(f"each item of {key} must be {_WANTED[member.item]}, not {a(item)}", key, index)
+                self._check_choice(item, key, index)
+        else:
+            self._check_choice(value, key)
+        return value.strip() if member.is_prose else value
+
+    def check_kind(self, key: str, kind: type) -> None:
+        """Refuse a member that is there and of another kind."""
+        if key not in self or kind is object or type(value := self._value[key]) is kind:
+            return
+        hint = "; put it in quotes" if kind is str and not isinstance(value, dict | list) else ""
+        raise self.error(f"{key} must be {_WANTED[kind]}, not {a(value)}{hint}", key)
+
+    def _check_choice(self, value: Json, key: str, *below: int) -> None:
+        member = self._layout[key]
+        if member.choices and value not in member.choices:
+            problem = f"there is no {member.noun or key} {value}; {did_you_mean(value, member.choices)}"
+            raise self.error(problem, key, *below)
 
     @property
     def version(self) -> int:
-        """Of the file's format."""
+        """Return the version of the file's format."""
         return int(self.parsed.values[0]["jpdebug"])
 
-    def need_version(self, version: int, *keys: str) -> None:
-        for key in keys:
-            if key in self and self.version < version:
-                raise self.error(f'{key} needs "jpdebug": {version}', key)
+    def error(self, problem: str, *below: str | int) -> InputError:
+        return InputError(f"{self.parsed.source.name}:{self.parsed.line(0, (*self.path, *below))}: {problem}")
 
-    def need(self, key: str, kind: type = object) -> Any:
-        if key not in self._value:
+    def need(self, key: str) -> Any:
+        """Return a member that may not be left out."""
+        if key not in self:
             raise self.error(f"{key} is missing")
-        return self.get(key, kind)
+        return self[key]
 
-    def get(self, key: str, kind: type = object, default: Json = ABSENT) -> Any:
-        value = self._value.get(key, default)
-        if key in self._value and kind is not object and type(value) is not kind:
-            hint = "; put it in quotes" if kind is str and not isinstance(value, dict | list) else ""
-            raise self.error(f"{key} must be {_WANTED[kind]}, not {a(value)}{hint}", key)
-        return value
+    def fields(self, layout: Layout) -> dict[str, Any]:
+        """Return those members of a layout that are there, under the names of their attributes."""
+        return {member.field or key: self[key] for key, member in layout.items() if key in self}
 
-    def strings(self, key: str) -> list[str]:
-        values: list[str] = self.get(key, list, [])
-        for index, value in enumerate(values):
-            if not isinstance(value, str):
-                raise self.error(f"each item of {key} must be text, not {a(value)}", key, index)
-        return values
-
-    def child(self, key: str, known: Collection[str]) -> "Members":
+    def child(self, key: str, layout: Layout) -> "Members":
         self.need(key)
-        return Members(self.parsed, (*self.path, key), known)
+        return Members(self.parsed, (*self.path, key), layout)
 
-    def each(self, key: str, known: Collection[str]) -> "Iterator[Members]":
-        for index in range(len(self.get(key, list, []))):
-            yield Members(self.parsed, (*self.path, key, index), known)
+    def each(self, key: str, layout: Layout) -> "Iterator[Members]":
+        """Yield the objects of a list."""
+        for index in range(len(self[key] or ())):
+            yield Members(self.parsed, (*self.path, key, index), layout)
 
 
-VERSIONS = (1, 2)
-_TYPES = ("json", "merge", "strategic")
-CASE_MEMBERS = (
-    *("doc", "patch", "type", "engine", "via", "expect"),
-    *("desired", "ignore", "exact", "exact_metadata", "schema", "pruned"),
-)
+def stored(layout: Layout, holder: object = None, **values: Json) -> dict[str, Json]:
+    """Write a layout's members from `values`, or else from the holder's attributes. Empty ones are left out."""
+    data = {}
+    for key, member in layout.items():
+        if key in values:
+            value = values[key]
+        elif holder is not None:
+            value = getattr(holder, member.field or key)
+        else:
+            continue
+        # Where any value is allowed, null and the empty ones mean something. So does the number 0.
+        is_empty = member.kind is not object and not value and type(value) is not int
+        if value is not ABSENT and not is_empty:
+            data[key] = list(value) if member.kind is list else value
+    return data
 
 
 def top_level(parsed: Parsed) -> Members:
+    """Return the members of a case file or a lesson file."""
     version = at(parsed.values, 0, "jpdebug")
     if type(version) is not int or version not in VERSIONS:
         problem = f'this jpdebug reads case files that have "jpdebug": 1 or 2, and here it is {show(version)}'
         raise parsed.source.error(parsed.span(0, ("jpdebug",)).start if parsed.values else 0, problem)
-    return Members(parsed, (), ("jpdebug", "title", "story", "link", "fixed_in", "lesson", *CASE_MEMBERS))
+    return Members(parsed, (), _FILE)
 
 
 def read_case(parsed: Parsed) -> Case:
     members = top_level(parsed)
-    members.need("patch" if "desired" not in members else "desired")
-    story = Story(
-        members.get("story", str, "").strip(), members.get("link", str, ""), members.get("fixed_in", str, None)
-    )
-    base = Case(members.need("doc"), title=members.get("title", str, parsed.source.name), texts=[parsed], story=story)
+    if "desired" not in members:
+        members.need("patch")
+    base = Case(members.need("doc"), title=parsed.source.name, texts=[parsed], story=Story(**members.fields(STORY)))
+    if "title" in members:
+        base = base._replace(title=members["title"])
     return overridden(base, members)
 
 
 def overridden(base: Case, members: Members) -> Case:
-    """A case with whichever of its members an object gives."""
-    engine = members.get("engine", str, base.engine)
-    if engine is not None and engine not in DIALECTS:
-        raise members.error(f"there is no engine {engine}; {did_you_mean(engine, DIALECTS)}", "engine")
-    case = base._replace(
-        document=members.get("doc", default=base.document),
-        engine=engine,
-        expect=members.get("expect", default=base.expect),
-    ).through(members.get("via", str, None))
+    """Return a case with whichever members of `CASE` an object gives."""
+    case = base._replace(**members.fields(SETTINGS)).through(members["via"])
     if "desired" in members:
-        question = DriftQuestion(
-            members.need("desired"),
-            members.strings("ignore"),
-            members.get("exact", bool, False),
-            members.get("exact_metadata", bool, False),
-            members.get("schema", dict, None),
-            members.strings("pruned"),
-        )
+        question = DriftQuestion(**members.fields(DRIFT))
         return case.with_patches([])._replace(source=Controller(case.source.controller, question))
-    kind = members.get("type", str, base.stages[0].type if base.stages else "json")
-    members.need_version(2, "type")
-    if kind not in _TYPES:
-        raise members.error(f"there is no type {kind}; {did_you_mean(kind, _TYPES)}", "type")
-    if members.get("patch", list if kind == "json" else object) is not ABSENT:
+    kind = members["type"] or (base.stages[0].type if base.stages else "json")
+    if "patch" in members:
+        members.check_kind("patch", list if kind == "json" else object)
         patch = Patch(members.parsed, Site(0, (*members.path, "patch")))
     elif "type" in members and base.patches:
         patch = base.patches[0]
@@ -138,17 +214,27 @@ def overridden(base: Case, members: Members) -> Case:
     return without_drift(case).with_stages(stages_of(patch, case.document, kind))
 
 
+def stored_case(case: Case) -> dict[str, Json]:
+    """Write the members of `CASE`, apart from the patch."""
+    data = stored(SETTINGS, case) | stored(CASE, via=case.source.controller)
+    return data | stored(DRIFT, case.source.drift)
+
+
 def case_data(case: Case) -> Json:
-    """A patch case as the file's content, in the oldest version that can say it."""
-    patch = [
-        {**op.raw, "batch": number}
-        if case.source.controller and len(case.stages) > 1 and isinstance(op.raw, dict)
-        else op.raw
+    """Return the content of a case file, in the oldest version that can hold the case."""
+    if case.stages and (merge := case.stages[0]).value is not ABSENT:
+        patch = {"type": merge.type, "patch": merge.value}
+    else:
+        patch = {"patch": _batched_ops(case)}
+    data = {"doc": case.document, **patch, **stored_case(case)}
+    return {"jpdebug": max(CASE[key].since for key in data), **data}
+
+
+def _batched_ops(case: Case) -> list[Json]:
+    """List the ops of all stages. For a controller, each op says which of several stages it is from."""
+    has_batches = bool(case.source.controller) and len(case.stages) > 1
+    return [
+        {**op.raw, "batch": number} if has_batches and isinstance(op.raw, dict) else op.raw
         for number, stage in enumerate(case.stages, 1)
         for op in stage.written
     ]
-    optional = {"engine": case.engine or ABSENT, "via": case.source.controller or ABSENT, "expect": case.expect}
-    given = {key: value for key, value in optional.items() if value is not ABSENT}
-    if case.stages and (merge := case.stages[0]).value is not ABSENT:
-        return {"jpdebug": 2, "doc": case.document, "type": merge.type, "patch": merge.value, **given}
-    return {"jpdebug": 1, "doc": case.document, "patch": patch, **given}

@@ -1,10 +1,10 @@
-"""The cases that an HTML page carries. `report/page/carrying.py` puts them there."""
+"""The cases that an HTML page carries. `report/page/payload.py` writes them, by the layouts declared here."""
 
 import re
 from functools import partial
 
 from jpdebug.case.case import Case, Story
-from jpdebug.case.case_file import CASE_MEMBERS, Members, overridden, read_case
+from jpdebug.case.case_file import CASE, FLAG, PATCH_TYPES, STORY, VALUE, Layout, Member, Members, overridden, read_case
 from jpdebug.case.request import Choice, Loaded, selectors
 from jpdebug.case.sources import FILES, Capture
 from jpdebug.engine.dialects import dialect_named
@@ -22,10 +22,44 @@ from jpdebug.text.source import Source
 from jpdebug.text.writer import dump
 
 BLOCK = '<script type="application/json" id="jpdebug-case">'
-_PAGE = ("jpdebug", "cases", "left_out", "findings")
-_CASE = ("title", "story", "link", "fixed_in", "stages", "schemas", "is_capture", "is_unfinished", "findings")
-_STAGE = ("type", "name", "patch", "engine", "follows", "message", "is_claim", "file", "line")
-_FINDING = ("rule", "severity", "message")
+
+_TEXT, _NUMBER, _LIST = Member(str), Member(int), Member(list)
+PAGE: Layout = {"jpdebug": _NUMBER, "cases": _LIST, "left_out": _LIST, "findings": _LIST}
+LEFT_OUT: Layout = {"what": _TEXT, "why": _TEXT}
+FINDING: Layout = {"rule": _TEXT, "severity": Member(str, choices=SEVERITIES), "message": _TEXT}
+PAGE_SETTINGS: Layout = {"schemas": _LIST, "is_unfinished": FLAG}
+"""The attributes of a Case that only a page stores."""
+PAGE_CASE: Layout = {
+    **CASE,
+    **STORY,
+    **PAGE_SETTINGS,
+    "title": _TEXT,
+    "stages": _LIST,
+    "is_capture": FLAG,
+    "findings": _LIST,
+}
+STAGE: Layout = {
+    "name": Member(str, ""),
+    "follows": FLAG,
+    "engine": _TEXT,
+    "file": _TEXT,
+    "line": _NUMBER,
+    "message": VALUE,
+    "type": Member(str, choices=(*PATCH_TYPES, "observed", "snapshot")),
+    "patch": VALUE,
+    "is_claim": FLAG,
+}
+MESSAGE: Layout = {
+    "number": _NUMBER,
+    "line": _NUMBER,
+    "time": _TEXT,
+    "sequence": _NUMBER,
+    "sender": _TEXT,
+    "missing": VALUE,
+    "repeats": _NUMBER,
+    "comes_after": _NUMBER,
+}
+RANGE: Layout = {"start": _NUMBER, "stop": _NUMBER}
 
 
 def read(given: Given) -> Loaded:
@@ -36,7 +70,7 @@ def read(given: Given) -> Loaded:
 
 
 def carried_by(page: Source) -> Parsed:
-    """With no path, so that no edit is ever saved into the page."""
+    """Parse the data in a page. It gets no path, so that no edit is ever saved into the page."""
     found = re.search(re.escape(BLOCK.encode()) + rb"([^<]+)</script>", page.data)
     if not found:
         raise InputError(f"{page.name} is HTML, but not a whole page that jpdebug wrote")
@@ -48,79 +82,66 @@ def is_lesson(parsed: Parsed) -> bool:
 
 
 def cases_in(parsed: Parsed) -> Loaded:
+    """Return the cases in a page's data, with what the page left out."""
     if is_lesson(parsed):
         return Loaded([Choice(partial(read_case, parsed))])
-    page = Members(parsed, (), _PAGE)
-    if page.need("jpdebug", int) != 2:
+    page = Members(parsed, (), PAGE)
+    if page.need("jpdebug") != 2:
         raise page.error("this page is from a later jpdebug", "jpdebug")
-    left_out = [(each.need("what", str), each.need("why", str)) for each in page.each("left_out", ("what", "why"))]
-    cases = list(page.each("cases", (*_CASE, *CASE_MEMBERS)))
+    left_out = [(each.need("what"), each.need("why")) for each in page.each("left_out", LEFT_OUT)]
+    cases = list(page.each("cases", PAGE_CASE))
     if not cases:
         details = [f"{what}: {why}" for what, why in left_out] + [each.message for each in _findings(page)]
         raise InputError(f"{parsed.source.name} carries no case to open", details=details)
-    named = zip(cases, selectors([members.need("doc") for members in cases]), strict=True)
-    choices = [
-        Choice(partial(_case, members), names[0] * (len(cases) > 1), "", members.need("title", str), names, holds=[""])
-        for members, names in named
-    ]
+    choices = []
+    for members, names in zip(cases, selectors([members.need("doc") for members in cases]), strict=True):
+        name = names[0] if len(cases) > 1 else ""
+        choices.append(Choice(partial(_case, members), name, note=members.need("title"), aliases=names, holds=[""]))
     return Loaded(choices, findings=_findings(page), not_examined=left_out, is_whole=len(cases) > 1)
 
 
 def _case(members: Members) -> Case:
-    story = Story(members.get("story", str, ""), members.get("link", str, ""), members.get("fixed_in", str, None))
     base = Case(
         members.need("doc"),
-        title=members.need("title", str),
-        story=story,
-        schemas=members.get("schemas", list, []),
-        is_unfinished=members.get("is_unfinished", bool, False),
+        title=members.need("title"),
+        story=Story(**members.fields(STORY)),
         findings=_findings(members),
-        source=Capture() if members.get("is_capture", bool, False) else FILES,
+        source=Capture() if members["is_capture"] else FILES,
+        **members.fields(PAGE_SETTINGS),
     )
-    stages = [stage for each in members.each("stages", _STAGE) for stage in _stages(each, base)]
+    stages = [stage for each in members.each("stages", STAGE) for stage in _stages(each, base)]
     return overridden(base, members).with_stages(stages)
 
 
 def _stages(members: Members, base: Case) -> list[Stage]:
-    kind, name, value = members.need("type", str), members.get("name", str, ""), members.need("patch")
-    where = Location(members.get("file", str, None), members.get("line", int, None))
+    kind, name, value = members.need("type"), members["name"], members.need("patch")
+    where = Location(members["file"], members["line"])
     if kind == "snapshot":
-        stages: list[Stage] = [Snapshot(value, where, is_claim=members.get("is_claim", bool, False))]
+        stages: list[Stage] = [Snapshot(value, where, is_claim=members["is_claim"])]
     elif kind == "observed" or (kind == "json" and base.source.has_messages):
-        ops = [Operation(raw, where) for raw in members.need("patch", list)]
+        members.check_kind("patch", list)
+        ops = [Operation(raw, where) for raw in value]
         stages = [Observed(name, ops) if kind == "observed" else Stage(ops)]
-    elif kind in ("json", "merge", "strategic"):
+    else:
         # Its lines are those of this text, so it must not pass for the file that it came from.
         text = Source(f"{members.parsed.source.name}#{name or 'patch'}", dump(value, "json"))
         text.patches = members.parsed.source
         stages = stages_of(Patch(parse_patch_text(text)), base.document, kind)
-    else:
-        raise members.error(f"there is no type {kind}", "type")
-    engine, follows = members.get("engine", str, None), members.get("follows", bool, False)
-    message = _message(members.child("message", Message._fields)) if "message" in members else None
-    return [
-        s.but(name=name, dialect=engine and dialect_named(engine), follows=follows, message=message) for s in stages
-    ]
+    dialect = dialect_named(members["engine"]) if members["engine"] else None
+    message = _message(members.child("message", MESSAGE)) if "message" in members else None
+    return [stage.but(name=name, dialect=dialect, follows=members["follows"], message=message) for stage in stages]
 
 
 def _message(members: Members) -> Message:
-    missing = members.child("missing", ("start", "stop"))
-    return Message(
-        members.need("number", int),
-        members.get("line", int, None),
-        members.get("time", str, None),
-        members.get("sequence", int, None),
-        members.get("sender", str, None),
-        range(missing.need("start", int), missing.need("stop", int)),
-        members.get("repeats", int, None),
-        members.get("comes_after", int, None),
-    )
+    members.need("number")
+    missing = members.child("missing", RANGE)
+    return Message(**members.fields(MESSAGE))._replace(missing=range(missing.need("start"), missing.need("stop")))
 
 
 def _findings(members: Members) -> list[Finding]:
+    """Read the findings that a page recorded. Their words are all that it keeps to tell them apart."""
     findings = []
-    for each in members.each("findings", _FINDING):
-        if (severity := each.need("severity", str)) not in SEVERITIES:
-            raise each.error(f"there is no severity {severity}", "severity")
-        findings.append(Finding(None, each.need("message", str), rule=each.need("rule", str), severity=severity))
+    for each in members.each("findings", FINDING):
+        message = each.need("message")
+        findings.append(Finding(None, message, rule=each.need("rule"), severity=each.need("severity"), subject=message))
     return findings

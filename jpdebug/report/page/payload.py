@@ -1,17 +1,17 @@
-"""A run as data that `inputs/page.py` reads back. Each is reopened here first, and left out if it goes otherwise."""
+"""The runs that a page carries, as data that `forms/page.py` reads back."""
 
 from collections.abc import Sequence
-from itertools import starmap
 
 from jpdebug.analysis.result import Checked
 from jpdebug.analysis.run import Run
 from jpdebug.case.case import Case
+from jpdebug.case.case_file import STORY, stored, stored_case
 from jpdebug.engine.stage import Stage
-from jpdebug.forms.page import cases_in
+from jpdebug.forms.page import FINDING, MESSAGE, PAGE_CASE, PAGE_SETTINGS, RANGE, STAGE, cases_in
 from jpdebug.model.errors import InputError
-from jpdebug.model.finding import Finding
+from jpdebug.model.finding import Finding, Severity
 from jpdebug.model.operation import Operation
-from jpdebug.model.values import ABSENT, Hidden, Json, encode, equal
+from jpdebug.model.values import Hidden, Json, encode, equal
 from jpdebug.model.words import count, listing
 from jpdebug.stages.merge import Merge
 from jpdebug.stages.observed import Snapshot
@@ -36,18 +36,22 @@ class _StandIns(dict[bytes, str]):
 
 
 def cargo(checked: Sequence[Checked], loose: Sequence[Finding], left_out: Sequence[tuple[str, str]]) -> Json:
-    cases, room, missing = [], MOST_BYTES, list(left_out)
+    """Return a page's data. A run that is too large, or would not reopen as it went, is listed as left out."""
+    cases = []
+    room = MOST_BYTES
+    missing = list(left_out)
     for run, findings in checked:
         try:
-            cases.append(_proven(run, findings, room))
+            cases.append(_verified(run, findings, room))
             room -= len(encode(cases[-1]))
         except InputError as error:
             missing.append((run.case.title, str(error)))
-    told = [{"what": what, "why": why} for what, why in missing]
-    return {"jpdebug": 2, "cases": cases, "left_out": told, "findings": _recorded(loose)}
+    reasons = [{"what": what, "why": why} for what, why in missing]
+    return {"jpdebug": 2, "cases": cases, "left_out": reasons, "findings": _recorded(loose)}
 
 
-def _proven(run: Run, findings: Sequence[Finding], room: int) -> Json:
+def _verified(run: Run, findings: Sequence[Finding], room: int) -> Json:
+    """Return a run's data, after reopening it to see that it gives the same result."""
     data, stand_ins = _case_data(run), _StandIns()
     if len(encode(data)) > room:
         raise InputError(TOO_LARGE)
@@ -57,32 +61,38 @@ def _proven(run: Run, findings: Sequence[Finding], room: int) -> Json:
     text = Source("page", encode({"jpdebug": 2, "cases": [data]}))
     again = Run(cases_in(Parsed(text)).choices[0].open())
     if (again.outcome, again.failed_op) != (run.outcome, run.failed_op) or not equal(again.result, result):
-        cause = "with no op skipped" if run.timeline.skipped else "with Secrets masked" if stand_ins else "on its own"
+        if run.timeline.skipped:
+            cause = "with no op skipped"
+        elif stand_ins:
+            cause = "with Secrets masked"
+        else:
+            cause = "on its own"
         raise InputError(f"{cause} it would not give the result that the page shows")
-    then, now = ({(f.op, f.rule) for f in each if f.is_alarm} for each in (findings, again.findings))
-    lost = [finding for finding in findings if finding.is_alarm and (finding.op, finding.rule) not in now]
-    remarks: dict[str, str] = {}
-    if new := [f"{rule} at op {op or 0}" for op, rule in sorted(now - then, key=str)]:
-        remarks["note"] = f"the page does not show {listing(new)}, since its run had the files and options to go by."
+    shown, reopened = _alarms(findings), _alarms(again.findings)
+    lost = _recorded([each for each in findings if each.is_alarm and (each.op, each.rule) not in reopened])
+    if new := [f"{rule} at op {op or 0}" for op, rule in sorted(reopened - shown, key=str)]:
+        message = f"the page does not show {listing(new)}, since its run had the files and options to go by."
+        lost.append(_remark("note", message))
     if stand_ins:
-        remarks["warning"] = "the page has no Secret's values, so <hidden 1> and the like stand in for them."
-    return {**data, "findings": [*_recorded(lost), *starmap(_remark, remarks.items())]}
+        message = "the page has no Secret's values, so <hidden 1> and the like stand in for them."
+        lost.append(_remark("warning", message))
+    return {**data, "findings": lost}
 
 
-def _remark(severity: str, message: str) -> Json:
-    return {"rule": "not-replayed", "severity": severity, "message": message}
+def _alarms(findings: Sequence[Finding]) -> set[tuple[int | None, str]]:
+    return {(finding.op, finding.rule) for finding in findings if finding.is_alarm}
+
+
+def _remark(severity: Severity, message: str) -> Json:
+    return stored(FINDING, rule="not-replayed", severity=severity, message=message)
 
 
 def _recorded(findings: Sequence[Finding]) -> list[Json]:
-    """Those that rest on what is not carried, such as a comment, a build or an earlier revision."""
-    recorded = [
-        {
-            "rule": finding.rule,
-            "severity": finding.severity,
-            "message": f"as the page has it{f', at op {finding.op}' * bool(finding.op)}: {finding.message[:2000]}",
-        }
-        for finding in sorted(findings, key=lambda finding: finding.severity != "error")[:_MOST_FINDINGS]
-    ]
+    """Write findings that rest on what is not carried, such as a comment, a build or an earlier revision."""
+    recorded = []
+    for finding in sorted(findings, key=lambda finding: finding.severity != "error")[:_MOST_FINDINGS]:
+        place = f", at op {finding.op}" if finding.op else ""
+        recorded.append(stored(FINDING, finding, message=f"as the page has it{place}: {finding.message[:2000]}"))
     if more := len(findings) - len(recorded):
         recorded.append(_remark("note", f"the page's run had {count(more, 'more finding')}."))
     return recorded
@@ -90,45 +100,31 @@ def _recorded(findings: Sequence[Finding]) -> list[Json]:
 
 def _case_data(run: Run) -> Json:
     case, timeline = run.case, run.onward
-    if run.controller:  # its timeline has the controller's stages
+    if run.controller:  # Its timeline has the controller's stages.
         staged = [(stage, list(map(case.mask, stage.written)) if case.mask else stage.written) for stage in case.stages]
     else:
         staged = [(stage, timeline.ops[ops.start - 1 : ops.stop - 1]) for stage, _, ops, _ in timeline.sections]
-    optional = {
-        "story": case.story.text,
-        "link": case.story.link,
-        "fixed_in": case.story.fixed_in,
-        "engine": case.engine,
-        "via": case.source.controller,
-        "schemas": len(encode(list(case.schemas))) <= _MOST_SCHEMA_BYTES and list(case.schemas),
-        "is_capture": bool(case.source.has_messages),
-        "is_unfinished": case.is_unfinished,
+    schemas = case.schemas if len(encode(list(case.schemas))) <= _MOST_SCHEMA_BYTES else ()
+    return {
+        "title": case.title,
+        **stored_case(case),
+        "stages": [_stage_data(case, stage, ops) for stage, ops in staged],
+        **stored(STORY, case.story),
+        **stored(PAGE_SETTINGS, case, schemas=schemas),
+        **stored(PAGE_CASE, is_capture=case.source.has_messages),
     }
-    data = {"title": case.title, "doc": case.document, "stages": [_stage_data(case, *each) for each in staged]}
-    if case.expect is not ABSENT:
-        data["expect"] = case.expect
-    if case.source.drift:
-        optional |= case.source.drift._asdict()
-        data["desired"] = case.source.drift.desired
-    return data | {key: value for key, value in optional.items() if value}
 
 
 def _stage_data(case: Case, stage: Stage, ops: Sequence[Operation]) -> Json:
-    """Secrets are marked only in ops, so where there are any, every stage goes as its ops."""
-    data: dict[str, Json] = {
-        "name": stage.name,
-        "follows": stage.follows,
-        "engine": stage.dialect and stage.dialect.name,
-    }
+    """Write one stage. Secrets are marked only in ops, so where there are any, every stage goes as its ops."""
+    data = stored(STAGE, name=stage.name, follows=stage.follows, engine=stage.dialect.name if stage.dialect else None)
     if ops and (stage.type != "json" or stage.message):
-        data |= {"file": ops[0].file, "line": ops[0].line}
-    if message := stage.message:
-        given = {key: value for key, value in message._asdict().items() if value is not None}
-        data["message"] = given | {"missing": {"start": message.missing.start, "stop": message.missing.stop}}
-    data = {key: value for key, value in data.items() if value}
+        data |= stored(STAGE, file=ops[0].file, line=ops[0].line)
+    if stage.message:
+        data["message"] = stored(MESSAGE, stage.message, missing=stored(RANGE, stage.message.missing))
     if isinstance(stage, Snapshot) and not case.hides_secrets:
-        return data | {"type": "snapshot", "patch": stage.state, "is_claim": stage.is_claim}
+        return data | stored(STAGE, type="snapshot", patch=stage.state, is_claim=stage.is_claim)
     if isinstance(stage, Merge) and not case.hides_secrets:
-        return data | {"type": stage.type, "patch": stage.value}
+        return data | stored(STAGE, type=stage.type, patch=stage.value)
     raws = ["(not an op)" if case.hides_secrets and op.text("path") is None else op.raw for op in ops]
-    return data | {"type": "json" if stage.type == "json" else "observed", "patch": raws}
+    return data | stored(STAGE, type="json" if stage.type == "json" else "observed", patch=raws)

@@ -23,6 +23,8 @@ _MOST_REPLAYED = 1_000_000
 
 
 class Fate(NamedTuple):
+    """What compaction does to one op."""
+
     kind: Literal["dropped", "invented", "reordered"]
     op: int
     """The written op that it concerns."""
@@ -36,6 +38,8 @@ class Refusal(NamedTuple):
 
 
 class Delivery(NamedTuple):
+    """What the operator stores after all of the hook runs."""
+
     stored: Timeline
     """The stored patch, run on the base values."""
     numbers: list[int]
@@ -62,11 +66,14 @@ class Compactor(NamedTuple):
     dialect: Dialect = KUBERNETES
 
     def deliver(self, base: Json, batches: Sequence[Sequence[Operation]], skipped: Collection[int] = ()) -> Delivery:
+        """Run each hook's batch of ops as the operator does, and compact those that it accepts."""
         _refuse_if_too_long(batches)
         accepted: dict[int, Operation] = {}
         fates: list[Fate] = []
         stored = Timeline(base, [], self.rebuild)
-        values, refusal, first = base, None, 1
+        values = base
+        refusal = None
+        first = 1
         pending: list[Operation] = []
         for batch in batches:
             hook = {number: _as_read(op) for number, op in enumerate(batch, first) if number not in skipped}
@@ -80,31 +87,35 @@ class Compactor(NamedTuple):
             accepted |= hook
             pending += hook.values()
             if not all(map(_survives_compaction, run.steps)):
-                run = stored = Timeline(base, compact([*stored.ops, *pending], guards=self.guards).ops, self.rebuild)
+                stored = Timeline(base, compact([*stored.ops, *pending], guards=self.guards).ops, self.rebuild)
+                run = stored
                 pending = []
-            if (values := run.result) is ABSENT:
+            values = run.result
+            if values is ABSENT:
                 break
         compacted = compact(list(accepted.values()), guards=self.guards)
         numbers, more = _fates(compacted, list(accepted), list(accepted.values()))
-        stored = Timeline(base, compacted.ops, self.rebuild) if pending else stored
+        if pending:
+            stored = Timeline(base, compacted.ops, self.rebuild)
         return Delivery(stored, numbers, sorted(fates + more, key=lambda fate: fate.op), refusal)
 
 
 def _refuse_if_too_long(batches: Sequence[Sequence[Operation]]) -> None:
-    """The operator's own work grows with the square of the runs."""
+    """Refuse input that would take too long, since the operator's work grows with the square of the runs."""
     stored: set[str] = set()
     replayed = 0
     for batch in batches:
         paths = [op.text("path") or "" for op in batch]
         stored.update(paths)
-        replayed += len(stored) * any(re.search(r"/(\d+|-)(/|$)", path) for path in paths)
+        if any(re.search(r"/(\d+|-)(/|$)", path) for path in paths):
+            replayed += len(stored)
     if replayed > _MOST_REPLAYED:
-        told = f"these runs would replay {replayed:,} ops, over the limit of {_MOST_REPLAYED:,}"
-        raise InputError(f"addon-operator replays its whole store after each hook run on an array: {told}")
+        size = f"these runs would replay {replayed:,} ops, over the limit of {_MOST_REPLAYED:,}"
+        raise InputError(f"addon-operator replays its whole store after each hook run on an array: {size}")
 
 
 def _survives_compaction(step: Step) -> bool:
-    """Outside any array, removing a member or setting a childless one rebuilds to the same values, so that can wait."""
+    """Tell whether the op rebuilds to the same values. Outside arrays, a remove or a scalar's add does."""
     effect = step.target
     if effect is None or step.quirks or not effect.path:
         return False
@@ -114,7 +125,7 @@ def _survives_compaction(step: Step) -> bool:
 
 
 def _as_read(op: Operation) -> Operation:
-    """Only op, path and value are kept, in any letter case."""
+    """Return the op as the operator reads it: only op, path and value, in any letter case."""
     members = {key.lower(): value for key, value in op.raw.items()} if isinstance(op.raw, dict) else {}
     kind, path = members.get("op", ""), members.get("path", ABSENT)
     return op.rewritten(raw_op(kind, path, members.get("value", None if kind == "add" else ABSENT)))
@@ -174,10 +185,14 @@ class Stored(ControllerRun):
     titles = "Original", "Final, as stored"
 
     def __init__(self, operator: Compactor, case: Case, skipped: Collection[int]) -> None:
-        self.document, self.stages, self.dialect, self.skipped = case.document, case.stages, operator.dialect, skipped
-        self.delivery = delivery = operator.deliver(case.document, hook_runs(case), skipped)
-        self.struck = {fate.op: fate.reason for fate in delivery.fates if fate.kind == "dropped"}
-        self.result, self.failed_op, self.whole = delivery.result, delivery.failed_op, delivery.stored
+        self.document, self.stages = case.document, case.stages
+        self.dialect = operator.dialect
+        self.skipped = skipped
+        self.delivery = operator.deliver(case.document, hook_runs(case), skipped)
+        self.struck = {fate.op: fate.reason for fate in self.delivery.fates if fate.kind == "dropped"}
+        self.result = self.delivery.result
+        self.failed_op = self.delivery.failed_op
+        self.whole = self.delivery.stored
 
     def findings(self, evidence: Evidence, wanted: Wanted) -> list[Finding]:
         rule = compaction.RULE
@@ -199,7 +214,7 @@ class Stored(ControllerRun):
 
 
 def hook_runs(case: Case) -> list[list[Operation]]:
-    """Each stage begins one, and so does a change in the ops' `batch` member."""
+    """Split the ops into hook runs. Each stage begins one, and so does a change in the ops' `batch` member."""
     runs: list[list[Operation]] = []
     for stage in case.stages:
         if stage.type != "json":
@@ -218,35 +233,34 @@ def _delivered(evidence: Evidence, delivery: Delivery) -> Iterator[Finding]:
     via, stored = evidence.case.source.controller, delivery.stored
     if delivery.refusal:
         number = delivery.refusal.op
-        yield Finding(
-            number, f"op {number} fails its hook run under {via}: {delivery.refusal.reason}.", severity="error"
-        )
-    elif stored.stopped and (number := delivery.numbers[stored.stopped.number - 1]):
+        message = f"op {number} fails its hook run under {via}: {delivery.refusal.reason}."
+        yield Finding(number, message, severity="error")
+    elif stored.stopped:
+        number = delivery.numbers[stored.stopped.number - 1]
         message = f"op {number} passes its hook run, but fails in the patch that {via} stores, as will every rebuild."
         yield Finding(number, message, severity="error")
-    changed = delivery.result is not ABSENT and not equal(delivery.result, evidence.timeline.result)
-    culprits = [fate for fate in delivery.fates if _may_matter(evidence, fate)] or delivery.fates if changed else []
-    blamed = set(culprits)
+    blamed: set[Fate] = set()
+    if delivery.result is not ABSENT and not equal(delivery.result, evidence.timeline.result):
+        blamed = {fate for fate in delivery.fates if _may_matter(evidence, fate)} or set(delivery.fates)
     for fate in delivery.fates:
-        message = f"{via} {_told(evidence, fate)}: {fate.reason}."
+        message = f"{via} {_treatment(evidence, fate)}: {fate.reason}."
         causes = [fate.because_of] if fate.because_of else []
         if fate in blamed:
-            yield Finding(
-                fate.op, f"{message} The result is not what the patch gives.", caused_by=causes, severity="warning"
-            )
+            message += " The result is not what the patch gives."
+            yield Finding(fate.op, message, caused_by=causes, severity="warning")
         else:
             yield Finding(fate.op, message, caused_by=causes)
 
 
 def _may_matter(evidence: Evidence, fate: Fate) -> bool:
-    """Members can be set in any order and only the last value counts. Positions are what compaction breaks."""
+    """Tell whether this fate can change the result. Compaction breaks only positions in arrays."""
     step = evidence.timeline.step(fate.op)
     if step is None or step.target is None or not evidence.lasts(step, step.target.identity[:-1]):
         return False
     return step.target.resizes if fate.kind == "invented" else any(isinstance(key, int) for key in step.target.path)
 
 
-def _told(evidence: Evidence, fate: Fate) -> str:
+def _treatment(evidence: Evidence, fate: Fate) -> str:
     step = evidence.timeline.step(fate.op)
     effect = step.target if step else None
     what = f"op {fate.op}"

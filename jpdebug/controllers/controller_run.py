@@ -21,16 +21,18 @@ class ControllerRun(ABC):
     """The ops that the controller drops or tolerates, with its reasons."""
     result: Json
     titles: tuple[str, str]
-    """For the document before everything, and after."""
+    """The titles of the original document and of the result."""
     failed_op: int | None = None
     whole: Timeline | None = None
     """The run that gives the result, if it is not the one that is stepped through."""
+    is_in_sync = False
+    """Whether the controller compared two objects and found nothing to change."""
     verdict = ""
-    """What to say in place of "applies"."""
+    """The words to show in place of "applies". They are only for display."""
 
     @abstractmethod
     def findings(self, evidence: Evidence, wanted: Wanted) -> list[Finding]: ...
 
     @abstractmethod
     def members(self, timeline: Timeline) -> dict[str, Json]:
-        """What it adds to a JSON report."""
+        """Return what the controller adds to a JSON report."""

@@ -27,11 +27,12 @@ def _both(kind: type, a: Json, b: Json) -> bool:
 
 
 def _keys(elements: list[Json]) -> list[int]:
-    """Go compares every number as a 64-bit float."""
+    """Return a fingerprint of each element. Go compares every number as a 64-bit float."""
     return [fingerprint(map_scalars(item, lambda s: float(s) if is_number(s) else s)) for item in elements]
 
 
 def _mattbaird(actual: Json, desired: Json, path: str) -> Iterator[Json]:
+    """Yield the diff that mattbaird/jsonpatch gives."""
     if _both(dict, actual, desired):
         yield from _members(_mattbaird, actual, desired, path)
     elif not _both(list, actual, desired):
@@ -51,6 +52,7 @@ def _mattbaird(actual: Json, desired: Json, path: str) -> Iterator[Json]:
 
 
 def _gomodules(actual: Json, desired: Json, path: str) -> Iterator[Json]:
+    """Yield the diff that gomodules.xyz/jsonpatch gives."""
     if equal(actual, desired):
         return
     if _both(dict, actual, desired):
@@ -68,7 +70,7 @@ def _gomodules(actual: Json, desired: Json, path: str) -> Iterator[Json]:
 
 
 def _edit_script(actual: list[Json], desired: list[Json], path: str) -> Iterator[Json]:
-    """Which of several shortest scripts comes out decides the result here, so the walk is the library's own."""
+    """Yield a shortest edit script. Which one comes out decides the result, so the walk is the library's own."""
     refuse_if_too_long(actual, desired)
     cell = _levenshtein_table(_keys(actual), _keys(desired))
     i, j = len(actual), len(desired)
@@ -86,7 +88,7 @@ def _edit_script(actual: list[Json], desired: list[Json], path: str) -> Iterator
 
 
 def _levenshtein_table(a: list[int], b: list[int]) -> Callable[[int, int], int]:
-    """Each row is kept as two bit masks, the cells where it rises and falls (Myers, 1999)."""
+    """Return a lookup of edit distances. A row is two bit masks, where it rises and falls (Myers, 1999)."""
     places: dict[int, int] = {}
     for j, key in enumerate(b):
         places[key] = places.get(key, 0) | 1 << j

@@ -6,8 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from jpdebug.case.sources import DriftQuestion
-from jpdebug.controllers.drift import Reconciler, Verdict, refuse_if_too_long
-from jpdebug.controllers.plain import update
+from jpdebug.controllers.drift import Reconciler, Verdict, refuse_if_too_long, update
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join
@@ -22,21 +21,23 @@ class _Change(NamedTuple):
 
 
 def diff(source: Json, target: Json, *, copies: bool) -> list[Json]:
+    """Return the diff that zjsonpatch gives."""
     changes = _with_moves(list(_changes(source, target, ())))
     if copies and any(change.kind == "add" for change in changes):
         unchanged: dict[int, Path] = {}
         _note_unchanged(source, target, (), unchanged)
         changes = [_as_copy(change, unchanged) for change in changes]
-    return [
-        raw_op(kind, join(path), ABSENT if kind == "remove" else value)
-        if origin is None
-        else {"op": kind, "from": join(origin), "path": join(path)}
-        for kind, path, value, origin in changes
-    ]
+    return [_as_op(change) for change in changes]
+
+
+def _as_op(change: _Change) -> Json:
+    if change.source is not None:
+        return {"op": change.kind, "from": join(change.source), "path": join(change.path)}
+    return raw_op(change.kind, join(change.path), ABSENT if change.kind == "remove" else change.value)
 
 
 def _same(a: Json, b: Json) -> bool:
-    """Jackson holds 1 and 1.0 unequal."""
+    """Tell whether two values are equal to Jackson, for which 1 and 1.0 differ."""
     return bool(a == b) and fingerprint(a) == fingerprint(b)
 
 
@@ -72,11 +73,14 @@ def _array_changes(source: list[Json], target: list[Json], path: Path) -> Iterat
             yield _Change("remove", (*path, j), source[i])
         else:
             yield from _changes(source[i], target[j], (*path, j))
-        i, j = i + (target_waits or not source_waits), j + (source_waits or not target_waits)
+        if target_waits or not source_waits:
+            i += 1
+        if source_waits or not target_waits:
+            j += 1
 
 
 def _common_from_the_end(a: list[int], b: list[int]) -> list[int]:
-    """The textbook traceback, last element first, over a table whose rows are bit masks (Allison and Dix, 1986)."""
+    """Return a longest common subsequence, last element first. Rows are bit masks (Allison and Dix, 1986)."""
     shared = set(a) & set(b)
     places: dict[int, int] = {}
     for j, key in enumerate(b):
@@ -100,6 +104,7 @@ def _common_from_the_end(a: list[int], b: list[int]) -> list[int]:
 
 
 def _with_moves(changes: list[_Change]) -> list[_Change]:
+    """Join each add and remove of the same value into one move."""
     waiting: defaultdict[tuple[str, int], deque[int]] = defaultdict(deque)
     for index, change in enumerate(changes):
         waiting[change.kind, fingerprint(change.value)].append(index)
@@ -113,7 +118,8 @@ def _with_moves(changes: list[_Change]) -> list[_Change]:
             partners.popleft()
         if partners:
             other = partners.popleft()
-            between = (changes[k] for k in range(index + (change.kind == "remove"), other) if k not in fused)
+            start = index + 1 if change.kind == "remove" else index
+            between = (changes[k] for k in range(start, other) if k not in fused)
             path = _corrected(changes[other].path, between)
             ends = (path, change.path) if change.kind == "remove" else (change.path, path)
             fused.add(other)
@@ -155,7 +161,7 @@ _OPTIONS = ("ignore", "exact", "exact_metadata")
 
 
 def _judge(op: Json, question: DriftQuestion, is_current: bool) -> tuple[bool, str]:
-    """Whether an op is tolerated, and why. Prefixes are plain text, as they are upstream."""
+    """Tell whether an op is tolerated, and why. Prefixes are plain text, as they are upstream."""
     path, is_add = op["path"], op["op"] == "add"
     only_add = "only the cluster has it" if is_add else f"only add is tolerated, and this is a {op['op']}"
     if path.startswith(("/metadata/labels", "/metadata/annotations")):
@@ -170,7 +176,9 @@ def _judge(op: Json, question: DriftQuestion, is_current: bool) -> tuple[bool, s
     if entry := next((entry for entry in question.ignore if path.startswith(entry)), None):
         return True, f"it starts with {entry}, which is ignored"
     if question.ignore:
-        return False, "with an ignore list, even what the server added must be on it" if is_add else "it is not ignored"
+        if is_add:
+            return False, "with an ignore list, even what the server added must be on it"
+        return False, "it is not ignored"
     return is_add, only_add
 
 

@@ -19,7 +19,7 @@ _NIL_LIST = ["<nil list>"]
 
 
 def _text(value: Json) -> str:
-    """Go's %v."""
+    """Format a value as Go's %v does."""
     if isinstance(value, str):
         return value + ""
     if isinstance(value, list):
@@ -38,8 +38,9 @@ def _integer(value: Json) -> int | None:
     if is_number(value):
         number = float(value)
         return round(number) if abs(number) < 2**63 and abs(number - round(number)) < _TOLERANCE else None
-    fits = isinstance(value, str) and re.fullmatch(r"[+-]?[0-9]{1,30}", value) and -(2**63) <= int(value) < 2**63
-    return int(value) if fits else None
+    if not isinstance(value, str) or not re.fullmatch(r"[+-]?[0-9]{1,30}", value):
+        return None
+    return int(value) if -(2**63) <= int(value) < 2**63 else None
 
 
 def _float(value: Json) -> float | None:
@@ -49,10 +50,15 @@ def _float(value: Json) -> float | None:
 def _list(value: Json) -> list[str] | None:
     if isinstance(value, list):
         return sorted(map(_text, value))
-    items = _parse_list(text := _text(value))
-    if items is not None and len(items) == 1 and len(split := _parse_list(text.replace(" ", ",")) or ()) > 1:
-        return sorted(split)
-    return items and sorted(items)
+    text = _text(value)
+    items = _parse_list(text)
+    if items is None:
+        return None
+    if len(items) == 1:
+        split = _parse_list(text.replace(" ", ",")) or []
+        if len(split) > 1:
+            return sorted(split)
+    return sorted(items)
 
 
 def _parse_list(text: str) -> list[str] | None:
@@ -75,7 +81,8 @@ def _equal(desired: Json, actual: Json, kind: Json) -> bool:
         return integers[0] == integers[1]
     if floats[0] is not None and floats[1] is not None:
         return abs(floats[0] - floats[1]) < _TOLERANCE
-    return _compared_text(desired) == _compared_text(actual) != "nan"
+    text = _compared_text(desired)
+    return text != "nan" and text == _compared_text(actual)
 
 
 def _compared_text(value: Json) -> str:
@@ -83,11 +90,14 @@ def _compared_text(value: Json) -> str:
 
 
 def _normalised(value: Json, entry: Json) -> Json:
+    """Return a desired value in the form in which the operator writes it."""
     text, kind = _text(value), at(entry, "type")
     if at(entry, "nullable") is True and text == "null":
         return None
     items = _list(value) if kind == "array" and text and not isinstance(value, Hidden) else None
-    return value if items is None else None if items == _NIL_LIST else items
+    if items is None:
+        return value
+    return None if items == _NIL_LIST else items
 
 
 def _compare(normalises_first: bool, actual: Json, question: DriftQuestion) -> Verdict:
@@ -112,7 +122,7 @@ def _compare(normalises_first: bool, actual: Json, question: DriftQuestion) -> V
 
 
 def _as_the_broker_keeps(values: Json, question: DriftQuestion) -> Json:
-    """Unlike a Kubernetes API server, the broker keeps nulls, and it gives each string its schema's type."""
+    """Return what the broker stores. It keeps nulls, and gives each string its schema's type."""
     typed = ("integer", "number", "boolean")
     return {
         key: resolve(value) if isinstance(value, str) and at(question.schema, key, "type") in typed else value

@@ -25,6 +25,7 @@ RECONCILERS = {
 
 
 def compactor(name: str) -> "Compactor":
+    """Return the named controller, which must be one that stores patches."""
     if name in RECONCILERS:
         raise InputError(f"{name} compares two objects: use jpdebug drift DESIRED ACTUAL --via {name}")
     if name not in COMPACTORS:
@@ -35,16 +36,21 @@ def compactor(name: str) -> "Compactor":
 
 
 def reconciler(name: str | None) -> "Reconciler":
+    """Return the named controller, which must be one that compares objects. None gives the plain comparison."""
     if name in COMPACTORS:
         raise InputError(f"{name} stores patches: use jpdebug check DOC PATCH --via {name}")
     if name is not None and name not in RECONCILERS:
         raise InputError(f"there is no controller {name}; {did_you_mean(name, RECONCILERS)}")
-    module = import_module(f"jpdebug.controllers.{RECONCILERS[name] if name else 'plain'}")
-    found: Reconciler = module.VERSIONS[name]
+    if name is None:
+        from jpdebug.controllers.drift import PLAIN
+
+        return PLAIN
+    found: Reconciler = import_module(f"jpdebug.controllers.{RECONCILERS[name]}").VERSIONS[name]
     return found
 
 
 def controller_run(case: "Case", skipped: Collection[int]) -> "ControllerRun":
+    """Run the case through its controller."""
     if case.source.drift:
         from jpdebug.controllers.drift_run import Drifted
 

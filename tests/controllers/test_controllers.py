@@ -76,7 +76,7 @@ def test_addon_operator_refuses_replace():
 def test_plain_drift_explains_each_difference(desired, actual, kind, in_sync):
     run = Run(Case(actual, source=Controller(None, DriftQuestion(desired))))
     [message] = [finding.message for finding in run.findings if finding.rule == "difference"]
-    assert message.startswith(kind) and run.controller.drift.verdict.in_sync is in_sync
+    assert message.startswith(kind) and run.controller.is_in_sync is in_sync
 
 
 def names(elements):
@@ -102,7 +102,7 @@ def test_the_duplicated_container_and_the_resent_null():
     run = Run(case := bundled.demo("sidecar"))
     assert names(run.result["spec"]["containers"]) == ["web", "web", "proxy"]
     assert run.controller.drift.rounds is None and run.controller.drift.last.patch == ops("add /spec/nodeSelector null")
-    assert Run(case.through(case.story.fixed_in)).controller.drift.verdict.in_sync
+    assert Run(case.through(case.story.fixed_in)).controller.is_in_sync
 
 
 def test_the_string_null():
@@ -110,7 +110,7 @@ def test_the_string_null():
     assert run.controller.drift.rounds is None and run.controller.drift.verdict.patch == ops(
         "add /retention_bytes null"
     )
-    assert Run(case.through(case.story.fixed_in)).controller.drift.verdict.in_sync
+    assert Run(case.through(case.story.fixed_in)).controller.is_in_sync
 
 
 def test_the_pruned_field_and_the_ignore_list():

@@ -1,1 +1,0 @@
-"""Rules about a desired and an actual object."""

@@ -20,7 +20,8 @@ from jpdebug.tui.actions.export import save_screen
 from jpdebug.tui.jobs import stop_jobs
 from jpdebug.tui.palette import DARK, LIGHT, switch_theme
 from jpdebug.tui.screens.debugger import DebuggerScreen
-from jpdebug.tui.terminal import STOP_SIGNALS, holds_the_terminal, keep
+from jpdebug.tui.terminal import STOP_SIGNALS, holds_the_terminal, keep, remove_drafts
+from jpdebug.tui.widgets.prompts import Commands
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
@@ -41,7 +42,7 @@ class DebuggerApp(App[object]):
         self.animation_level = "none"
 
     def _fatal_error(self) -> None:
-        """Textual's own traceback prints local variables, which would hold the document and its Secrets."""
+        """Print a traceback without local variables, which would hold the document and its Secrets."""
         self.panic(Text(traceback.format_exc()))
 
     def panic(self, *renderables: RenderableType) -> None:
@@ -49,8 +50,13 @@ class DebuggerApp(App[object]):
         super().panic(*renderables)
 
     def on_load(self) -> None:
-        """Not the loop's own handlers: the loop stands still under $EDITOR, and on writing to a dead terminal."""
-        for number in () if self.is_headless else STOP_SIGNALS:
+        """Catch the signals that stop the app.
+
+        The loop's own handlers would not do: it stands still under $EDITOR, and on writing to a dead terminal.
+        """
+        if self.is_headless:
+            return
+        for number in STOP_SIGNALS:
             signal.signal(number, partial(self._stop, asyncio.get_running_loop()))
 
     def _stop(self, loop: asyncio.AbstractEventLoop, number: int, _frame: object) -> None:
@@ -59,8 +65,6 @@ class DebuggerApp(App[object]):
         self._keep_edits()
         if loop.is_closed() or not holds_the_terminal():  # nothing to restore, and trying would block
             self.say_what_is_kept()
-            from jpdebug.tui.terminal import remove_drafts
-
             remove_drafts()
             stop_jobs()
             os._exit(128 + number)
@@ -72,6 +76,7 @@ class DebuggerApp(App[object]):
             self._kept = keep(edit for screen in screens for edit in getattr(screen, "unsaved_texts", ()))
 
     def say_what_is_kept(self) -> None:
+        """Print where unsaved edits were kept, if the app had to stop without asking."""
         with suppress(OSError):
             for sentence in self._kept or ():
                 os.write(2, f"jpdebug: {printable(sentence)}\n".encode(errors="backslashreplace"))
@@ -83,7 +88,7 @@ class DebuggerApp(App[object]):
         stop_jobs()
 
     def on_ready(self) -> None:
-        """The collector stays off until the first frame, and never again walks the documents that were loaded."""
+        """Turn the garbage collector on after the first frame, but keep it away from the loaded documents."""
         if not gc.isenabled():
             gc.freeze()
             gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -96,8 +101,6 @@ class DebuggerApp(App[object]):
         save_screen(self)
 
     def action_command_palette(self) -> None:
-        from jpdebug.tui.widgets.prompts import Commands
-
         if isinstance(self.screen, DebuggerScreen) and self.return_code is None:  # not once the app is closing
             self.push_screen(Commands(self.screen.commands()))
 

@@ -29,6 +29,11 @@ def stop_jobs() -> None:
 
 
 class Job(Generic[Result]):
+    """Runs `compute` in a thread, and then calls `then` or `failed` on the UI thread.
+
+    Textual's workers are not used, because quitting would wait for their threads, and quick work would flicker.
+    """
+
     def __init__(
         self,
         owner: MessagePump,

@@ -32,8 +32,8 @@ LIGHT = Theme(
     dark=False,
 )
 
-# Each colour for the dark theme and for the light one, and the roles that wear it.
-_INKS = {
+# Each colour for the dark theme and for the light one, and the roles that use it.
+_FOREGROUNDS = {
     ("#8790b0", "#666d85"): "dim index",
     ("#ff7b8b", "#c4213a"): "error removed op-remove colour-5",
     ("#9ad97a", "#1c7a33"): "added op-add string colour-1",
@@ -44,7 +44,7 @@ _INKS = {
     ("#ffa56b", "#b4500a"): "number colour-6",
     ("#f49ad0", "#b02a7c"): "colour-7",
 }
-_TINTS = {
+_BACKGROUNDS = {
     "on-added": ("#1d3324", "#dcf5df"),
     "on-removed": ("#40202a", "#fde0e3"),
     "on-changed": ("#38301c", "#fcf0cd"),
@@ -71,18 +71,19 @@ def switch_theme(app: App[object]) -> None:
 @cache
 def style_of(base: Style, roles: str, is_dark: bool) -> Style:
     style = base
+    theme = 0 if is_dark else 1
     for role in roles.split():
-        if role in _TINTS:
-            style += Style(bgcolor=_TINTS[role][not is_dark])
+        if role in _BACKGROUNDS:
+            style += Style(bgcolor=_BACKGROUNDS[role][theme])
         elif role in _ATTRIBUTES:
             style += _ATTRIBUTES[role]
-        for colours, wearers in _INKS.items():
-            if role in wearers.split():
-                style += Style(color=colours[not is_dark])
+        for colours, coloured_roles in _FOREGROUNDS.items():
+            if role in coloured_roles.split():
+                style += Style(color=colours[theme])
     return style
 
 
 def strip(line: Line, width: int, base: Style, is_dark: bool) -> Strip:
-    """Segments hold text as it is, so nothing in it is ever read as markup."""
+    """Turn a line into a Textual strip. Segments hold text as it is, so nothing is ever read as markup."""
     segments = [Segment(printable(text), style_of(base, roles, is_dark)) for text, roles in line if text]
     return Strip(segments).adjust_cell_length(width, base)

@@ -15,7 +15,13 @@ from typing import Any
 from textual.app import App, SuspendNotSupported
 
 from jpdebug.model.errors import InputError
+from jpdebug.text.files import save_new
 from jpdebug.text.patch import Patch
+
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT) if os.name == "posix" else ()
+
+Edit = tuple[str, bytes]
+"""A name for a new file, and what goes into it."""
 
 _FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT) if os.name == "posix" else (signal.SIGINT,)
 _TAKE_FILE_COLON_LINE = {"code": ["--goto"], "codium": ["--goto"], "subl": [], "zed": [], "hx": []}
@@ -23,13 +29,16 @@ _drafts: set[str] = set()
 
 
 def edit_file(app: App[object], path: str, line: int) -> None:
+    """Open a file at a line in the user's own editor, and wait for it."""
     setting = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
     path = os.path.abspath(path)  # so that no editor takes its name for an option
     try:
         command = shlex.split(setting, posix=os.name != "nt")
         name = os.path.splitext(os.path.basename(command[0]))[0]
-        place = [path] if name == "notepad" else [f"+{line}", path]
-        place = [*_TAKE_FILE_COLON_LINE[name], f"{path}:{line}"] if name in _TAKE_FILE_COLON_LINE else place
+        if name in _TAKE_FILE_COLON_LINE:
+            place = [*_TAKE_FILE_COLON_LINE[name], f"{path}:{line}"]
+        else:
+            place = [path] if name == "notepad" else [f"+{line}", path]
         status = _run(app, [*command, *place])
     except (OSError, ValueError, IndexError, SuspendNotSupported) as error:
         raise InputError(f"cannot run the editor {setting}: {error}. Set $EDITOR, or press i to edit here") from None
@@ -39,7 +48,7 @@ def edit_file(app: App[object], path: str, line: int) -> None:
 
 
 def _run(app: App[object], command: list[str]) -> int:
-    """Ctrl-C and Ctrl-\\ are meant for the editor alone. A signal that stops jpdebug stops the editor too."""
+    """Run the editor and return its status. Ctrl-C and Ctrl-\\ go to it alone; what stops jpdebug stops it too."""
     editor = problem = None
     stops: list[int] = []
 
@@ -73,6 +82,7 @@ def _run(app: App[object], command: list[str]) -> int:
 
 @contextmanager
 def draft_of(text: str, suffix: str) -> Iterator[Path]:
+    """Hold the text in a temporary file while the user edits it."""
     with tempfile.TemporaryDirectory(prefix="jpdebug-") as folder:
         path = Path(folder, f"patch.{suffix}")
         _drafts.add(folder)
@@ -89,21 +99,13 @@ def remove_drafts() -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT) if os.name == "posix" else ()
-
-Edit = tuple[str, bytes]
-"""A name for a new file, and what goes into it."""
-
-
 def edit_of(patch: Patch, data: bytes) -> Edit:
     stem = os.path.splitext(os.path.basename(patch.name))[0].strip("<>").replace(" ", "-")
     return f"{stem}-edited.{patch.parsed.format}", data
 
 
 def save_privately(name: str, data: bytes) -> str:
-    """To a new file that only its owner can read, since the text may hold a Secret."""
-    from jpdebug.text.files import save_new
-
+    """Save to a new file that only its owner can read, since the text may hold a Secret."""
     mask = os.umask(0o077)
     try:
         return save_new(*os.path.splitext(name), data)
@@ -112,22 +114,22 @@ def save_privately(name: str, data: bytes) -> str:
 
 
 def keep(edits: Iterable[Edit]) -> list[str]:
-    """Returns a sentence for each edit, which says where it went."""
-    told = []
+    """Save each edit to a new file, and return a sentence for each that says where it went."""
+    sentences = []
     for name, data in edits:
         try:
             try:
                 path = os.path.abspath(save_privately(name, data))
             except InputError:  # the working folder cannot be written, and there is no asking for another
                 path = save_privately(os.path.join(tempfile.gettempdir(), name), data)
-            told.append(f"Unsaved edits are kept in {path}")
+            sentences.append(f"Unsaved edits are kept in {path}")
         except (InputError, OSError) as error:
-            told.append(f"Unsaved edits are lost: {error}")
-    return told
+            sentences.append(f"Unsaved edits are lost: {error}")
+    return sentences
 
 
 def holds_the_terminal() -> bool:
-    """False once it has hung up, and after Ctrl-Z."""
+    """Tell whether the app has the terminal. It does not after a hang-up, or after Ctrl-Z."""
     try:
         return os.tcgetpgrp(0) == os.getpgrp()
     except OSError:

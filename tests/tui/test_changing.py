@@ -165,7 +165,7 @@ async def test_the_editor_keeps_form_feeds_and_lone_returns_through_new_lines_an
 @piloted
 async def test_broken_text_from_outside_shows_no_secret_until_revealed(monkeypatch):
     broken = "- {op: add, path: /data/b, value: swordfish"
-    monkeypatch.setattr("jpdebug.tui.terminal.edit_file", lambda app, path, line: Path(path).write_text(broken))
+    monkeypatch.setattr("jpdebug.tui.actions.editor.edit_file", lambda app, path, line: Path(path).write_text(broken))
     async with on_values({"kind": "Secret", "data": {}}, ops('add /data/a "hunter2"')) as user:
         await user.press("e")
         await user.sees("does not read as a patch")

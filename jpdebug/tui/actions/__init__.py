@@ -1,1 +1,1 @@
-"""What the keys do: functions of a workbench, named by the table in view/actions.py."""
+"""What the keys do: functions of a workbench, named by the table in view/keys.py."""

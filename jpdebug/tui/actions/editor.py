@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jpdebug.model.errors import InputError
 from jpdebug.text.source import Source
-from jpdebug.tui.terminal import Edit, edit_of, keep
+from jpdebug.tui.terminal import Edit, draft_of, edit_file, edit_of, keep
 from jpdebug.tui.widgets.dialogs import ask
 from jpdebug.tui.widgets.workbench import Workbench
 from jpdebug.view.excerpts import line_at_fault
@@ -18,19 +18,22 @@ _REVEAL_FIRST = "The text may hold a Secret's values. Press R to reveal them fir
 
 
 def unsaved_texts(bench: Workbench) -> list[Edit]:
-    """The newest text of each edited patch, whether or not it parses."""
+    """Return the newest text of each edited patch, whether or not it parses."""
     patches = bench.session.case.patches
     texts = {patch: patch.source.data for patch, _ in bench.session.unsaved}
     if bench.editor and bench.editor.is_ahead:
         texts[patches[bench.editor.index]] = bench.editor.exact_text.encode(errors="replace")
-    with suppress(OSError):
-        if bench.draft:
-            patch, data = patches[bench.draft[0]], Path(bench.draft[1]).read_bytes()
-            texts |= {patch: data} if data != patch.source.text.encode() else {}
+    if bench.draft:
+        index, path = bench.draft
+        with suppress(OSError):
+            data = Path(path).read_bytes()
+            if data != patches[index].source.text.encode():
+                texts[patches[index]] = data
     return [edit_of(patch, data) for patch, data in texts.items()]
 
 
 def may_change(bench: Workbench) -> bool:
+    """Tell whether the patch may be changed now. If the editor is open, ask the user to close it."""
     if bench.editor:
         bench.say("Close the editor first, with Esc.", "dim")
     return bench.editor is None
@@ -52,7 +55,7 @@ def edit(bench: Workbench) -> None:
 
 
 def _open_editor(bench: Workbench, text: str | None = None) -> None:
-    """`text` came back broken from $EDITOR. If it may hold a Secret, it waits out of sight for R."""
+    """Open the editor, on `text` if that came back broken from $EDITOR. A possible Secret stays hidden until R."""
     from jpdebug.tui.widgets.editor import PatchEditor
 
     index, offset = bench.viewer.place_in_text
@@ -67,6 +70,7 @@ def _open_editor(bench: Workbench, text: str | None = None) -> None:
 
 
 def take_text_soon(bench: Workbench, *callbacks: Callable[[], object]) -> None:
+    """Run what the editor holds once the typing pauses."""
     if editor := bench.editor:
         if editor.pause:
             editor.pause.stop()
@@ -79,16 +83,19 @@ def take_text(
     """Run what the editor holds now. Text that does not read leaves the last good state on screen."""
     editor = bench.editor
     if editor is None or not editor.is_ahead:
-        bench.problem = [] if editor else bench.problem
         if editor:
+            bench.problem = []
             editor.mark(line_at_fault(bench.viewer.run, editor.index))
         bench.redraw()
         then()
         return
-    text, is_same_sitting = editor.exact_text, editor.changed is bench.session.case
+    text = editor.exact_text
+    is_same_edit = editor.changed is bench.session.case
 
     def taken() -> None:
-        editor.taken, editor.changed, bench.problem = text, bench.session.case, []
+        editor.taken = text
+        editor.changed = bench.session.case
+        bench.problem = []
         editor.mark(line_at_fault(bench.viewer.run, editor.index))
         then()
 
@@ -102,26 +109,26 @@ def take_text(
     if bench.is_busy:
         take_text_soon(bench, then, failed)
     else:
-        bench.change(lambda session: session.edit(editor.index, text, amend=is_same_sitting), taken, refused)
+        bench.change(lambda session: session.edit(editor.index, text, amend=is_same_edit), taken, refused)
 
 
 def close_editor(bench: Workbench) -> None:
-    told = "The text does not read as a patch, so it cannot be kept."
-    take_text(bench, bench.remove_editor, lambda: ask(bench.app, told, {"d": ("discard it", bench.remove_editor)}))
+    sentence = "The text does not read as a patch, so it cannot be kept."
+    take_text(bench, bench.remove_editor, lambda: ask(bench.app, sentence, {"d": ("discard it", bench.remove_editor)}))
 
 
 def edit_outside(bench: Workbench) -> None:
-    from jpdebug.tui.terminal import draft_of, edit_file
-
+    """Edit the patch in $EDITOR: its own file where possible, and otherwise a temporary copy."""
     if bench.is_busy:  # the text that came back could not be replayed
-        bench.say("The patch is still being checked.", "dim")
+        bench.say_still_checking()
         return
     if not (may_change(bench) and _has_text(bench)):
         return
     index, offset = bench.viewer.place_in_text
     patch = bench.session.case.patches[index]
     source = patch.source
-    if source.file.path and not bench.session.unsaved and not (source.embedding and source.embedding.base64):
+    is_encoded = source.embedding and source.embedding.base64
+    if source.file.path and not bench.session.unsaved and not is_encoded:
         try:
             edit_file(bench.app, source.file.path, source.line(offset))  # the watch on the file does the rest
         except InputError as error:
@@ -137,7 +144,7 @@ def edit_outside(bench: Workbench) -> None:
             bench.complain(error)
             with suppress(OSError):
                 if (typed := draft.read_bytes()) and typed != source.text.encode():
-                    bench.notice += [[(told, "warning")] for told in keep([edit_of(patch, typed)])]
+                    bench.notice += [[(sentence, "warning")] for sentence in keep([edit_of(patch, typed)])]
             return
     if text != source.text:
         bench.change(lambda session: session.edit(index, text), failed=lambda _: _open_editor(bench, text))

@@ -4,8 +4,10 @@ import re
 
 from textual.app import App
 
+from jpdebug.case.case_file import case_data
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import printable
+from jpdebug.text.files import save_new
 from jpdebug.text.writer import dump
 from jpdebug.tui.widgets.dialogs import Page
 from jpdebug.tui.widgets.workbench import Workbench
@@ -14,10 +16,10 @@ from jpdebug.view.excerpts import ValueLines
 
 def shrink_to_report(bench: Workbench) -> None:
     from jpdebug.analysis.shrink.shrinker import shrink
-    from jpdebug.case.case_file import case_data
     from jpdebug.report.markdown import bug_report
 
-    masked, step = bench.session.fork(), bench.viewer.step
+    step = bench.viewer.step
+    masked = bench.session.fork()
     masked.reveal(False)
 
     def progress(state: str) -> None:
@@ -56,25 +58,21 @@ def save_screenshot(bench: Workbench) -> None:
 
 
 def save_screen(app: App[object]) -> None:
-    """For the screens that have no pane in which to say so."""
-    from jpdebug.text.files import save_new
-
+    """Save a screenshot of a screen that has no pane for notices."""
     try:
-        told = f"Saved {save_new('jpdebug', '.svg', screenshot(app, 'jpdebug').encode())}."
+        message = f"Saved {save_new('jpdebug', '.svg', screenshot(app, 'jpdebug').encode())}."
     except InputError as error:
-        told = str(error)
-    app.notify(printable(told), markup=False)
+        message = str(error)
+    app.notify(printable(message), markup=False)
 
 
 def screenshot(app: App[object], title: str) -> str:
-    """An SVG that fetches no font when it is opened, and keeps its spaces in any viewer."""
+    """Return an SVG that fetches no font when it is opened, and keeps its spaces in any viewer."""
     svg = re.sub(r"\s*@font-face \{.*?\}", "", app.export_screenshot(title=title), count=2, flags=re.DOTALL)
     return svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
 
 
 def _save(bench: Workbench, stem: str, files: dict[str, bytes]) -> None:
-    from jpdebug.text.files import save_new
-
     try:
         bench.say(f"Saved {' and '.join(save_new(stem, suffix, data) for suffix, data in files.items())}.", "added")
     except InputError as error:

@@ -1,16 +1,161 @@
-"""The keys that only a lesson has."""
+"""A lesson inside the debugger: its workbench, and the keys that only a lesson has."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
+from jpdebug.analysis.run import Run
+from jpdebug.forms import bundled
+from jpdebug.lessons.judge import shortcoming
+from jpdebug.lessons.lesson import AnswerChoice, Lesson, Question, mark_finished
+from jpdebug.lessons.lesson_file import open_lesson
 from jpdebug.model.errors import InputError
+from jpdebug.model.words import capitalised, show
+from jpdebug.session import Session
+from jpdebug.text.files import save, save_new
 from jpdebug.text.source import Source
 from jpdebug.tui.actions.editor import edit, take_text
 from jpdebug.tui.actions.navigation import close
 from jpdebug.tui.widgets.dialogs import ask
-from jpdebug.tui.widgets.lesson import LessonBench
+from jpdebug.tui.widgets.workbench import Workbench
+from jpdebug.view.keys import Hints
+from jpdebug.view.lessons import answer_lines, limits_text, masked_goal, prose, question_lines, trial_text
+from jpdebug.view.lines import Line, wrapped
+from jpdebug.view.viewer import Prepared
+
+_MOVING = ("move", "page", "end", "fold", "pane", "zoom")
+_WHILE_PREDICTING = (*_MOVING, "save_screenshot", "show_help", "back", "leave", "theme", "suspend", "answer")
+_NEVER = ("save", "fixed_version", "choose")
+_ONLY_IN_THE_EXERCISE = ("point", "edit", "edit_outside", "fix", "skip", "travel", "hint", "solution", "save_answer")
+
+
+class LessonBench(Workbench):
+    DEFAULT_CSS = """
+    LessonBench #status { height: 1; }
+    LessonBench #editor { width: 60fr; }
+    LessonBench #before, LessonBench #after { width: 31fr; }
+    """
+    OPS_SHARE, FINDINGS_SHARE = 0.44, 0.5
+
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson = lesson
+        self._page = 0
+        self.saved: Source | None = None
+        """The file that holds the answer to this exercise."""
+        self._shortcoming: str | None = None
+        super().__init__(Session((self.question or lesson.exercise).case), is_practice=True)
+        self.show_page()
+
+    @property
+    def has_source(self) -> bool:
+        return False
+
+    @property
+    def question(self) -> Question | None:
+        questions = self.lesson.questions
+        return questions[self._page] if self._page < len(questions) else None
+
+    def show_page(self, answer: AnswerChoice | None = None) -> None:
+        """Show the current question or the exercise. A question's result is hidden until it has an answer."""
+        question, total = self.question, len(self.lesson.questions)
+        self._answer, self.shows_hint = answer, False
+        if not self.viewer.is_checked:
+            self.viewer.adopt(self.viewer.prepare(lambda _: None))
+        self._judge(self.viewer.run)
+        self.viewer.go(question.op if question else self.viewer.last_step)
+        self.viewer.is_veiled = question is not None and self._answer is None
+        self.viewer.is_whole = not self.viewer.is_veiled and not (question and question.op)
+        self.viewer.half = question.half if question and self._answer else 0
+        self.findings.border_title = f"Question {self._page + 1} of {total}" if question else "Exercise"
+        self.redraw()
+
+    def allows(self, action: str) -> bool:
+        if self.viewer.is_veiled:
+            return action in _WHILE_PREDICTING
+        return action not in _NEVER and (self.question is None or action not in _ONLY_IN_THE_EXERCISE)
+
+    def hints(self) -> Hints:
+        question = self.question
+        if question is None:
+            onward = ("Ctrl-N", "next" if self._next_lesson else "finish")
+            hints = [("Ctrl-G", "hint"), ("Ctrl-O", "solution"), ("Ctrl-S", "save"), onward]
+            if self.editor:
+                return [*hints, ("Esc", "step")]
+            return [*hints, ("i", "edit"), ("[ ]", "step"), ("q", "quit")]
+        if self._answer is None:
+            hints = [(f"1-{len(question.choices)}", "answer"), ("Tab", "look around")]
+        else:
+            hints = [("Enter", "continue"), ("[ ]", "step")]
+            if question.half:
+                hints.append(("m", "next half"))
+            if question.case.source.controller:
+                hints.append(("v", "controller"))
+        return [*hints, ("?", "help"), ("q", "quit")]
+
+    def explanation(self, width: int) -> Sequence[Line]:
+        question, story = self.question, self.lesson.story
+        opening = prose(f"{story.text}\n{story.link}".strip(), "accent") if self._page == 0 else []
+        if question is None:
+            lines = wrapped([*opening, *self._exercise_lines()], width, 0)
+            return lines + ([] if self.editor else self.viewer.explanation(width))
+        if self._answer is None:
+            return [*wrapped(opening, width, 0), *question_lines(question, width)]
+        lines = wrapped([*self.notice, *answer_lines(question, self._answer)], width, 0)
+        if not self.viewer.is_whole and self.viewer.step != question.op:
+            lines += [[], *self.viewer.explanation(width)]
+        return lines
+
+    def _exercise_lines(self) -> list[Line]:
+        """Return the task and its state. The further documents come last, since they may need scrolling."""
+        exercise = self.lesson.exercise
+        lines = prose(f"{exercise.task} {limits_text(exercise)}")
+        lines.append([("Target: ", "bold"), (show(masked_goal(exercise)[1], 300), "")])
+        if self.problem:
+            lines += self.problem
+        elif self._shortcoming is None:
+            lines.append([("✓ Solved. ", "added bold"), ("Press Ctrl-N to go on.", "added")])
+        else:
+            lines.append([("Not yet. ", "warning bold"), (capitalised(self._shortcoming), "")])
+        if self.shows_hint:
+            lines += prose(exercise.hint, lead=[("Hint: ", "accent bold")])
+        trials: list[Line] = [[(trial_text(exercise, trial), "dim")] for trial in exercise.trials]
+        return [*lines, *self.notice, *trials]
+
+    def adopt(self, prepared: Prepared) -> None:
+        self._judge(prepared.session.run)
+        super().adopt(prepared)
+
+    def _judge(self, run: Run) -> None:
+        if self.question is None:
+            self._shortcoming = shortcoming(self.lesson.exercise, run)
+            if self._shortcoming is None and self.lesson.name:
+                mark_finished(self.lesson.name)
+
+    @property
+    def _next_lesson(self) -> str | None:
+        return dict(pairwise(bundled.lessons())).get(self.lesson.name or "")
+
+    def turn_page(self) -> bool:
+        """Go to the next question, exercise or lesson. Return False at the end of the last lesson."""
+        if self.question is not None:
+            self._page += 1
+        elif name := self._next_lesson:
+            self.lesson = open_lesson(name)
+            self._page = 0
+            self.saved = None
+        else:
+            return False
+        self.remove_editor()
+        self.notice = []
+        self.viewer.open(Session((self.question or self.lesson.exercise).case))
+        self.zoom(None)
+        self.screen.set_focus(self.ops)
+        self.show_page()
+        return True
 
 
 def answer(bench: LessonBench, number: int) -> None:
     if bench.question and bench.viewer.is_veiled and number <= len(bench.question.choices):
-        bench.pose(bench.question.choices[number - 1])
+        bench.show_page(bench.question.choices[number - 1])
 
 
 def onward(bench: LessonBench) -> None:
@@ -33,21 +178,25 @@ def solution(bench: LessonBench) -> None:
 
 
 def save_answer(bench: LessonBench) -> None:
-    """Right or wrong, and even if it does not read. A later save goes to the same file."""
-    from jpdebug.text.files import save, save_new
+    """Save the answer, even if it is wrong or does not parse. A later save goes to the same file."""
 
     def write() -> None:
         text = bench.editor.exact_text if bench.editor else bench.session.case.patches[0].source.text
-        data, saved, bench.saved = text.encode(errors="replace"), bench.saved, None
+        data = text.encode(errors="replace")
+        saved, bench.saved = bench.saved, None
         try:
             if saved:
                 save([saved.revised(text)], [saved])
-            stem = f"{bench.lesson.name}-answer" if bench.lesson.name else "answer"
-            name = saved.name if saved else save_new(stem, ".yaml", data)
+                name = saved.name
+            else:
+                name = save_new(f"{bench.lesson.name}-answer" if bench.lesson.name else "answer", ".yaml", data)
         except InputError as error:
             bench.complain(error)
             return
         bench.saved = Source(name, data, name)
-        bench.say(f"Saved {name}." + " It has the ops that you skipped, too." * bool(bench.viewer.run.skipped), "added")
+        message = f"Saved {name}."
+        if bench.viewer.run.skipped:
+            message += " It has the ops that you skipped, too."
+        bench.say(message, "added")
 
     take_text(bench, write, write)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from jpdebug.model.words import clip
 from jpdebug.tui.actions.changes import save
-from jpdebug.tui.actions.editor import close_editor
+from jpdebug.tui.actions.editor import close_editor, may_change
 from jpdebug.tui.palette import switch_theme
 from jpdebug.tui.widgets.dialogs import Page, ask
 from jpdebug.tui.widgets.workbench import Workbench
@@ -15,10 +15,12 @@ from jpdebug.view.scene import search_ops
 
 
 def _go_or_say(bench: Workbench, number: int | None, nothing: str) -> None:
-    if number is None:
-        bench.say(nothing if bench.viewer.is_checked else "The patch is still being checked.", "dim")
-    else:
+    if number is not None:
         bench.go(number)
+    elif bench.viewer.is_checked:
+        bench.say(nothing, "dim")
+    else:
+        bench.say_still_checking()
 
 
 def step(bench: Workbench, direction: int) -> None:
@@ -30,6 +32,7 @@ def finding(bench: Workbench, direction: int) -> None:
 
 
 def resume(bench: Workbench, direction: int) -> None:
+    """Go to the next breakpoint, watched change, error or warning."""
     stop, timeline = bench.viewer.next_stop(direction), bench.viewer.run.timeline
     if stop is not None or not bench.viewer.is_checked:
         _go_or_say(bench, stop, "")
@@ -45,6 +48,7 @@ def toggle_breakpoint(bench: Workbench) -> None:
 
 
 def fold(bench: Workbench, is_open: bool | None) -> None:
+    """Open or close the node or the stage, or toggle it for None. In the source pane, pan instead."""
     if bench.pane is bench.source and is_open is not None:
         bench.source.pan(1 if is_open else -1)
         return
@@ -65,14 +69,13 @@ def fold_stages(bench: Workbench) -> None:
 
 
 def zoom(bench: Workbench) -> None:
-    if bench.editor:
-        bench.say("Close the editor first, with Esc.", "dim")
-    else:
+    if may_change(bench):
         bench.zoom(None if bench.zoomed else bench.pane)
 
 
 def whole_patch(bench: Workbench) -> None:
-    bench.viewer.is_whole, bench.viewer.half = not bench.viewer.is_whole, 0
+    bench.viewer.is_whole = not bench.viewer.is_whole
+    bench.viewer.half = 0
     bench.redraw()
 
 
@@ -92,13 +95,11 @@ def halves(bench: Workbench) -> None:
 
 def go_to_op(bench: Workbench) -> None:
     def answered(text: str) -> None:
-        if text.strip().isdecimal() and len(text) < 20 and int(text) <= bench.viewer.last_step:
+        last = bench.viewer.last_step
+        if text.strip().isdecimal() and len(text) < 20 and int(text) <= last:
             bench.go(int(text))
         else:
-            bench.say(
-                f"There is no op {clip(text, 20)}; they run from 0, the original, to {bench.viewer.last_step}.",
-                "warning",
-            )
+            bench.say(f"There is no op {clip(text, 20)}; they run from 0, the original, to {last}.", "warning")
 
     bench.footer.ask("Go to op:", answered)
 
@@ -113,6 +114,7 @@ def search(bench: Workbench) -> None:
 
 
 def search_again(bench: Workbench, direction: int) -> None:
+    """Find the next match in the document, or in the ops if the document has none."""
     scene, text = bench.viewer.scene, bench.viewer.sought
     if not text:
         bench.say("Press / to search.", "dim")
@@ -133,12 +135,11 @@ def search_again(bench: Workbench, direction: int) -> None:
     start, run, number = scene.node, bench.viewer.run, bench.viewer.step
 
     def find() -> Node | int | None:
-        """The ops have their turn when the document has no match."""
-        node = (
-            None
-            if bench.seeks_ops
-            else (text[0] == "/" and scene.find_pointer(text)) or find_text(start, text, direction)
-        )
+        node = None
+        if not bench.seeks_ops:
+            if text.startswith("/"):
+                node = scene.find_pointer(text)
+            node = node or find_text(start, text, direction)
         return node or search_ops(run, number, text, direction, bench.session.show_secrets)
 
     bench.work("Searching", find, found)
@@ -159,8 +160,10 @@ def end(bench: Workbench, direction: int) -> None:
 def pane(bench: Workbench, direction: int) -> None:
     if bench.zoomed:
         bench.focus_pane(bench.panes[(bench.panes.index(bench.zoomed) + direction) % len(bench.panes)])
+    elif direction > 0:
+        bench.screen.focus_next()
     else:
-        (bench.screen.focus_next if direction > 0 else bench.screen.focus_previous)()
+        bench.screen.focus_previous()
 
 
 def theme(bench: Workbench) -> None:
@@ -184,6 +187,7 @@ def leave(bench: Workbench) -> None:
 
 
 def choose(bench: Workbench) -> None:
+    """Go back to the picker, if the input holds anything else to pick."""
     if (inputs := bench.session.inputs) and (len(inputs.choices) > 1 or inputs.has_others):
         after_asking(bench, lambda: close(bench))
     else:
@@ -191,6 +195,7 @@ def choose(bench: Workbench) -> None:
 
 
 def back(bench: Workbench) -> None:
+    """Undo the innermost thing that is open or running, and close the screen if there is none."""
     viewer = bench.viewer
     if bench.is_busy and bench.job and viewer.is_checked:
         bench.job.cancel()
@@ -199,8 +204,8 @@ def back(bench: Workbench) -> None:
         close_editor(bench)
     elif bench.zoomed:
         bench.zoom(None)
-    elif bench.tells_story:
-        bench.tells_story = False
+    elif bench.shows_story:
+        bench.shows_story = False
         bench.lay_out()
     elif bench.notice or viewer.is_whole or viewer.only_changes or viewer.half or bench.pane is not bench.ops:
         viewer.only_changes = False
@@ -215,7 +220,7 @@ def close(bench: Workbench) -> None:
 
 
 def after_asking(bench: Workbench, go: Callable[[], object]) -> None:
-    """Go, unless there are edits to lose and the user thinks again."""
+    """Call `go`, but first ask what to do with any unsaved edits."""
 
     def later() -> None:
         bench.screen.call_later(go)

@@ -16,7 +16,7 @@ from jpdebug.tui.widgets.workbench import Workbench
 from jpdebug.view.lines import Line
 from jpdebug.view.nodes import BEFORE
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # it is slow to import, and is loaded when the first op is written
     from jpdebug.analysis.fix.op_writer import OpWriter, Verb
 
 
@@ -24,21 +24,23 @@ _LONGEST_OP = 300
 
 
 def welcome(bench: Workbench) -> None:
-    """A patch that begins empty begins in the tree."""
+    """Put the cursor in the tree and say how to write an op, if there is no patch yet."""
     if [patch.name for patch in bench.session.case.patches] == [UNNAMED]:
         bench.focus_tree()
         bench.say("Point at a node to write an op: d removes, r replaces, A adds, M moves. Ctrl-S saves.")
 
 
 def point(bench: Workbench, verb: "Verb") -> None:
+    """Write an op about the node under the cursor, or say why that cannot be done here."""
     viewer = bench.viewer
     if bench.is_busy or not viewer.is_checked:
-        bench.say("The patch is still being checked.", "dim")
+        bench.say_still_checking()
     elif not may_change(bench):
         return
     elif bench.pane not in bench.trees:
         bench.focus_tree()
-        bench.say(f"Put the cursor on a node, and press the key again to {verb}{' to' * (verb == 'add')} it.")
+        action = "add to" if verb == "add" else verb
+        bench.say(f"Put the cursor on a node, and press the key again to {action} it.")
     elif viewer.half or (viewer.step > viewer.run.timeline.applied + 1 and not viewer.is_whole):
         bench.say("Step to a whole op that runs; the new one will follow it.", "dim")
     elif viewer.scene.node.side == BEFORE:
@@ -80,22 +82,20 @@ def _preview(writer: "OpWriter", verb: "Verb", text: str) -> list[Line]:
     try:
         raws = writer.ops(verb, text)
     except InputError as error:
-        tab = " Tab fills in the present one." * (verb == "replace" and not text and bool(writer.spelling))
-        return [[(f"{capitalised(str(error))}.{tab}", "warning" if text else "dim")]]
-    lines: list[Line] = [
-        [(f"{raw['op']} ", "bold"), (" ".join(_operands(raw))[:_LONGEST_OP], role)]
-        for raw in raws
-        for role in ["dim" if raw["op"] == "test" else "added"]
-    ]
-    return [*lines, [(f"Enter writes this {_where(writer)}. Esc cancels.", "dim")]]
+        message = f"{capitalised(str(error))}."
+        if verb == "replace" and not text and writer.spelling:
+            message += " Tab fills in the present one."
+        return [[(message, "warning" if text else "dim")]]
+    return [*map(_op_line, raws), [(f"Enter writes this {_where(writer)}. Esc cancels.", "dim")]]
 
 
-def _operands(raw: Json) -> list[str]:
-    return [
-        *([raw["from"], "→"] if "from" in raw else []),
-        raw["path"],
-        *([one_line(raw["value"])] if "value" in raw else []),
-    ]
+def _op_line(raw: Json) -> Line:
+    operands = raw["path"]
+    if "from" in raw:
+        operands = f"{raw['from']} → {operands}"
+    if "value" in raw:
+        operands += f" {one_line(raw['value'])}"
+    return [(f"{raw['op']} ", "bold"), (operands[:_LONGEST_OP], "dim" if raw["op"] == "test" else "added")]
 
 
 def _where(writer: "OpWriter") -> str:
@@ -110,13 +110,14 @@ def _write(bench: Workbench, writer: "OpWriter", raws: list[Json]) -> None:
     def write(session: Session) -> None:
         repointed.extend(session.write(writer, raws))
 
-    bench.change(write, partial(_show, bench, writer, len(raws), repointed))
+    def show() -> None:
+        bench.go(writer.after + len(raws))
+        message = f"Wrote {count(len(raws), 'op')} {_where(writer)}."
+        if repointed:
+            message += f" {capitalised(count(len(repointed), 'later op'))} repointed, to keep the same element."
+        bench.say(f"{message} Ctrl-S saves, and u undoes.", "added")
 
-
-def _show(bench: Workbench, writer: "OpWriter", written: int, repointed: list[int]) -> None:
-    bench.go(writer.after + written)
-    kept = f" {capitalised(count(len(repointed), 'later op'))} repointed, to keep the same element." * bool(repointed)
-    bench.say(f"Wrote {count(written, 'op')} {_where(writer)}.{kept} Ctrl-S saves, and u undoes.", "added")
+    bench.change(write, show)
 
 
 def save_as(bench: Workbench, then: Callable[[], object]) -> None:

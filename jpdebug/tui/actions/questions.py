@@ -1,9 +1,11 @@
-"""The keys that ask questions."""
+"""The keys that ask about the run: why, the timeline, a value, the source, and the comparisons."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
-from jpdebug.analysis.history import Anchor, Event, history
+from jpdebug.analysis.compare import compare as compare_engines
+from jpdebug.analysis.compare import compare_types, has_merge_patch
+from jpdebug.analysis.history import Event, history
 from jpdebug.case.case import Case
 from jpdebug.case.secrets import masked
 from jpdebug.model import pointer
@@ -32,9 +34,10 @@ def show_page(
     *,
     is_popup: bool = False,
 ) -> None:
-    """Both the slow analysis and its first layout happen in the job."""
+    """Show a page whose content is slow to work out. Both `prepare` and the first layout run in a job."""
     outer = _popup_width(bench) if is_popup else bench.size.width
-    width, ways = outer - _PAGE_MARGIN, {"enter": enter} if enter else {}
+    width = outer - _PAGE_MARGIN
+    ways = {"enter": enter} if enter else {}
 
     def laid_out() -> Callable[[int], Sequence[Line]]:
         content = lru_cache(1)(prepare())
@@ -54,42 +57,42 @@ def _popup_width(bench: Workbench) -> int:
     return min(bench.size.width - POPUP_MARGIN, WIDEST_POPUP)
 
 
-def _crumb(bench: Workbench, node: Node) -> Line:
+def _breadcrumb(bench: Workbench, node: Node) -> Line:
     return breadcrumb(bench.viewer.scene.root.values[node.side], node.path(node.side))
 
 
 def why(bench: Workbench) -> None:
+    """List the ops that touched the node under the cursor."""
     node, timeline = bench.viewer.scene.node, bench.viewer.run.timeline
-    anchor, heading = bench.viewer.anchor(node), _crumb(bench, node)
+    anchor, heading = bench.viewer.anchor(node), _breadcrumb(bench, node)
 
     def show(found: tuple[Line, list[Event]]) -> None:
         origin, events = found
         steps = [0, *(event.step.number for event in events)]
         selected = max(row for row, step in enumerate(steps) if step <= bench.viewer.step)
         title = "Why" if events else "Why: no op touches this"
-        menu = Menu(
-            title,
-            heading,
-            len(steps),
-            lambda row, _: event_line(events[row - 1], bench.viewer.run.timeline) if row else origin,
-            "go to the op",
-            selected,
-        )
+
+        def line(row: int, width: int) -> Line:
+            return event_line(events[row - 1], timeline) if row else origin
+
+        menu = Menu(title, heading, len(steps), line, "go to the op", selected)
         widest = max(map(width_of, [heading, *(menu.list.row(row, 200) for row in range(min(len(steps), 50)))]))
-        menu.shows_detail(is_cut := widest + 7 > _popup_width(bench) or len(steps) > 50)
-        menu.pop_up(min(max(widest + 7, 56), _popup_width(bench)), len(steps) + 4 + 2 * is_cut)
+        needs_detail = widest + 7 > _popup_width(bench) or len(steps) > 50
+        menu.shows_detail(needs_detail)
+        menu.pop_up(min(max(widest + 7, 56), _popup_width(bench)), len(steps) + (6 if needs_detail else 4))
         bench.app.push_screen(menu, lambda row: None if row is None else bench.go(steps[row]))
 
     bench.work("Tracing", lambda: (origin_line(bench.viewer.run, anchor), list(history(timeline, anchor))), show)
 
 
 def timeline(bench: Workbench) -> None:
+    """Show the array under the cursor at every step."""
     scene, timeline = bench.viewer.scene, bench.viewer.run.timeline
     node = next((n for n in reversed([scene.root, *scene.node.lineage()]) if isinstance(n.value, list)), None)
     if node is None:
         bench.say("The timeline is for arrays: put the cursor on one, or on one of its elements.", "dim")
         return
-    anchor, heading = bench.viewer.anchor(node), _crumb(bench, node)
+    anchor, heading = bench.viewer.anchor(node), _breadcrumb(bench, node)
 
     def show(array: ArrayTimeline) -> None:
         menu = TimelineMenu(array, bench.viewer, heading)
@@ -104,7 +107,7 @@ def watch(bench: Workbench) -> None:
         del bench.viewer.watches[watched]
         bench.say("No longer watched.")
         return
-    anchor: Anchor = bench.viewer.anchor(node)
+    anchor = bench.viewer.anchor(node)
 
     def watch(changes: set[int]) -> None:
         bench.viewer.watches[anchor] = changes
@@ -124,11 +127,11 @@ def _value_text(bench: Workbench, node: Node, side: int) -> str:
 def _show_value(bench: Workbench, title: str, then: Callable[[str], object] = lambda text: None) -> None:
     node = bench.viewer.scene.node
     side = bench.trees.index(bench.pane) if bench.pane in bench.trees else node.side
-    side = side if node.keys[side] is not None or not node.parent else node.side
+    if node.parent and node.keys[side] is None:
+        side = node.side
     heading = breadcrumb(bench.viewer.scene.root.values[side], node.path(side))
-    heading += [(f"  in {bench.viewer.titles[side]}; Tab there to the other tree for its value", "dim")] * (
-        node.mark == "changed"
-    )
+    if node.mark == "changed":
+        heading.append((f"  in {bench.viewer.titles[side]}; Tab there to the other tree for its value", "dim"))
 
     def show(text: str) -> None:
         then(text)
@@ -142,25 +145,24 @@ def value(bench: Workbench) -> None:
 
 
 def copy(bench: Workbench, what: str) -> None:
-    """Not every terminal lets a program set the clipboard, so what is copied is also shown."""
+    """Copy the node's pointer or value. It is also shown, since not every terminal allows copying."""
     if what == "value":
         _show_value(bench, "Value, copied if the terminal allows", bench.app.copy_to_clipboard)
         return
     node = bench.viewer.scene.node
-    bench.app.copy_to_clipboard(text := pointer.join(node.path(node.side)))
+    text = pointer.join(node.path(node.side))
+    bench.app.copy_to_clipboard(text)
     bench.notice = [[("Copied, if the terminal allows:", "accent")], [(text or '""', "bold")]]
-    bench.redraw()
 
 
 def compare(bench: Workbench) -> None:
-    from jpdebug.analysis.compare import compare, compare_types, has_merge_patch
     from jpdebug.view.contrast import engine_report, type_report
 
     run = bench.viewer.run
     if has_merge_patch(run.case):
         show_page(bench, "Types", lambda: partial(type_report, compare_types(run)), is_popup=True)
     else:
-        show_page(bench, "Engines", lambda: partial(engine_report, compare(run)), is_popup=True)
+        show_page(bench, "Engines", lambda: partial(engine_report, compare_engines(run)), is_popup=True)
 
 
 def then_and_now(bench: Workbench) -> None:
@@ -185,16 +187,15 @@ def controller(bench: Workbench) -> None:
 
     def step_through() -> None:
         if stored:
-            case = Case(stored.original, title=f"stored by {run.case.source.controller}", engine=run.engine).with_ops(
-                stored.ops
-            )
-            bench.post_message(Workbench.Opened(Session(case, bench.session.show_secrets)))
+            case = Case(stored.original, title=f"stored by {run.case.source.controller}", engine=run.engine)
+            bench.post_message(Workbench.Opened(Session(case.with_ops(stored.ops), bench.session.show_secrets)))
 
     enter = ("step through the stored patch", step_through) if stored else None
     show_page(bench, "Controller", lambda: partial(controller_lines, run), enter)
 
 
 def reveal(bench: Workbench) -> None:
+    """Reveal or hide the values of Secrets."""
     show, editor = not bench.session.show_secrets, bench.editor
 
     def revealed() -> None:
@@ -209,7 +210,7 @@ def reveal(bench: Workbench) -> None:
 
 
 def source(bench: Workbench) -> None:
-    """It opens on the patch, or on the document where the op is written in no patch."""
+    """Show the patch as written, or the document if the op is written in no patch."""
     run, number = bench.viewer.run, bench.viewer.step
     forms = _documents(bench)
     if run.timeline.ops:
@@ -225,7 +226,7 @@ def source(bench: Workbench) -> None:
 
 
 def _documents(bench: Workbench) -> dict[str, Callable[[], Excerpt]]:
-    """Only of a side that the trees show, so that a partial document never passes for a result."""
+    """Offer the document of a side that the trees show, so that a partial one never passes for a result."""
     viewer, scene = bench.viewer, bench.viewer.scene
     sides = (BEFORE,) if bench.pane is bench.trees[BEFORE] else (AFTER, BEFORE)
     side = next((side for side in sides if viewer.instead_of_tree(side, 80) is None), None)
@@ -234,6 +235,8 @@ def _documents(bench: Workbench) -> dict[str, Callable[[], Excerpt]]:
     node = scene.node
     while node.parent and node.keys[side] is None:
         node = node.parent
-    title = viewer.titles[side] + f" op {viewer.step}" * (not viewer.is_whole)
+    title = viewer.titles[side]
+    if not viewer.is_whole:
+        title += f" op {viewer.step}"
     text = partial(document_excerpt, viewer.run, title, scene.root.values[side], node.path(side))
     return {"the document as YAML": partial(text, "yaml"), "the document as JSON": partial(text, "json")}

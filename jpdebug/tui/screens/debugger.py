@@ -11,8 +11,8 @@ from textual.screen import Screen
 
 from jpdebug.lessons.lesson import Lesson
 from jpdebug.tui.actions import changes, editor, export, lesson, navigation, new_op, questions
+from jpdebug.tui.actions.lesson import LessonBench
 from jpdebug.tui.terminal import Edit
-from jpdebug.tui.widgets.lesson import LessonBench
 from jpdebug.tui.widgets.workbench import Workbench
 from jpdebug.view.keys import ACTIONS, BESIDE_THE_EDITOR, GROUPS, LESSON_ACTIONS
 
@@ -42,13 +42,15 @@ class DebuggerScreen(Screen[None]):
             self.set_interval(_POLL_SECONDS, partial(changes.follow_files, self.bench))
 
     def perform(self, action: str) -> None:
+        """Call the function that a row of the table of keys names, unless the workbench forbids it now."""
         module, name, arguments = parse(action)
         if self.bench.allows(name):
             getattr(self._modules[module], name)(self.bench, *arguments)
 
     def on_key(self, event: events.Key) -> None:
-        """Keys are read here rather than bound, since bindings run later, and `:12` may arrive all at once."""
-        if self.focused is self.bench.editor is not None and event.key not in BESIDE_THE_EDITOR:
+        """Act on a key at once. Bindings would run later, and `:12` may arrive in one burst."""
+        is_typing = self.bench.editor is not None and self.focused is self.bench.editor
+        if is_typing and event.key not in BESIDE_THE_EDITOR:
             return
         event.stop()
         if not self.is_active:  # an earlier key of the same burst closed this screen, or opened another over it
@@ -73,17 +75,16 @@ class DebuggerScreen(Screen[None]):
         self.app.push_screen(DebuggerScreen(Workbench(event.session)))
 
     def commands(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
-        """What is of use here comes first, and mere movement last."""
-        useful = [
-            a for a in self.bench.offered() if a.name.partition(".")[0] != "leaving" and a.name != "navigation.step(1)"
-        ]
+        """List the command palette's rows. What is of use here comes first, and mere movement last."""
+        stay_in_place = ("navigation.step(1)", "navigation.choose", "navigation.show_help", "navigation.leave")
+        useful = [action for action in self.bench.offered() if action.name not in stay_in_place]
         rest = sorted(ACTIONS, key=lambda a: a in GROUPS["Move"] or a in GROUPS["Step"])
-        ordered = {
-            a.name: a
-            for a in (*useful, *rest)
-            if a.name != "navigation.palette" and self.bench.allows(parse(a.name)[1])
-        }
-        return [(a.help, a.label, partial(self.perform, a.name)) for a in ordered.values()]
+        by_name = {action.name: action for action in (*useful, *rest)}
+        return [
+            (action.help, action.label, partial(self.perform, name))
+            for name, action in by_name.items()
+            if name != "navigation.palette" and self.bench.allows(parse(name)[1])
+        ]
 
     @property
     def has_unsaved_edits(self) -> bool:

@@ -65,10 +65,10 @@ class Playground(Screen[None]):
         if self._job:
             self._job.cancel()
         compute = partial(_checked, *(editor.exact_text for editor in self._editors))
-        self._job = Job(self, "", compute, self._step if then_step else self._tell, self._complain)
+        self._job = Job(self, "", compute, self._step if then_step else self._show_result, self._show_error)
         self._job.start()
 
-    def _tell(self, session: Session) -> None:
+    def _show_result(self, session: Session) -> None:
         run = session.run
         self._editors[0].mark(None)
         self._editors[1].mark(line_at_fault(run, 0))
@@ -77,7 +77,7 @@ class Playground(Screen[None]):
         self._lines = [[*outcome(run, run.findings), *result], *alarms]
         self._result.update()
 
-    def _complain(self, error: InputError) -> None:
+    def _show_error(self, error: InputError) -> None:
         for editor in self._editors:
             editor.mark(error.own_line if str(error).startswith(f"{editor.id}:") else None)
         self._lines = error_lines(error, "error")

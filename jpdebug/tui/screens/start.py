@@ -1,47 +1,45 @@
-"""The start screen: lessons, incidents, and one's own files or text."""
+"""The start screen, with its lessons and incidents, and its browser for one's own files."""
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import ClassVar, NamedTuple
 
 from textual import events
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.widget import Widget
 
 from jpdebug.case.request import Choice, Request
 from jpdebug.forms import bundled
 from jpdebug.lessons.lesson import finished
+from jpdebug.lessons.lesson_file import open_lesson
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import operations
 from jpdebug.model.words import count
 from jpdebug.session import Inputs
 from jpdebug.tui.jobs import Job
-from jpdebug.tui.screens.browser import Browser
+from jpdebug.tui.screens.debugger import LessonScreen
 from jpdebug.tui.screens.picker import first_screen, offer_or_explain
-from jpdebug.tui.widgets.dialogs import Menu, cannot_open
+from jpdebug.tui.widgets.dialogs import Menu, bindings, cannot_open
 from jpdebug.tui.widgets.panes import TextPane
 from jpdebug.tui.widgets.prompts import Prompt
+from jpdebug.view.keys import BROWSER_ACTIONS, FILTER, hints_of
 from jpdebug.view.lines import Line, paragraphs, wrapped
 from jpdebug.view.narration import written
 
 _MOST_OPS = 12
-
-
-def files() -> list[Line]:
-    return paragraphs(
-        "Open a document and its patch, in JSON or YAML. A kustomization, an AdmissionReview, a capture or a case "
-        "file holds both, and opens alone."
-    )
-
-
-def playground() -> list[Line]:
-    return paragraphs("Two editors, for a document and a patch. The result and its warnings follow as you type.")
+_ABOUT_FILES = (
+    "Open a document and its patch, in JSON or YAML. A kustomization, an AdmissionReview, a capture or a case "
+    "file holds both, and opens alone."
+)
+_ABOUT_THE_PLAYGROUND = "Two editors, for a document and a patch. The result and its warnings follow as you type."
 
 
 @cache
-def demo(name: str) -> list[Line]:
+def _demo_preview(name: str) -> list[Line]:
     about = bundled.read_only(bundled.demos()[name], name).values[0]
     lines = [[(about["title"], "bold")], *paragraphs(about.get("story", ""))]
     if isinstance(patch := about.get("patch"), list):
@@ -51,9 +49,7 @@ def demo(name: str) -> list[Line]:
 
 
 @cache
-def lesson(name: str) -> list[Line]:
-    from jpdebug.lessons.lesson_file import open_lesson
-
+def _lesson_preview(name: str) -> list[Line]:
     title, questions, exercise, story, _ = open_lesson(name)
     size: Line = [(f"{count(len(questions), 'question')}, and then an exercise:", "dim")]
     opening = paragraphs(story.text or (questions[0].say if questions else ""))
@@ -81,34 +77,11 @@ class StartScreen(Menu):
     def __init__(self, lessons_only: bool = False) -> None:
         self._typed = ""
         self._finished = finished()
-        self._entries = [
-            _Entry(
-                "Lessons",
-                f"{number:>2}. {bundled.title(path)}",
-                f"jpdebug learn {name}",
-                partial(self._learn, name),
-                partial(lesson, name),
-                name,
-            )
-            for number, (name, path) in enumerate(bundled.lessons().items(), 1)
-        ]
-        if not lessons_only:
-            own = [
-                _Entry("Your own", "Open files by name", "jpdebug DOC PATCH", self._ask_for_files, files),
-                _Entry("Your own", "Playground: type or paste a document and a patch", "", self._play, playground),
-                _Entry("Your own", "Browse for files", "", self._browse, files),
-            ]
-            demos = [
-                _Entry(
-                    "Incidents",
-                    bundled.title(path),
-                    f"jpdebug demo {name}",
-                    partial(self._demo, name),
-                    partial(demo, name),
-                )
-                for name, path in bundled.demos().items()
-            ]
-            self._entries = [*own, *demos, *self._entries]
+        self._entries = [] if lessons_only else [*self._own_entries(), *self._demo_entries()]
+        for number, (name, path) in enumerate(bundled.lessons().items(), 1):
+            title = f"{number:>2}. {bundled.title(path)}"
+            learn, preview = partial(self._learn, name), partial(_lesson_preview, name)
+            self._entries.append(_Entry("Lessons", title, f"jpdebug learn {name}", learn, preview, name))
         heading: Line = [
             ("jpdebug  ", "accent bold"),
             ("Which op went wrong, on which element, because of which earlier op.", ""),
@@ -118,6 +91,17 @@ class StartScreen(Menu):
         self._preview = TextPane(self._preview_lines, "Preview", "preview")
         self._preview.can_focus = False
         self._body = Container(self.list, self._preview)
+
+    def _own_entries(self) -> Iterator[_Entry]:
+        files, playground = partial(paragraphs, _ABOUT_FILES), partial(paragraphs, _ABOUT_THE_PLAYGROUND)
+        yield _Entry("Your own", "Open files by name", "jpdebug DOC PATCH", self._ask_for_files, files)
+        yield _Entry("Your own", "Playground: type or paste a document and a patch", "", self._play, playground)
+        yield _Entry("Your own", "Browse for files", "", self._browse, files)
+
+    def _demo_entries(self) -> Iterator[_Entry]:
+        for name, path in bundled.demos().items():
+            demo, preview = partial(self._demo, name), partial(_demo_preview, name)
+            yield _Entry("Incidents", bundled.title(path), f"jpdebug demo {name}", demo, preview)
 
     def body(self) -> Widget:
         return self._body
@@ -140,7 +124,8 @@ class StartScreen(Menu):
         entry = self._entries[index]
         is_first = index == 0 or self._entries[index - 1].section != entry.section
         tick = "✓ " if entry.lesson in self._finished else "  "
-        return [(f"{entry.section * is_first:<9}", "accent bold"), (tick, "added bold"), (entry.title, "")]
+        section = entry.section if is_first else ""
+        return [(f"{section:<9}", "accent bold"), (tick, "added bold"), (entry.title, "")]
 
     def detail(self, width: int) -> list[Line]:
         command = self._entries[self.list.selected].command
@@ -157,9 +142,6 @@ class StartScreen(Menu):
         Job(self, "Reading", read, self._open, partial(cannot_open, self.app)).start()
 
     def _learn(self, name: str) -> None:
-        from jpdebug.lessons.lesson_file import open_lesson
-        from jpdebug.tui.screens.debugger import LessonScreen
-
         self.app.push_screen(LessonScreen(open_lesson(name)))
 
     def _play(self) -> None:
@@ -206,3 +188,81 @@ def _names_in(text: str) -> list[str]:
     if "-" in names:
         raise InputError("stdin is the keyboard here; to paste text, use the playground")
     return names
+
+
+_UP = "../"
+
+
+class Browser(Menu):
+    """Picks a document and its patch from disk. It shows names only, since an unread file may be a Secret."""
+
+    BINDINGS: ClassVar[list[BindingType]] = bindings((*BROWSER_ACTIONS, FILTER))
+
+    def __init__(self, open_files: Callable[[list[str]], object]) -> None:
+        self._open_files = open_files
+        self._folder, self._names, self._problem = Path.cwd(), [_UP], ""
+        self._document: Path | None = None
+        super().__init__("Files", [], 1, self._row, "pick")
+        self.hints[-1:-1] = hints_of((*BROWSER_ACTIONS, FILTER))
+        self._enter(self._folder)
+
+    def _enter(self, folder: Path, sought: str = "") -> None:
+        try:
+            with os.scandir(folder) as entries:
+                names = [f"{e.name}/" if e.is_dir() else e.name for e in entries if e.is_dir() or e.is_file()]
+        except OSError as error:
+            self._problem = f"Cannot read {folder}: {error.strerror}."
+            self.list.moved()
+            return
+        if sought:
+            names = [name for name in names if sought.lower() in name.lower()]
+        else:
+            names = [name for name in names if not name.startswith(".")]
+        came_from = f"{self._folder.name}/" if folder == self._folder.parent else ""
+        self._folder, self._problem = folder, ""
+        self._names = [_UP, *sorted(names, key=lambda name: (not name.endswith("/"), name.lower()))]
+        self.heading[:] = [("jpdebug  ", "accent bold"), (str(folder), ""), (f"  {sought}", "warning")]
+        self.list.resize_to(len(self._names))
+        self.list.go_to(self._names.index(came_from) if came_from in self._names else min(len(names), 1))
+
+    def _row(self, index: int, width: int) -> Line:
+        name = self._names[index]
+        mark = "  the document" if self._folder / name == self._document else ""
+        return [(name, "key" if name.endswith("/") else ""), (mark, "added bold")]
+
+    def detail(self, width: int) -> list[Line]:
+        advice = "Pick the document, and then its patch. A kustomization opens at once."
+        if self._document:
+            advice = f"Now pick the patch for {self._document.name}, or pick it again to open it alone."
+        return wrapped([[(self._problem, "error") if self._problem else (advice, "")]], width)
+
+    def chosen(self, index: int) -> None:
+        name = self._names[index]
+        path = self._folder.parent if name == _UP else self._folder / name
+        if name.endswith("/"):
+            self._enter(path)
+        elif path.stem.lower() == "kustomization":
+            self._open([path])
+        elif self._document:
+            self._open([*dict.fromkeys([self._document, path])])
+        else:
+            self._document = path
+            self.list.go_to(index)
+
+    def _open(self, paths: list[Path]) -> None:
+        self._document = None
+        self.list.go_to(self.list.selected)
+        self._open_files([os.path.relpath(path) if path.name != "-" else str(path) for path in paths])
+
+    def action_parent(self) -> None:
+        self._enter(self._folder.parent)
+
+    def action_filter(self) -> None:
+        self.app.push_screen(Prompt("Filter by name"), lambda text: self._enter(self._folder, text or ""))
+
+    def action_close(self) -> None:
+        if self._document:
+            self._document = None
+            self.list.go_to(self.list.selected)
+        else:
+            super().action_close()

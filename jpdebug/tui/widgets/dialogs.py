@@ -1,4 +1,4 @@
-"""What opens over the debugger: a page to read, or a list to pick from."""
+"""What opens over a screen: a page to read, a list to pick from, a prompt, or the command palette."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
@@ -28,11 +28,12 @@ POPUP_MARGIN, WIDEST_POPUP = 4, 124
 
 
 def bindings(actions: Iterable[Action]) -> list[BindingType]:
-    return [Binding(action.keys, action.name) for action in actions]
+    """Bind keys to a screen's own `action_` methods. A dialog moves with the same keys as the debugger."""
+    return [Binding(action.keys, action.name.removeprefix("navigation.")) for action in actions]
 
 
 class Dialog(ModalScreen[Result | None]):
-    """Esc and q close it with None."""
+    """A screen around one pane. Esc and q close it with None."""
 
     DEFAULT_CSS = """
     Dialog { background: $background; }
@@ -87,7 +88,7 @@ class Dialog(ModalScreen[Result | None]):
 
 
 class Page(Dialog[str]):
-    """Closes with one of the keys in `ways`, and then takes that way."""
+    """Text to read. A key in `ways` closes the page, and then does what that way says."""
 
     def __init__(
         self, title: str, content: Callable[[int], Sequence[Line]], ways: Mapping[str, Way] | None = None
@@ -113,9 +114,12 @@ class Page(Dialog[str]):
 
 
 def ask(app: App[Any], text: str, ways: Mapping[str, Way]) -> None:
+    """Ask a question at the foot of the screen. Each of `ways` is an answer."""
     page = Page("", lambda width: wrapped([[(text, "bold")]], width, 0), ways)
     page.hints.remove(("↑ ↓", "scroll"))
-    page.styles.background, page.styles.align_vertical, page.pane.styles.height = "black 30%", "bottom", 5
+    page.styles.background = "black 30%"
+    page.styles.align_vertical = "bottom"
+    page.pane.styles.height = 5
     page.show(app)
 
 
@@ -148,11 +152,14 @@ class ListPane(Pane):
         self.moved()
 
     def clicked(self, index: int) -> None:
-        (self._chosen if index == self.selected else self.go_to)(index)
+        if index == self.selected:
+            self._chosen(index)
+        else:
+            self.go_to(index)
 
 
 class Menu(Dialog[int]):
-    """Closes with the index of the chosen row. A row that is cut off shows whole below."""
+    """A list to pick from, which closes with the index of the chosen row. A clipped row shows whole below."""
 
     DEFAULT_CSS = "Menu #heading { background: $panel; } Menu #detail { height: 2; padding: 0 1; }"
     BINDINGS: ClassVar[list[BindingType]] = bindings([CHOOSE])
@@ -209,8 +216,8 @@ class TimelineMenu(Menu):
 
     def detail(self, width: int) -> list[Line]:
         step = self._timeline.step(self._array.steps[max(self.list.selected - 1, 0)])
-        told: Line = [(f"Op {step.number} {sentence(step)}.", "")] if step else []
-        return [told, [("Each element keeps its colour.  * this op wrote to it  - the next removes it", "dim")]]
+        summary: Line = [(f"Op {step.number} {sentence(step)}.", "")] if step else []
+        return [summary, [("Each element keeps its colour.  * this op wrote to it  - the next removes it", "dim")]]
 
     def action_pan(self, direction: int) -> None:
         self._array.first_column = max(self._columns(self.list.size.width - 3).start + direction, 0)

@@ -36,7 +36,8 @@ class Editor(TextArea):
     def mark(self, line: int | None) -> None:
         """Mark the line at fault, or none."""
         if line != self.fault:
-            self.fault, self.border_subtitle = line, f"[bold $text-error]✗ line {line}[/]" if line else ""
+            self.fault = line
+            self.border_subtitle = f"[bold $text-error]✗ line {line}[/]" if line else ""
             self.notify_style_update()  # which drops the lines that Textual has kept
             self.refresh()
 
@@ -51,7 +52,8 @@ class Editor(TextArea):
     @property
     def exact_text(self) -> str:
         """Unlike `text`, this has every character that the user left alone, and each line's own ending."""
-        lines, usual = self.document.lines, self._line_ends[0] if self._line_ends else "\n"
+        lines = self.document.lines
+        usual = self._line_ends[0] if self._line_ends else "\n"
         ends: dict[int, str] = {}
         if len(set(self._line_ends)) > 1:
             for _, start, stop, new_start, new_stop in SequenceMatcher(None, self._first_lines, lines).get_opcodes():
@@ -71,19 +73,19 @@ class Editor(TextArea):
         self.call_after_refresh(self.move_cursor, (self._first_line - 1, 0), center=True)
 
     def get_line(self, line_index: int) -> Text:
-        """One cell for one character, so that the cursor stays true while no control reaches the terminal."""
+        """Colour a line, with one cell for each character, so that no control character reaches the terminal."""
         line = self.document.get_line(line_index)
         if not line.isprintable():
             line = "".join(char if char.isprintable() or char == "\t" else "�" for char in line)
         is_json = self.document.get_line(0).lstrip().startswith(("[", "{")) and '"' in line
         text, is_dark = Text(end="", no_wrap=True), self.app.current_theme.dark
-        marks = " on-removed underline" * (line_index + 1 == self.fault)
+        marks = " on-removed underline" if line_index + 1 == self.fault else ""
         for piece, role in coloured(line, "json" if is_json else "yaml"):
             text.append(piece, style_of(Style(), role + marks, is_dark))
         return text
 
     async def on_key(self, event: events.Key) -> None:
-        """Bound keys run here, in their turn. Left to Textual they run later, so typed text would overtake them."""
+        """Run bound keys at once. Textual would run them later, so typed text would overtake them."""
         if action := _BOUND.get(event.key):
             await self.run_action(action)
         elif not self._indent(event):
@@ -92,21 +94,17 @@ class Editor(TextArea):
         event.prevent_default()
 
     def _indent(self, event: events.Key) -> bool:
-        """A new line starts under the members of the line above, as YAML needs; a dash takes it back out."""
+        """Indent a new line as YAML needs, or take the indent back for a dash. Tell whether the key was used."""
         row, column = self.cursor_location
         before = self.document.get_line(row)[:column]
         if event.key == "enter" and self.selection.is_empty:
             self.insert("\n" + " " * (len(before) - len(before.lstrip(" -"))))
-        elif (
-            event.character == "-"
-            and before == "  "
-            and row
-            and not self.document.get_line(row - 1).rstrip().endswith(":")
-        ):
+            return True
+        is_new_item = event.character == "-" and before == "  " and row > 0
+        if is_new_item and not self.document.get_line(row - 1).rstrip().endswith(":"):
             self.replace("-", (row, 0), (row, column))
-        else:
-            return False
-        return True
+            return True
+        return False
 
 
 class PatchEditor(Editor):
@@ -116,7 +114,7 @@ class PatchEditor(Editor):
         super().__init__(text, "Patch", "editor", line)
         self.index, self.taken = index, text
         self.changed: object = None
-        """The case that typing last made, so that one undo can take back a whole sitting."""
+        """The case that typing last made, so that one undo can take back all of the typing."""
         self.pause: Timer | None = None
 
     @property

@@ -1,5 +1,6 @@
-"""The panes. They draw only the lines in view, and never need laying out again when their content changes."""
+"""The panes and bars. They draw only the lines in view, and never need laying out again when their content changes."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 
@@ -20,6 +21,8 @@ from jpdebug.view.scene import Scene
 from jpdebug.view.viewer import Indentation, Viewer
 
 _WHEEL_ROWS = 3
+_PAN_COLUMNS = 20
+_AFTER_THE_FIRST_FRAME = 0.05
 
 
 class Pane(Widget, can_focus=True):
@@ -66,7 +69,7 @@ class Pane(Widget, can_focus=True):
             self.top = min(max(self.top, cursor + margin - height + 1), cursor - margin)
 
     def prepare(self) -> None:
-        """Called before each painting, so that work is done once a frame however many keys came."""
+        """Get ready to paint. This runs once a frame, however many keys came."""
         if self._shown != (now := (self.cursor(), self.size.height)):
             self._shown = now
             self.show_cursor()
@@ -81,15 +84,17 @@ class Pane(Widget, can_focus=True):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        (width, height), total, index = self.size, self.count(), self.top + y
+        width, height = self.size
+        total, index = self.count(), self.top + y
         scrolls = total > height
-        line = self.line(index, width - scrolls) if index < total else []
+        room = width - 1 if scrolls else width
+        line = self.line(index, room) if index < total else []
         if index == self.cursor():
-            line = self._with_cursor(fit(line, width - scrolls))
+            line = self._with_cursor(fit(line, room))
         if scrolls:
-            thumb, length = self.top * height // total, max(height * height // total, 1)
-            thumb = height - length if self.top + height >= total else thumb
-            line = [*fit(line, width - 1), ("▐" if thumb <= y < thumb + length else " ", "dim")]
+            length = max(height * height // total, 1)
+            thumb = height - length if self.top + height >= total else self.top * height // total
+            line = [*fit(line, room), ("▐" if thumb <= y < thumb + length else " ", "dim")]
         return strip(line, width, self._base_style, self.app.current_theme.dark)
 
     def _with_cursor(self, line: Line) -> Line:
@@ -165,8 +170,71 @@ class Bar(Widget):
         return strip(line, self.size.width, self.rich_style, self.app.current_theme.dark)
 
 
-_PAN_COLUMNS = 20
-_AFTER_THE_FIRST_FRAME = 0.05
+class Footer(Bar):
+    """The last line of the debugger. It shows the keys, or a question and the answer being typed."""
+
+    def __init__(self, otherwise: Callable[[int], Line]) -> None:
+        super().__init__(lambda width: [self._question(width) if self.is_asking else otherwise(width)], "footer")
+        self.is_asking = False
+
+    def _question(self, width: int) -> Line:
+        room = max(width - len(self._label) - 4, 1)
+        after = self._after[: room // 3].replace("\n", "⏎")
+        before = self._before[len(after) - room :].replace("\n", "⏎")
+        return [(f" {self._label} ", "accent bold"), (before, "dim" if self._is_offer else ""), ("█", ""), (after, "")]
+
+    def ask(
+        self,
+        label: str,
+        then: Callable[[str], object],
+        answer: str = "",
+        suggestion: str = "",
+        typing: Callable[[str | None], object] = lambda _: None,
+        *,
+        is_offer: bool = False,
+    ) -> None:
+        """Ask for a line of text, and call `then` with it.
+
+        Tab takes the suggestion, and typing replaces an offer. `typing` gets each change, and None at the end.
+        """
+        self.is_asking = True
+        self._label, self._suggestion, self._is_offer = label, suggestion, is_offer
+        self._then, self._typing = then, typing
+        self._before, self._after = answer, ""
+        self.refresh()
+
+    def take(self, key: str, typed: str | None) -> None:
+        """Take a key, or pasted text, into the answer."""
+        if not self.is_asking:
+            return
+        before, after = self._before, self._after
+        if typed and self._is_offer:
+            before = ""
+        self._before, self._after = _edited(before, after, key) or (before + (typed or ""), after)
+        if key == "tab" and not before + after:
+            self._before = self._suggestion
+        self.is_asking = key not in ("enter", "escape")
+        self._is_offer = False
+        answer = self._before + self._after
+        self._typing(answer if self.is_asking else None)
+        self.refresh()
+        if key == "enter" and answer:
+            self._then(answer)
+
+
+def _edited(before: str, after: str, key: str) -> tuple[str, str] | None:
+    """Return the text on each side of the cursor after one of a shell's editing keys, or None for another key."""
+    return {
+        "backspace": (before[:-1], after),
+        "delete": (before, after[1:]),
+        "left": (before[:-1], before[-1:] + after),
+        "right": (before + after[:1], after[1:]),
+        "home": ("", before + after),
+        "end": (before + after, ""),
+        "ctrl+u": ("", after),
+        "ctrl+k": (before, ""),
+        "ctrl+w": (re.sub(r"\A\s*\S*", "", before[::-1])[::-1], after),
+    }.get({"ctrl+a": "home", "ctrl+e": "end"}.get(key, key))
 
 
 class SourcePane(Pane):
@@ -192,7 +260,8 @@ class SourcePane(Pane):
 
     def prepare(self) -> None:
         if self._is_new:
-            self._is_new, self.top = False, self._excerpt.marked.start - self.size.height // 3
+            self._is_new = False
+            self.top = self._excerpt.marked.start - self.size.height // 3
         super().prepare()
 
     def pan(self, direction: int) -> None:
@@ -323,9 +392,9 @@ class TreePane(Pane):
 
 
 def _framed(scene: Scene, height: int, outermost: int) -> int:
-    """Start at the highest ancestor that still leaves room below the change for what it shifted or holds.
+    """Return the row to show at the top of a tree.
 
-    One row more is left above it, for those that are pinned.
+    That is the highest ancestor that leaves room below the change, with one more row above it for pinned rows.
     """
     room = max(height // (4 if scene.node.is_text else 2), 1)
     ancestors = (scene.outline.index_of(node) for node in (scene.root, *scene.node.lineage()))

@@ -13,12 +13,10 @@ from jpdebug.analysis.run import Run
 from jpdebug.model.errors import InputError
 from jpdebug.session import Session
 from jpdebug.tui.jobs import Job
-from jpdebug.tui.widgets import layout
-from jpdebug.tui.widgets.panes import Bar, OpsPane, Pane, SourcePane, TextPane, TreePane, TreeScroll
-from jpdebug.tui.widgets.prompts import Footer
+from jpdebug.tui.widgets.panes import Bar, Footer, OpsPane, Pane, SourcePane, TextPane, TreePane, TreeScroll
 from jpdebug.view.excerpts import Excerpt, op_excerpt
 from jpdebug.view.keys import Action, Hints, hint_line, hints_of, offered
-from jpdebug.view.lines import Line, error_lines, fit, plain, wrapped
+from jpdebug.view.lines import Line, cells, error_lines, fit, plain, wrapped
 from jpdebug.view.nodes import AFTER, BEFORE
 from jpdebug.view.viewer import Prepared, Viewer
 
@@ -26,6 +24,13 @@ if TYPE_CHECKING:  # Textual's text area is slow to import
     from jpdebug.tui.widgets.editor import PatchEditor
 
 Result = TypeVar("Result")
+
+_BORDER, _STATUS_AND_FOOTER = 2, 3
+_WIDE, _VERY_WIDE = 140, 170
+_TALL, _VERY_TALL = 30, 40
+_SAMPLED_OPS = 40
+_SLACK = 2
+"""Spare rows that are not worth moving a border for."""
 
 
 class Workbench(Widget):
@@ -44,7 +49,7 @@ class Workbench(Widget):
     Workbench .beside #findings { width: 3fr; }
     """
     OPS_SHARE, FINDINGS_SHARE = 0.36, 0.34
-    """The most that they take of the width and of the height."""
+    """The most that the op list takes of the width, and that the findings take of the height."""
 
     class Opened(Message):
         """Asks for another debugger over this one."""
@@ -59,7 +64,7 @@ class Workbench(Widget):
         self.is_practice = is_practice
         self._notice: list[Line] = []
         self.problem: list[Line] = []
-        """Said until it is put right: text that does not read, or a file that changed."""
+        """Shown until it is put right: text that does not read, or a file that changed."""
         self.editor_failure: list[Line] | None = None
         """A notice that outlasts the reload of what $EDITOR wrote."""
         self.editor: PatchEditor | None = None
@@ -69,10 +74,10 @@ class Workbench(Widget):
         self.frozen_at = 0
         """How many of a capture's ops the garbage collector has been told to leave alone."""
         self.seeks_ops = False
-        self.tells_story = bool(session.case.story.text)
+        self.shows_story = bool(session.case.story.text)
         self.zoomed: Pane | None = None
         self.panes: list[Pane] = []
-        """Those that there is room for, even while one is zoomed."""
+        """The panes that there is room for, even while one is zoomed."""
         self.story_rows = self.source_rows = self.findings_rows = 0
         self._arranged_for: object = None
         self._hints: Hints = []
@@ -100,16 +105,77 @@ class Workbench(Widget):
         self.lay_out()
 
     def lay_out(self) -> None:
-        layout.arrange(self)
+        """Share the terminal among the panes. This is slow, so a step does not do it unless it must."""
+        width, height = self.app.size  # which is known before the first layout
+        self.story_rows = 0
+        if self.shows_story:
+            self.story_rows = min(len(self.viewer.story(width - 2)), height // (5 if height >= _TALL else 12))
+        is_editing = bool(self.editor and self.editor.display)
+        is_beside = width >= _VERY_WIDE
+        has_room = is_beside or height >= (_VERY_TALL if self.story_rows else _TALL)
+        wanted = {
+            self.ops: not is_editing,
+            self.trees[BEFORE]: not is_editing or self.is_practice or width >= _WIDE,
+            self.trees[AFTER]: True,
+            self.source: has_room and not is_editing and self.has_source,
+            self.findings: True,
+        }
+        self.panes = [pane for pane, is_wanted in wanted.items() if is_wanted]
+        if self.zoomed not in self.panes:
+            self.zoomed = None
+        zoomed = self.zoomed
+        for pane in wanted:
+            pane.display = pane is zoomed if zoomed else pane in self.panes
+        self.upper.display = zoomed not in (self.source, self.findings)
+        self.lower.display = zoomed in (None, self.source, self.findings)
+        self.lower.set_class(is_beside, "beside")
+        self.story.display = bool(self.story_rows) and not zoomed
+        self.story.styles.height = self.story_rows
+        self.ops.styles.width = "1fr" if zoomed else min(self._ops_width(), int(width * self.OPS_SHARE))
+        self.source_rows = min(self._longest_excerpt(), height // 7) + _BORDER if wanted[self.source] else 0
+        self.source.styles.height = "1fr" if zoomed or is_beside else self.source_rows
+        self.findings_rows = 0
+        self._fit_findings()
         self._arranged_for = self.viewer.findings
         if self.source.display:
             self.source.update()
 
+    def _fit_findings(self) -> None:
+        """Give the findings the rows they need, up to their share, or more if the panes above have rows to spare."""
+        if self.zoomed:
+            self.lower.styles.height = "1fr"
+            return
+        width, height = self.app.size
+        stacked, fewest = self.source_rows, 2 + _BORDER
+        if self.lower.has_class("beside") and self.source.display:
+            width = width * 3 // 5
+            stacked, fewest = 0, max(fewest, self.source_rows)
+        room = height - _STATUS_AND_FOOTER - stacked - self.story_rows
+        above = room if self.editor else max(self.ops.count(), len(self.viewer.scene.outline)) + _BORDER
+        most = max(int(height * self.FINDINGS_SHARE), room - max(above, height // 3), _BORDER + 1)
+        needed = len(self.findings.lines_at(width - _BORDER - 2)) + _BORDER
+        rows = min(max(needed, fewest), most)
+        step, by_op = self.viewer.step, self.viewer.by_op
+        near = (finding for distance in (-2, -1, 1, 2) for finding in by_op.get(step + distance, ()))
+        may_shrink = not any(finding.is_alarm for finding in near)
+        if rows > self.findings_rows or (may_shrink and rows + _SLACK < self.findings_rows):
+            self.findings_rows = rows
+            self.lower.styles.height = rows + stacked
+
+    def _ops_width(self) -> int:
+        lines = (self.ops.line(row, 200) for row in range(min(self.ops.count(), _SAMPLED_OPS)))
+        widest = max(sum(cells(text) for text, role in line if role or text.strip()) for line in lines)
+        return max(widest + _BORDER + 3, 34 if self.ops.count() <= _SAMPLED_OPS else 48)
+
+    def _longest_excerpt(self) -> int:
+        numbers = {self.viewer.step, *range(1, min(self.viewer.last_step, _SAMPLED_OPS) + 1)}
+        return max(1, *(len(self.excerpt(number).texts) for number in numbers))
+
     def _follow_the_op(self) -> None:
-        """Now and not when idle, or a step would take two frames."""
+        """Fit the panes to the current op. This cannot wait until idle, or a step would take two frames."""
         if self._arranged_for is not self.viewer.findings:
             self.lay_out()
-        layout.fit_findings(self)
+        self._fit_findings()
         if self.source.display:
             self.source.update()
         if (hints := self.hints()) != self._hints:
@@ -131,8 +197,8 @@ class Workbench(Widget):
         return self.viewer.last_step > 0 and bool(self.viewer.run.case.patches)
 
     def excerpt(self, number: int) -> Excerpt:
-        """Finding the places in a long patch is slow, so that waits for the check."""
-        return op_excerpt(self.viewer.run, number * self.viewer.is_checked, self.session.show_secrets)
+        """Return an op's text. Finding its place in a long patch is slow, so that waits for the check."""
+        return op_excerpt(self.viewer.run, number if self.viewer.is_checked else 0, self.session.show_secrets)
 
     def _story_lines(self, width: int) -> list[Line]:
         lines, rows = self.viewer.story(width), self.story.size.height
@@ -164,6 +230,7 @@ class Workbench(Widget):
         return not self.is_practice and bool((self.editor and self.editor.is_ahead) or self.session.unsaved)
 
     def allows(self, action: str) -> bool:
+        """Tell whether the action of this name may run now. Only a lesson forbids any."""
         return True
 
     def hints(self) -> Hints:
@@ -172,6 +239,7 @@ class Workbench(Widget):
         return hints_of(self.offered())
 
     def offered(self) -> list[Action]:
+        """Return the actions that are of use now, the most useful first."""
         in_stages = self.pane is self.ops and self.ops.stages.group_of(self.viewer.step) is not None
         actions = offered(
             self.viewer, in_tree=self.pane in self.trees, in_stages=in_stages, is_zoomed=bool(self.zoomed)
@@ -180,8 +248,8 @@ class Workbench(Widget):
 
     def _footer_line(self, width: int) -> Line:
         if self.is_busy and self.job:
-            way_out = ("   Esc", " cancels") if self.viewer.is_checked else ("   q", " quits")
-            return [(f" {self.job.status}", "warning"), (way_out[0], "accent bold"), (way_out[1], "dim")]
+            key, verb = ("   Esc", " cancels") if self.viewer.is_checked else ("   q", " quits")
+            return [(f" {self.job.status}", "warning"), (key, "accent bold"), (verb, "dim")]
         self._hints = self.hints()
         return hint_line(self._hints, width)
 
@@ -194,10 +262,11 @@ class Workbench(Widget):
                 pane.border_title = title
 
     def redraw(self, *, only_cursor: bool = False) -> None:
-        """Marks widgets as stale. Their rows are made when they are painted, so a held key never queues up."""
-        for widget in (self.status, *self.trees) if only_cursor else (self.status, *self.trees, self.ops):
+        """Mark widgets as stale. Their rows are made when they are painted, so a held key never queues up."""
+        for widget in (self.status, *self.trees):
             widget.refresh(widget.size.region)  # not its border
         if not only_cursor:
+            self.ops.refresh(self.ops.size.region)
             self._retitle()
             self.findings.update()
         if self.is_mounted:
@@ -206,12 +275,15 @@ class Workbench(Widget):
     def say(self, text: str, role: str = "accent") -> None:
         self.notice = [[(text, role)]]
 
+    def say_still_checking(self) -> None:
+        self.say("The patch is still being checked.", "dim")
+
     def complain(self, error: InputError) -> None:
         self.notice = error_lines(error, "error")
 
     @property
     def notice(self) -> list[Line]:
-        """Said once, above the findings, until the next step."""
+        """The lines that are shown above the findings until the next step."""
         return self._notice
 
     @notice.setter
@@ -234,11 +306,14 @@ class Workbench(Widget):
             self.focus_pane(self.trees[BEFORE if self.trees[BEFORE] in self.panes else AFTER])
 
     def show_editor(self, is_shown: bool) -> None:
-        """In the place of the op list."""
+        """Show or hide the editor, which takes the place of the op list."""
         if self.editor:
             self.editor.display = is_shown
         self.zoom(None)
-        (self.editor if self.editor and is_shown else self.ops).focus()
+        if self.editor and is_shown:
+            self.editor.focus()
+        else:
+            self.ops.focus()
 
     def remove_editor(self) -> None:
         if self.editor:
@@ -255,13 +330,13 @@ class Workbench(Widget):
         then: Callable[[Result], object],
         failed: Callable[[InputError], object] | None = None,
     ) -> None:
-        """One job at a time. Asking for another meanwhile does nothing, so a held key never queues up."""
+        """Start a job, unless one is running, so that a held key never queues up."""
         if not self.is_busy:
             self.job = Job(self, label, compute, then, failed or self.complain)
             self.job.start()
             self._tick()
         elif not self.viewer.is_checked:
-            self.say("The patch is still being checked.", "dim")
+            self.say_still_checking()
 
     def _tick(self) -> None:
         self.footer.refresh()
@@ -322,7 +397,7 @@ class Workbench(Widget):
         self.work("Checking", partial(self._prepare, lambda _: None), arrive)
 
     def view_keeper(self) -> Callable[[], None]:
-        """What puts the trees back as they are now, on this node and at this height, after a change."""
+        """Return a function that puts the trees back on this node and at this height after a change."""
         viewer, scroll = self.viewer, self._scroll
         old, step = viewer.scene, viewer.step
         identity, row = old.node.identity, old.cursor - scroll.top
@@ -337,7 +412,7 @@ class Workbench(Widget):
         return keep
 
     def adopt(self, prepared: Prepared) -> None:
-        """The cursor stays on its op and on its node."""
+        """Show a new run. The cursor stays on its op and on its node."""
         viewer = self.viewer
         identity = viewer.scene.node.identity if self.pane in self.trees and viewer.is_checked else None
         viewer.adopt(prepared)

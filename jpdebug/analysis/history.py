@@ -1,8 +1,9 @@
-"""Why: everything that happened to one node."""
+"""The history of one node: everything that the ops did to it."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from jpdebug.elements.tracker import carried, carried_back, is_within, shifted_path
 from jpdebug.engine.draft import find, identify
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead, Timeline
@@ -22,6 +23,8 @@ class Anchor(NamedTuple):
 
 
 class Event(NamedTuple):
+    """What one step did to a node."""
+
     step: Step
     kind: EventKind
     path_before: Path
@@ -39,7 +42,8 @@ def anchor_of(timeline: Timeline, text: str) -> Anchor:
     tokens, playhead = pointer.split(text), Playhead(timeline)
     nearby = (s.number for s in timeline.steps if s.target and pointer.is_within(text, pointer.join(s.target.path)))
     for number in (timeline.applied, 0, *nearby):
-        path, _ = pointer.reach(document := playhead.peek(number), tokens)
+        document = playhead.peek(number)
+        path, _ = pointer.reach(document, tokens)
         if len(path) == len(tokens):
             return Anchor(number, identify(document, path))
     until = f" before op {timeline.stopped.number}, where the patch stops" if timeline.stopped else ""
@@ -47,13 +51,13 @@ def anchor_of(timeline: Timeline, text: str) -> Anchor:
 
 
 def identities(timeline: Timeline, anchor: Anchor) -> list[Identity]:
-    """The node's identity after each number of ops. It changes only where a move takes the node elsewhere."""
+    """Return the node's identity after each number of ops. Only a move changes it."""
     trail = [anchor.identity] * (timeline.applied + 1)
     start = min(anchor.step, timeline.applied)
     for number in range(start, 0, -1):
-        trail[number - 1] = _carried(timeline.steps[number - 1], trail[number], -1)
+        trail[number - 1] = carried_back(trail[number], timeline.steps[number - 1])
     for number in range(start + 1, len(trail)):
-        trail[number] = _carried(timeline.steps[number - 1], trail[number - 1], 1)
+        trail[number] = carried(trail[number - 1], timeline.steps[number - 1])
     return trail
 
 
@@ -61,76 +65,78 @@ def extend_trail(trail: list[Identity], steps: Sequence[Step]) -> list[int]:
     """Carry `identities` on through more steps, and return those that change the node."""
     changing = []
     for step in steps:
-        trail.append(_carried(step, trail[-1], 1))
+        trail.append(carried(trail[-1], step))
         if any(_alters(effect, identity) for effect in step.effects for identity in trail[-2:]):
             changing.append(step.number)
     return changing
 
 
-def _alters(effect: Effect, identity: Identity) -> bool:
-    if effect.kind == READ or not _related(effect.identity, identity):
-        return False
-    below = identity[len(effect.identity) :]
-    old, new = (value if value is ABSENT else find(value, below)[1] for value in (effect.old, effect.new))
-    return effect.resizes or (old is not new if old is ABSENT or new is ABSENT else not equal(old, new))
-
-
-def _carried(step: Step, identity: Identity, direction: int) -> Identity:
-    if step.kind != "move" or not step.source:
-        return identity
-    start, end = [step.effects[0].identity, step.effects[-1].identity][::direction]
-    return end + identity[len(start) :] if identity[: len(start)] == start else identity
-
-
 def history(timeline: Timeline, anchor: Anchor) -> Iterator[Event]:
+    """Yield what each step did to a node, in order."""
     trail, playhead = identities(timeline, anchor), Playhead(timeline)
     path, value = find(timeline.original, trail[0])
     exists = value is not ABSENT
     for step in timeline.steps[: timeline.applied]:
         before, after = trail[step.number - 1], trail[step.number]
-        effects = (e for e in step.effects if e.kind != READ or len(e.identity) <= len(before))
-        related = [e for e in effects if _related(e.identity, before) or _related(e.identity, after)]
-        if related:
-            effect = related[-1]
-            if len(effect.identity) > len(after) and before == after:
-                yield Event(step, "changed inside", path, path := _shifted(step, before, path), effect)
-                continue
-            old = _frozen(playhead, step.number - 1, before)[1] if exists else ABSENT
-            new_path, new = _frozen(playhead, step.number, after)
-            taken = step.effects[0].identity
-            is_moved = step.kind == "move" and before[: len(taken)] == taken
+        effect = _last_effect_on(step, before, after)
+        new_path = path
+        if effect is None:
+            if exists:
+                new_path = shifted_path(path, before, step)
+            if new_path != path:
+                yield Event(step, "shifted", path, new_path, step.effects[-1])
+        elif len(effect.identity) > len(after) and before == after:
+            new_path = shifted_path(path, before, step)
+            yield Event(step, "changed inside", path, new_path, effect)
+        else:
+            old = _node_after(playhead, step.number - 1, before)[1] if exists else ABSENT
+            new_path, new = _node_after(playhead, step.number, after)
+            is_moved = step.kind == "move" and is_within(before, step.effects[0].identity)
             if kind := _kind(effect, is_moved, old, new):
                 yield Event(step, kind, path, new_path, effect, old, new)
-            path, exists = new_path, new is not ABSENT
-        elif exists and (shifted := _shifted(step, before, path)) != path:
-            yield Event(step, "shifted", path, shifted, step.effects[-1])
-            path = shifted
+            exists = new is not ABSENT
+        path = new_path
 
 
-def _frozen(playhead: Playhead, number: int, identity: Identity) -> tuple[Path, Json]:
+def _last_effect_on(step: Step, before: Identity, after: Identity) -> Effect | None:
+    """Return a step's last effect on a node, above it or inside it. Reading a part of the node does not count."""
+    for effect in reversed(step.effects):
+        if effect.kind == READ and len(effect.identity) > len(before):
+            continue
+        if _overlap(effect.identity, before) or _overlap(effect.identity, after):
+            return effect
+    return None
+
+
+def _overlap(a: Identity, b: Identity) -> bool:
+    """Tell whether one of two nodes is, or holds, the other."""
+    return a[: len(b)] == b[: len(a)]
+
+
+def _alters(effect: Effect, identity: Identity) -> bool:
+    if effect.kind == READ or not _overlap(effect.identity, identity):
+        return False
+    if effect.resizes:
+        return True
+    below = identity[len(effect.identity) :]
+    old, new = find(effect.old, below)[1], find(effect.new, below)[1]
+    if old is ABSENT or new is ABSENT:
+        return old is not new
+    return not equal(old, new)
+
+
+def _node_after(playhead: Playhead, number: int, identity: Identity) -> tuple[Path, Json]:
     path, value = find(playhead.peek(number), identity)
     return path, playhead.draft.freeze(value)
 
 
-def _related(a: Identity, b: Identity) -> bool:
-    return a[: len(b)] == b[: len(a)]
-
-
 def _kind(effect: Effect, is_moved: bool, old: Json, new: Json) -> EventKind | None:
-    if old is ABSENT or new is ABSENT:
-        return None if old is new else "made" if old is ABSENT else "removed"
+    if old is ABSENT:
+        return None if new is ABSENT else "made"
+    if new is ABSENT:
+        return "removed"
     if effect.kind == READ:
         return "read"
     if is_moved:
         return "moved"
     return None if equal(old, new) else "changed"
-
-
-def _shifted(step: Step, identity: Identity, path: Path) -> Path:
-    for effect in step.effects:
-        depth = len(effect.identity) - 1
-        if depth < len(identity) and effect.identity[:-1] == identity[:depth] and effect.resizes:
-            index, by = path[depth], 1 if effect.new is not ABSENT else -1
-            if isinstance(index, int) and (effect.index or 0) <= index:
-                path = (*path[:depth], index + by, *path[depth + 1 :])
-    return path

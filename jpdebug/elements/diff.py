@@ -14,6 +14,7 @@ _MOST_MOVES = 5_000
 
 
 def diff(old: Json, new: Json) -> list[Json]:
+    """Return the raw ops that turn one document into another."""
     ops: list[Json] = []
     if not equal(old, new):
         _diff(old, new, "", ops)

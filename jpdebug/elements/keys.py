@@ -1,10 +1,10 @@
-"""Which element is this? The one answer, for messages, guards, diffs and matching."""
+"""Which element is this? The members that name an element, for messages, guards, diffs and matching."""
 
 from collections.abc import Iterator, Sequence
 from typing import Final
 
 from jpdebug.model.schema import Shape
-from jpdebug.model.values import Json, at, equal
+from jpdebug.model.values import ABSENT, Json, at, equal
 from jpdebug.model.words import clip, show
 
 _UNIQUE: Final = ("mountPath", "id", "name", "containerPort")
@@ -14,34 +14,41 @@ _QUALIFIERS: Final = ("kind", "namespace", "protocol")
 _MOST_SIBLINGS: Final = 200
 
 
-def name_keys(element: Json) -> Iterator[str]:
-    """The members that could name an element, the best first."""
-    for key in _KEYS if isinstance(element, dict) else ():
+def _name_keys(element: Json) -> Iterator[str]:
+    """Yield the members that could name an element, the best first."""
+    if not isinstance(element, dict):
+        return
+    for key in _KEYS:
         if key in element and type(element[key]) in (str, int) and element[key] != "":
             yield key
 
 
-def name_key(element: Json, array: Shape | None = None) -> str | None:
-    """The merge key of the element's array, where its shape is known, and else the best guess."""
+def _candidate_keys(element: Json, array: Shape | None) -> Iterator[str]:
     if array and array.merge_key and type(at(element, array.merge_key)) in (str, int):
-        return array.merge_key
-    return next(name_keys(element), None)
+        yield array.merge_key
+    yield from _name_keys(element)
+
+
+def name_key(element: Json, array: Shape | None = None) -> str | None:
+    """Return the member that names an element: its list's merge key if the shape is known, or else the best guess."""
+    return next(_candidate_keys(element, array), None)
 
 
 def unique_key(element: Json, siblings: Sequence[Json], array: Shape | None = None) -> str | None:
     """Return the best member that names an element and none of its siblings. The list's merge key comes first."""
     nearby = siblings[:_MOST_SIBLINGS]
-    for key in filter(None, (name_key(element, array), *name_keys(element))):
+    for key in _candidate_keys(element, array):
         if sum(at(other, key) == element[key] for other in nearby) < 2:
             return key
     return None
 
 
-def list_key(*arrays: Sequence[Json]) -> str | None:
-    """A member that every element has, and that tells the elements of each array apart."""
-    for key in name_keys(next((array[0] for array in arrays if array), None)):
+def list_key(old: Sequence[Json], new: Sequence[Json], array: Shape | None = None) -> str | None:
+    """Return a member that every element has, and that tells the elements of each of two lists apart."""
+    first = next(iter(old or new), None)
+    for key in _candidate_keys(first, array):
         try:
-            if all(len({element[key] for element in array}) == len(array) for array in arrays):
+            if all(len({element[key] for element in side}) == len(side) for side in (old, new)):
                 return key
         except (KeyError, TypeError):
             continue
@@ -49,29 +56,32 @@ def list_key(*arrays: Sequence[Json]) -> str | None:
 
 
 def identifier(element: Json) -> tuple[Json, ...] | None:
-    """A name that ought to be unique in its list, with the member that holds it."""
+    """Return a name that ought to be unique in its list, with the member that holds it."""
     if (key := name_key(element)) not in _UNIQUE:
         return None
     return element[key], key, *[str(element[other]) for other in _QUALIFIERS if other in element]
 
 
 def is_kin(new: Json, old: Json) -> bool:
-    """Whether a value looks like a new version of another: the same name, the same flag, or the same image."""
+    """Tell whether a value looks like a new version of another: the same name, flag or image."""
     if key := name_key(old):
         return equal(at(new, key), old[key])
-    if not (isinstance(new, str) and isinstance(old, str)):
+    if not isinstance(new, str) or not isinstance(old, str) or "://" in old:
         return False
-    return any(sign in old and new.partition(sign)[0] == old.partition(sign)[0] for sign in "=:" if "://" not in old)
+    return any(sign in old and new.partition(sign)[0] == old.partition(sign)[0] for sign in "=:")
 
 
 def natural_name(element: Json) -> str | None:
+    """Return what a person would call an element, if it has a name."""
     if key := name_key(element):
-        key = "name" if key == "id" and type(element.get("name")) is str else key  # which says more to a person
+        if key == "id" and type(element.get("name")) is str:
+            key = "name"  # A name says more to a person than an id.
         return clip(element[key], 48) if isinstance(element[key], str) else f"{key} {element[key]}"
-    if isinstance(element, dict) and "kind" in element and isinstance(metadata := element.get("metadata"), dict):
-        return f"{element['kind']}/{metadata['name']}" if "name" in metadata else None
+    if isinstance(element, dict) and "kind" in element and (name := at(element, "metadata", "name")) is not ABSENT:
+        return f"{element['kind']}/{name}"
     return None
 
 
 def label(element: Json) -> str:
+    """Return an element's name for a message, or the start of its value if it has none."""
     return natural_name(element) or show(element, 40)

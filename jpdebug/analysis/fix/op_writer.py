@@ -10,6 +10,7 @@ from jpdebug.analysis.run import Run, followed
 from jpdebug.case.case import Case
 from jpdebug.case.secrets import hide_secrets
 from jpdebug.elements.guards import Guards
+from jpdebug.elements.tracker import index_after_removal
 from jpdebug.engine.dialects import Quirk
 from jpdebug.engine.draft import find, identify
 from jpdebug.engine.timeline import Section, Timeline
@@ -29,7 +30,7 @@ Verb = Literal["remove", "replace", "add", "move"]
 
 
 class OpWriter:
-    """Ready to write an op about one node, at one place in one patch.
+    """Writes an op about one node, at one place in one patch.
 
     Its run is masked even while Secrets are revealed, since that is how a guard knows what it must not hold.
     """
@@ -38,19 +39,24 @@ class OpWriter:
         self._timeline, self._case, self._section = run.onward, case, section
         assert section.stage.patch
         self.patch, self.after, self.path = section.stage.patch, after, path
-        self._document = document = run.timeline.after(after)
-        self._shape = shape_of(document) or (metadata_shape() if is_kubernetes_object(document) else None)
+        self._document = run.timeline.after(after)
+        self._shape = shape_of(self._document)
+        if self._shape is None and is_kubernetes_object(self._document):
+            self._shape = metadata_shape()
 
     @property
     def spelling(self) -> str:
         """The node's value as it would be typed."""
         value = at(self._document, *self.path)
-        is_bare = (
-            isinstance(value, str) and value.isprintable() and value[:1] not in "\"'[{=" and value == value.strip()
-        )
-        return "" if holds_hidden(value) else value if is_bare else one_line(value)
+        if holds_hidden(value):
+            return ""
+        if not isinstance(value, str) or not value.isprintable():
+            return one_line(value)
+        needs_quotes = value[:1] in "\"'[{=" or value != value.strip()
+        return one_line(value) if needs_quotes else value
 
     def question(self, verb: Verb) -> str:
+        """Return the prompt that asks for the rest of an op."""
         name, holder = short(self.path) if self.path else "the document", at(self._document, *self._holder)
         if verb == "add":
             if isinstance(holder, list):
@@ -66,7 +72,7 @@ class OpWriter:
         return self.path if isinstance(at(self._document, *self.path), CONTAINERS) else self.path[:-1]
 
     def ops(self, verb: Verb, text: str = "") -> list[Json]:
-        """The op, after its guards and any parent that it needs."""
+        """Return the op, after its guards and any parent that it needs."""
         if not self.path and verb in ("remove", "move"):
             raise InputError(f"an op cannot {verb} the whole document")
         here = pointer.join(self.path)
@@ -97,12 +103,13 @@ class OpWriter:
             return raw_op("add", pointer.join((*path, "-" if index == len(holder) else index)), value)
         if not isinstance(holder, dict):
             raise InputError("only an object or an array can be added to; r replaces this")
-        while (keyed := typed_key(text)) and self._takes_keys(path):
+        while (keyed := _typed_key(text)) and self._takes_keys(path):
             path, text = (*path, keyed[0]), keyed[1]
         if path == self._holder:
             raise InputError("type a key, a colon, a space and a value; a: b: 1 adds b inside a")
         old, shape = at(self._document, *path), self._shape_at(path)
-        is_item = (isinstance(old, list) or bool(shape and shape.type == "array")) and not text.startswith("[")
+        is_list = isinstance(old, list) or bool(shape and shape.type == "array")
+        is_item = is_list and not text.startswith("[")
         value = self._value(text, (*path, 0) if is_item else path)
         if is_item and isinstance(old, list):
             return raw_op("add", pointer.join((*path, "-")), value)
@@ -112,10 +119,10 @@ class OpWriter:
 
     def _takes_keys(self, path: Path) -> bool:
         node = at(self._document, *path)
-        return isinstance(node, dict) or (node in (ABSENT, None) and not is_text(self._shape_at(path), node))
+        return isinstance(node, dict) or (node in (ABSENT, None) and not _holds_string(self._shape_at(path), node))
 
     def _creating(self, path: Sequence[str | int], value: Json) -> Json:
-        """An add at the first place that is missing, which brings the parents with it."""
+        """Return an add at the first place that is missing, which brings the parents with it."""
         # kustomize keeps its own notes in the annotations, which a whole new map would wipe.
         has_annotations = Quirk.HIDDEN_ANNOTATIONS in self._section.dialect.quirks
         while len(path) > 1 and at(self._document, *path[:-1]) in (ABSENT, None):
@@ -126,7 +133,7 @@ class OpWriter:
 
     def _moving(self, text: str) -> list[Json]:
         parent, siblings = self.path[:-1], at(self._document, *self.path[:-1])
-        if not text or not pointer.is_valid(text if text[0] == "/" else ""):
+        if not text or (text[0] == "/" and not pointer.is_valid(text)):
             raise InputError("type where it goes; in a pointer, ~ is written ~0")
         tokens = pointer.split(text) if text[0] == "/" else [*map(str, parent), text]
         reached, holder = pointer.reach(self._document, tokens[:-1])
@@ -134,7 +141,8 @@ class OpWriter:
         if target[: len(self.path)] == self.path or pointer.join(target) == pointer.join(self.path):
             raise InputError("it cannot move to itself, or into itself")
         if isinstance(holder, list):
-            last, index = len(holder) - (holder is siblings), pointer.parse_index(tokens[len(reached)])
+            last = len(holder) - 1 if holder is siblings else len(holder)
+            index = pointer.parse_index(tokens[len(reached)])
             if missing or (tokens[-1] != "-" and (index is None or index > last)):
                 raise InputError(f"{short(reached)} takes an index from 0 to {last}, or - for the end")
         elif not isinstance(holder, dict):
@@ -143,14 +151,13 @@ class OpWriter:
             raise InputError(f"{short(target)} is there already; d removes it")
         parents = [self._creating(target[:-1], [] if tokens[-1] == "-" else {})] if missing else []
         depth, counted = len(parent), list(target)
-        # The target is counted after the removal.
         if isinstance(siblings, list) and len(reached) > depth and reached[:depth] == parent:
-            counted[depth] = int(reached[depth]) - (int(reached[depth]) > int(self.path[-1]))
+            counted[depth] = index_after_removal(int(reached[depth]), int(self.path[-1]))
         move = {"op": "move", "from": pointer.join(self.path), "path": pointer.join(counted)}
         return [*parents, move]
 
     def written(self, raws: Sequence[Json]) -> tuple[Case, list[int]]:
-        """The case with these ops in its text, and the later ops that were repointed."""
+        """Return the case with these ops in its text, and the numbers of the later ops that were repointed."""
         timeline, case, numbers = self._timeline, self._case, self._section.numbers
         edits = dict(rebased(timeline, self.after, raws, self._section.dialect))
         repointed = list(edits)
@@ -167,7 +174,10 @@ class OpWriter:
 
 
 def writer_at(run: Run, case: Case, anchor: Anchor) -> OpWriter:
-    """`run` is the masked run of `case`. The op follows the anchor's step, or else the overlay's patches."""
+    """Return a writer for an op that follows the anchor's step, or else the overlay's patches.
+
+    `run` is the masked run of `case`.
+    """
     if not case.source.takes_new_ops:
         raise InputError("ops cannot be added to a capture, or under a controller")
     after, path = anchor.step, _path(run.timeline, anchor)
@@ -199,6 +209,7 @@ def _path(timeline: Timeline, anchor: Anchor) -> Path:
 
 
 def _has_room(section: Section, after: int, case: Case) -> bool:
+    """Tell whether a section is a JSON patch of the user's own, into which an op can go after so many ops."""
     stage, numbers = section.stage, section.numbers
     if stage.type != "json" or not stage.patch or not numbers.start - 1 <= after < numbers.stop:
         return False
@@ -209,34 +220,40 @@ _JSON_WORD = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 _KEY = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^\s"'{\[][^\s]*?))\s*:(?:\s+|$)""")
 
 
-def is_text(shape: Shape | None, like: Json) -> bool:
-    """Whether a place holds a string: by the schema, or else by what is there or beside it."""
-    return shape.type in ("string", "byte", "time") if shape and shape.type != "any" else isinstance(like, str)
+def _holds_string(shape: Shape | None, like: Json) -> bool:
+    """Tell whether a place holds a string: by the schema, or else by what is there or beside it."""
+    if shape and shape.type != "any":
+        return shape.type in ("string", "byte", "time")
+    return isinstance(like, str)
 
 
 def typed_value(text: str, shape: Shape | None = None, like: Json = ABSENT) -> Json:
-    """Where a string belongs, 1.10 and true stay text, unless = comes first. `no` and 010 are text everywhere."""
-    if "\n" in text.strip() and (is_text(shape, like) or text.lstrip()[0] not in "[{"):
+    """Read a value that the user typed.
+
+    Where a string belongs, 1.10 and true stay text, unless = comes first. `no` and 010 are text everywhere.
+    """
+    if "\n" in text.strip() and (_holds_string(shape, like) or text.lstrip()[0] not in "[{"):
         return text  # pasted lines
     text = text.strip()
     if text.startswith("=") and _JSON_WORD.fullmatch(text[1:]):
         return typed_value(text[1:])
     if not text:
         raise InputError('type a value; "" is the empty string')
-    if text[0] not in "\"'" and (text[0] not in "[{" or (shape and is_text(shape, like))):
+    is_container = text[0] in "[{" and not (shape and _holds_string(shape, like))
+    if not is_container and text[0] not in "\"'":
         return _word(text, shape, like)
     parsed = Parsed(Source.of_text("the value", f"value: {text}"), spans_wanted=True)
     return _reread(parsed.values[0]["value"], parsed.span(0, ("value",)), parsed.source.text, shape, like)
 
 
 def _word(text: str, shape: Shape | None, like: Json) -> Json:
-    if is_text(shape, like) or not _JSON_WORD.fullmatch(text):
+    if _holds_string(shape, like) or not _JSON_WORD.fullmatch(text):
         return text
     return Parsed(Source.of_text("the value", text)).values[0]
 
 
 def _reread(value: Json, span: Span, text: str, shape: Shape | None, like: Json) -> Json:
-    """With each unquoted scalar read as if it had been typed alone."""
+    """Return a parsed value with each unquoted scalar read as if it had been typed alone."""
     if not isinstance(value, CONTAINERS):
         return _word(text[span.start : span.end], shape, like) if span.is_plain and span.end > span.start else value
     read = {
@@ -246,7 +263,7 @@ def _reread(value: Json, span: Span, text: str, shape: Shape | None, like: Json)
     return read if isinstance(value, dict) else list(read.values())
 
 
-def typed_key(text: str) -> tuple[str, str] | None:
-    """The key and the rest of `key: rest`."""
+def _typed_key(text: str) -> tuple[str, str] | None:
+    """Split `key: rest` into the key and the rest."""
     match = _KEY.match(text.lstrip())
     return (match[match.lastindex or 0], match.string[match.end() :]) if match else None

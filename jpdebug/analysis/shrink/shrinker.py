@@ -20,7 +20,7 @@ _FIRST = ("unexpected-result", "compaction", "engine-quirk")
 
 
 class Symptom(NamedTuple):
-    """The same op, by the same rule, for the same reason, because of the same earlier op."""
+    """What must stay while a case shrinks: the op, the rule, the reason and the earlier op that is the cause."""
 
     rule: str
     severity: str | None
@@ -29,6 +29,7 @@ class Symptom(NamedTuple):
     reason: object
 
     def shown_by(self, case: Case) -> Finding | None:
+        """Return the finding of a case that has this symptom, if there is one."""
         try:
             run = Run(case)
             found = run.findings_of(lambda name, severity: name == self.rule)
@@ -42,20 +43,22 @@ class Symptom(NamedTuple):
 
 
 def symptom_of(run: Run, finding: Finding, positions: Sequence[int] = ()) -> Symptom:
-    """`positions` are those that the ops will have while they are cut."""
+    """Return a finding's symptom. `positions` are those that the ops will have while the case shrinks."""
 
     def mark(number: int) -> object:
         return positions[number - 1] if positions else _mark(run, number)
 
     step = run.onward.step(finding.op or 0)
-    failure = step.failure if step else None
-    reason = finding.variant, bool(finding.fix), step and step.quirks, failure and (failure.kind, len(failure.rest))
+    failure = None
+    if step and step.failure:
+        failure = step.failure.kind, len(step.failure.rest)
+    reason = finding.variant, bool(finding.fix), step.quirks if step else None, failure
     cause = mark(finding.caused_by[-1]) if finding.caused_by else None
     return Symptom(finding.rule, finding.severity, mark(finding.op) if finding.op else None, cause, reason)
 
 
 def _mark(run: Run, number: int) -> object:
-    """What survives every cut: a written op's position, or the members that a merge patch's op goes through."""
+    """Return what identifies an op while the case shrinks: its position, or for a merge patch, its members."""
     op = run.timeline.ops[number - 1]
     if run.timeline.section_of(number).stage.type == "json":
         return op.position
@@ -63,11 +66,13 @@ def _mark(run: Run, number: int) -> object:
 
 
 def worst(run: Run, at_op: int | None = None) -> Finding:
-    """A failure if there is one; else a wrong result, a departure from the RFC, or any other warning."""
-    candidates = run.findings_of(lambda name, severity: False) if at_op is None else []
-    candidates = [f for f in candidates if f.severity == "error"] or [
-        f for f in run.findings if (f.is_alarm or f.rule == "engine-quirk") and (f.op or f.rule in _FIRST)
-    ]
+    """Choose the finding to shrink: a failure, or else a wrong result, a departure from the RFC, or any warning."""
+    candidates = []
+    if at_op is None:  # Errors are found even if no rule is wanted, which is quicker.
+        candidates = [f for f in run.findings_of(lambda name, severity: False) if f.severity == "error"]
+    if not candidates:
+        faults = [f for f in run.findings if f.is_alarm or f.rule == "engine-quirk"]
+        candidates = [f for f in faults if f.op or f.rule in _FIRST]
     if not candidates:
         raise InputError("there is nothing to shrink: no op fails or raises a warning; give --expect to name a fault")
 
@@ -87,6 +92,8 @@ Item = TypeVar("Item")
 
 
 class Shrunk(NamedTuple):
+    """The run of the smallest case, and the finding that it still has."""
+
     run: Run
     finding: Finding
     kept_values: list[Json]
@@ -96,10 +103,11 @@ class Shrunk(NamedTuple):
 def shrink(
     run: Run, *, keep_values: bool = False, at_op: int | None = None, progress: Callable[[str], None] = lambda _: None
 ) -> Shrunk:
+    """Find the smallest case that has the same fault as a run."""
     if not run.case.source.has_written_ops:
         raise InputError("shrink works on a patch; this is a drift case")
     shrinker = _Shrinker(run, worst(run, at_op), progress)
-    shrinker.cut()
+    shrinker.search()
     original = encode([run.case.document, [op.raw for op in (*run.timeline.ops, *shrinker.best.ops)]])
     specimen, kept = neutralised(shrinker.best, shrinker.holds, original, only_secrets=keep_values)
     case = specimen.finished()
@@ -110,6 +118,8 @@ def shrink(
 
 
 class _Shrinker:
+    """Tries smaller and smaller specimens, and keeps the best that still has the fault."""
+
     def __init__(self, run: Run, finding: Finding, progress: Callable[[str], None]) -> None:
         self._progress = progress
         self._trials = 0
@@ -117,34 +127,36 @@ class _Shrinker:
         ops = [Operation(_bare(op.raw), None, number) for number, op in enumerate(timeline.ops, 1)]
         self.fault = symptom_of(run, finding, range(1, len(ops) + 1))
         # What the suspects' authors had seen becomes the document, and the stages from there on become one patch.
-        is_local = finding.op and not full.source.controller and finding.rule != "unexpected-result"
-        start = min(timeline.section_of(n).seen for n in (finding.op or 1, *finding.caused_by)) if is_local else 0
-        engine = (
-            timeline.section_of(finding.op).dialect.name if finding.op and not full.source.controller else full.engine
-        )
-        base = Case(as_original(run.onward.after(start)) if start else full.document).through(full.source.controller)
-        hooks = [hook for hook, batch in enumerate(hook_runs(full)) for _ in batch] if full.source.controller else []
-        wants_other = finding.rule == "unexpected-result"
-        self.best = Specimen(
-            base._replace(engine=engine if engine != "rfc6902" else full.engine),
-            [op for op in ops[start:] if op.position not in timeline.skipped],
-            operations(diff(run.onward.result if not full.source.controller else run.result, full.expect))
-            if wants_other
-            else [],
-            hooks,
-        )
+        controller, has_wrong_result = full.source.controller, finding.rule == "unexpected-result"
+        start, seen, engine = 0, 0, full.engine
+        if finding.op and not controller:
+            section = timeline.section_of(finding.op)
+            if section.dialect.name != "rfc6902":
+                engine = section.dialect.name
+            if not has_wrong_result:
+                seen = section.seen
+                start = min(timeline.section_of(number).seen for number in (finding.op, *finding.caused_by))
+        document = as_original(run.onward.after(start)) if start else full.document
+        case = Case(document).through(controller)._replace(engine=engine)
+        patch = [op for op in ops[start:] if op.position not in timeline.skipped]
+        correction = []
+        if has_wrong_result:
+            correction = operations(diff(run.result if controller else run.onward.result, full.expect))
+        hooks = [hook for hook, batch in enumerate(hook_runs(full)) for _ in batch] if controller else []
+        self.best = Specimen(case, patch, correction, hooks)
         self._suspects = {finding.op, *finding.caused_by}
-        if is_local and start < (seen := timeline.section_of(finding.op or 1).seen) and not self.holds(self.best):
+        if start < seen and not self.holds(self.best):
             # In one patch with its cause it would be another fault, so the cause stays in the document.
             self.fault = self.fault._replace(cause=None)
             self.best = self.best._replace(case=self.best.case._replace(document=as_original(run.onward.after(seen))))
             self.best = self.best.keeping_ops(ops[seen:])
         if finding.op and (section := timeline.section_of(finding.op)).stage.value is not ABSENT:
             is_last = section.numbers.stop > len(ops)
-            if (is_last or not wants_other) and not timeline.skipped:
+            if (is_last or not has_wrong_result) and not timeline.skipped:
                 self._keep_as_merge(run, finding, section)
 
     def _keep_as_merge(self, run: Run, finding: Finding, section: Section) -> None:
+        """Start from the merge patch that has the fault, in place of the ops that it stands for."""
         whole = Operation(raw_op("add", "", section.stage.value))
         case = Case(as_original(run.onward.after(section.numbers.start - 1)))
         patch = [run.case.mask(whole) if run.case.mask else whole]
@@ -152,6 +164,7 @@ class _Shrinker:
         self.fault, self._suspects = symptom_of(run, finding)._replace(cause=None), {whole.position}
 
     def holds(self, specimen: Specimen) -> bool:
+        """Tell whether a specimen still has the fault."""
         stop_if_cancelled()
         self._trials += 1
         self._progress(f"trial {self._trials:,}, {len(self.best.patch):,} ops left")
@@ -163,7 +176,8 @@ class _Shrinker:
         self.best = specimen
         return True
 
-    def cut(self) -> None:
+    def search(self) -> None:
+        """Drop ops and parts of values, round after round, until a round makes the case no smaller."""
         start = self.best
         likely = [op for op in start.patch if op.position in self._suspects] + start.correction
         if not self._attempt(start.keeping_ops(likely)):
@@ -172,13 +186,14 @@ class _Shrinker:
                 raise InputError(f"{about}, which a case file cannot hold; trace --format html shares the whole run")
             last = max(number or 0 for number in self._suspects)
             self._attempt(start.keeping_ops([op for op in start.patch if op.position <= last] + start.correction))
-        size = None
-        while size != (size := len(encode([self.best.case.document, [op.raw for op in self.best.ops]]))):
+        last_size = None
+        while (size := len(encode([self.best.case.document, [op.raw for op in self.best.ops]]))) != last_size:
+            last_size = size
             self._minimise(self.best.ops, self.best.keeping_ops)
-            self._cut_document(())
+            self._shrink_document(())
             for index, op in enumerate(self.best.ops):
                 if op.member("value") is not ABSENT:
-                    self._cut_value(index, ())
+                    self._shrink_value(index, ())
             while self._attempt(self.best.rerooted()):
                 pass
 
@@ -193,13 +208,14 @@ class _Shrinker:
         while length:
             start = 0
             while start < len(kept):
-                if self._attempt(keeping(fewer := kept[:start] + kept[start + length :])):
+                fewer = kept[:start] + kept[start + length :]
+                if self._attempt(keeping(fewer)):
                     kept = fewer
                 else:
                     start += length
             length = min((length + 1) // 2, len(kept)) if length > 1 else 0
 
-    def _cut_document(self, path: Path) -> None:
+    def _shrink_document(self, path: Path) -> None:
         start = self.best
         name, keys = _name_and_rest(at(start.case.document, *path), path)
         if keys:
@@ -208,9 +224,9 @@ class _Shrinker:
             self._minimise(keys, lambda kept: start.keeping_children(path, [*name, *kept]), likely)
         for key, child in list(children(at(self.best.case.document, *path))):
             if isinstance(child, CONTAINERS):
-                self._cut_document((*path, key))
+                self._shrink_document((*path, key))
 
-    def _cut_value(self, index: int, path: Path) -> None:
+    def _shrink_value(self, index: int, path: Path) -> None:
         start = self.best
         whole = start.ops[index].member("value")
         node = at(whole, *path)
@@ -224,15 +240,15 @@ class _Shrinker:
 
         self._minimise(rest, keeping)
         for key, _ in list(children(at(self.best.ops[index].member("value"), *path))):
-            self._cut_value(index, (*path, key))
+            self._shrink_value(index, (*path, key))
 
 
 def _name_and_rest(node: Json, path: Path) -> tuple[list[Json], list[Json]]:
-    """An element keeps its name, since a report about {} and {} explains nothing."""
+    """Split a node's keys into its name and the rest. The name stays, since a report about {} explains nothing."""
     name = name_key(node) if path and isinstance(path[-1], int) else None
     return [name] if name else [], [key for key, _ in children(node) if key != name]
 
 
 def _bare(raw: Json) -> Json:
-    """Without the member that case files use for batches, which the operation itself now carries."""
+    """Return a raw op without the member that case files use for batches."""
     return {key: value for key, value in raw.items() if key != "batch"} if isinstance(raw, dict) else raw

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from jpdebug.analysis.run import Run
 from jpdebug.case.case import Case
-from jpdebug.engine.draft import Draft, ids_of
+from jpdebug.elements.tracker import index_without, is_within
+from jpdebug.engine.draft import Draft
 from jpdebug.engine.stage import Stage, StageType
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline, apply_raw
@@ -32,6 +33,8 @@ from jpdebug.stages.merge import Merge
 
 
 class Specimen(NamedTuple):
+    """A case in parts that are easy to make smaller."""
+
     case: Case
     """Without its stages."""
     patch: list[Operation]
@@ -44,10 +47,14 @@ class Specimen(NamedTuple):
     """A merge patch is the value of the only op, so that it is cut as any value is."""
 
     def finished(self) -> Case:
-        runs = groupby(self.patch, lambda op: self.hooks and self.hooks[op.position - 1])
-        case = self.case._replace(stages=[Stage(list(ops)) for _, ops in runs])
-        if self.type != "json":
-            case = case._replace(stages=[Merge(self.type, op.member("value")) for op in self.patch])
+        """Put the parts together as a case that can be run."""
+        stages: list[Stage]
+        if self.type == "json":
+            runs = groupby(self.patch, lambda op: self.hooks[op.position - 1] if self.hooks else 0)
+            stages = [Stage(list(ops)) for _, ops in runs]
+        else:
+            stages = [Merge(self.type, op.member("value")) for op in self.patch]
+        case = self.case._replace(stages=stages)
         if not self.correction:
             return case
         return case._replace(expect=apply_raw(Run(case).result, [op.raw for op in self.correction]))
@@ -57,6 +64,7 @@ class Specimen(NamedTuple):
         return [*self.patch, *self.correction]
 
     def rebuilt(self, document: Json, raws: list[Json]) -> "Specimen":
+        """Return the specimen with another document, and a new raw op for each of its ops."""
         ops, length = [op.rewritten(raw) for op, raw in zip(self.ops, raws, strict=True)], len(self.patch)
         return self._replace(case=self.case._replace(document=document), patch=ops[:length], correction=ops[length:])
 
@@ -69,15 +77,16 @@ class Specimen(NamedTuple):
         return Run(self.case.as_files().with_ops(self.ops if self.type == "json" else [])).timeline
 
     def touched(self, container: Path) -> set[str | int]:
-        """The children of a container in the original that an op reaches, or would if its indexes were original."""
+        """Return the children of a container that an op reaches, or would reach if its indexes were original."""
         depth, keys = len(container), set[str | int]()
         for step in self.timeline().steps:
             for _, path, identity in _ends(step):
-                if identity[:depth] == container and len(path) > depth:
+                if is_within(identity, container) and len(path) > depth:
                     keys.update([path[depth], *identity[depth : depth + 1]])
         return keys
 
     def keeping_children(self, container: Path, kept: Collection[str | int]) -> "Specimen":
+        """Return the specimen with only these children in a container, and its ops renumbered to suit."""
         node = at(self.case.document, *container)
         wanted = set(kept)
         if isinstance(node, dict):
@@ -87,17 +96,22 @@ class Specimen(NamedTuple):
         return self.rebuilt(replaced(self.case.document, container, smaller), self._renumbered(container, wanted))
 
     def _renumbered(self, array: Path, kept: set[str | int]) -> list[Json]:
-        """Each index into the array, less the dropped elements that stand before it at that moment."""
+        """Return the raw ops as they must be if an array of the original has only these elements."""
+
+        def is_dropped(element_id: int) -> bool:
+            return element_id >= 0 and element_id not in kept
+
         raws, depth, draft = [op.raw for op in self.ops], len(array), Draft(self.case.document)
         for step in self.timeline().steps:
             effects = iter(step.effects)
             for member, path, identity in _ends(step):
-                if identity[:depth] == array and len(path) > depth and isinstance(index := path[depth], int):
+                index = path[depth] if len(path) > depth else None
+                if is_within(identity, array) and isinstance(index, int):
                     tokens, elements = pointer.split(raws[step.number - 1][member]), at(draft.root, *path[:depth])
                     if tokens[depth].isdigit() and isinstance(elements, list):
-                        dropped = sum(each >= 0 and each not in kept for each in ids_of(elements)[:index])
-                        tokens[depth] = str(index - dropped)
+                        tokens[depth] = str(index_without(elements, index, is_dropped))
                         raws[step.number - 1] = raws[step.number - 1] | {member: pointer.join(tokens)}
+                # A move's second pointer is counted after its first effect.
                 for effect in effects:
                     draft.write(effect)
                     if effect.kind != PADDED:
@@ -110,20 +124,23 @@ class Specimen(NamedTuple):
         return self.rebuilt(self.case.document, raws)
 
     def rerooted(self) -> "Specimen | None":
-        """One level further in, if every op goes through the root's only child and on through another."""
+        """Return the specimen one level further in, if every op goes well into the root's only child."""
         only = list(children(self.case.document))
         if len(only) != 1:
             return None
-        prefix, raws = pointer.join([only[0][0]]), []
+        key, child = only[0]
+        prefix, raws = pointer.join([key]), []
         for op in self.ops:
             ends = {member: text for member in ("path", "from") if (text := op.text(member)) is not None}
             if not ends or not all(text.startswith(prefix + "/") and text.count("/") > 2 for text in ends.values()):
                 return None
             raws.append(op.raw | {member: text[len(prefix) :] for member, text in ends.items()})
-        smaller = self.rebuilt(only[0][1], raws)
-        return smaller if isinstance(only[0][1], dict) else smaller.rerooted()
+        smaller = self.rebuilt(child, raws)
+        return smaller if isinstance(child, dict) else smaller.rerooted()
 
     def with_scalars(self, change: Callable[[Json], Json]) -> "Specimen":
+        """Return the specimen with each scalar changed, in the document and in the values of the ops."""
+
         def changed(raw: Json) -> Json:
             if not isinstance(raw, dict):
                 return map_scalars(raw, change)
@@ -136,7 +153,7 @@ class Specimen(NamedTuple):
 
 
 def _ends(step: Step) -> Iterator[tuple[str, Path, Identity]]:
-    """Where each of an op's pointers led, as far as it got."""
+    """Yield where each of an op's pointers led, as far as it got."""
     for effect in step.effects:
         if effect.kind != PADDED:
             yield "from" if effect is step.source else "path", effect.path, effect.identity
@@ -148,13 +165,17 @@ def _ends(step: Step) -> Iterator[tuple[str, Path, Identity]]:
 def neutralised(
     specimen: Specimen, holds: Callable[[Specimen], bool], original: bytes, *, only_secrets: bool
 ) -> tuple[Specimen, list[Json]]:
-    """Also returns the values that had to stay. Equal values get the same stand-in, so equality survives."""
+    """Replace the user's values with stand-ins. Return the specimen, and the values that had to stay.
+
+    Equal values get the same stand-in, so equality survives.
+    """
     values: dict[bytes, Json] = {}
 
     def collect(scalar: Json) -> Json:
         if (isinstance(scalar, str) and scalar) or is_number(scalar):
             key = encode(scalar)
-            values[key] = values[key] if isinstance(values.get(key), Hidden) else scalar
+            if not isinstance(values.get(key), Hidden):
+                values[key] = scalar
         return scalar
 
     specimen.with_scalars(collect)
@@ -172,7 +193,7 @@ def neutralised(
 
     chosen = {key: candidates[0] for key, candidates in options.items()}
     if not holds(exchanged(chosen)):
-        chosen = _in_pairs(values, options, lambda trial: holds(exchanged(trial)))
+        chosen = _one_at_a_time(values, options, lambda trial: holds(exchanged(trial)))
     kept = [values[key] for key in options if key not in chosen]
     keys = [path[-1] for path, _ in walk([op.raw for op in specimen.ops]) if path]
     if any(isinstance(value, Hidden) for value in (*kept, *keys)):
@@ -181,7 +202,7 @@ def neutralised(
 
 
 def _stand_ins(value: Json, words: Iterator[str], numbers: Iterator[int]) -> Iterator[Json]:
-    """The plainest first; the others keep the one trait that a fault may hang on."""
+    """Yield stand-ins for a value, the plainest first. The others each keep a trait that a fault may need."""
     if not isinstance(value, str):
         yield next(numbers)
         return
@@ -189,10 +210,10 @@ def _stand_ins(value: Json, words: Iterator[str], numbers: Iterator[int]) -> Ite
     yield from (word, str(next(numbers)), f'{{"{word}":0}}', f'["{word}"]', f"{word}: 0")
 
 
-def _in_pairs(
+def _one_at_a_time(
     values: dict[bytes, Json], options: dict[bytes, list[Json]], holds: Callable[[dict[bytes, Json]], bool]
 ) -> dict[bytes, Json]:
-    """One value at a time, except that "3" and 3 change together."""
+    """Choose the stand-ins that keep the fault, one value at a time. "3" and 3 may change together."""
     chosen: dict[bytes, Json] = {}
     for key, candidates in options.items():
         trials = [{key: candidate} for candidate in candidates]

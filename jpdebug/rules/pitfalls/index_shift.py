@@ -1,19 +1,24 @@
+"""An index that finds another element than its author saw there, because an earlier op shifted the array."""
+
 from collections.abc import Iterator
 
+from jpdebug.elements.guards import guard_at, tested_part
 from jpdebug.elements.keys import label
+from jpdebug.elements.tracker import Whereabouts, index_after_removal, is_destination, pointer_members
+from jpdebug.engine.draft import index_of
+from jpdebug.engine.machine import Machine
 from jpdebug.engine.step import Step
 from jpdebug.model import pointer
 from jpdebug.model.effect import REMOVED, maker
 from jpdebug.model.finding import Edits, Finding, Fix, Meant
-from jpdebug.model.operation import raw_op
-from jpdebug.model.values import ABSENT, Json, at
+from jpdebug.model.operation import Operation, raw_op
+from jpdebug.model.schema import shape_of
+from jpdebug.model.values import ABSENT, Json, at, holds_hidden
 from jpdebug.model.words import capitalised, op_numbers, short
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.failed_op import FailedOp
-from jpdebug.rules.support.intent import weigh
-from jpdebug.rules.support.reindex import Rereading
-from jpdebug.rules.support.shifts import Address, Frame, Frames
+from jpdebug.rules.support.shifts import Address, Frame, Frames, is_named_in, shifted_uses
 
 _MOST_PER_ARRAY = 10
 _MOST_CAUSES = 8
@@ -22,25 +27,25 @@ _VERBS = {"remove": "removes", "replace": "replaces", "test": "tests", "move": "
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     for frame in evidence.once(Frames).shifted():
-        weighed = weigh(frame)
-        doubts = [use for use, reading in weighed if reading == "doubtful"]
+        shifted, doubts = shifted_uses(frame)
         if doubts:
-            found = [_finding(frame, use, _reread(frame)) for use in doubts[:_MOST_PER_ARRAY]]
+            found = [_finding(frame, use, _renumbered(frame)) for use in doubts[:_MOST_PER_ARRAY]]
             if len(doubts) > len(found):
                 more = len(doubts) - len(found)
                 found[-1] = found[-1].with_sentence(f"The same goes for {more:,} later ops on this array.")
             yield from found
-        elif noted := next((use for use, _ in weighed), None):
-            yield _note(frame, noted)
+        elif shifted:
+            yield _note(frame, shifted[0])
 
 
-def _reread(frame: Frame) -> Edits:
-    if frame.reread is None:
-        frame.reread = Rereading(frame).edits()
-    return frame.reread
+def _renumbered(frame: Frame) -> Edits:
+    if frame.renumbered is None:
+        frame.renumbered = _Renumbering(frame).edits()
+    return frame.renumbered
 
 
-def _deed(frame: Frame, use: Address) -> str:
+def _action(frame: Frame, use: Address) -> str:
+    """Return the words that say what an op does, and to which element."""
     step = use.step
     verb = _VERBS.get(step.kind, "overwrites")
     if use.rest and use.member == "path" and step.kind in ("add", "move", "copy"):
@@ -54,32 +59,33 @@ def _deed(frame: Frame, use: Address) -> str:
 def _note(frame: Frame, use: Address) -> Finding:
     step, element = use.step, use.element or 0
     if (made_by := maker(element)) is None:
-        numbers = [cause.number for cause in frame.whereabouts(element, step)[1]] or [step.number]
-        told = f"which {op_numbers(numbers)} shifted from index {element} to {use.position}."
+        numbers = [cause.number for cause in frame.whereabouts(element, step).causes] or [step.number]
+        clause = f"which {op_numbers(numbers)} shifted from index {element} to {use.position}."
     else:
         numbers, first = [made_by], at(frame.elements, use.position)
         before = "" if first is ABSENT else f"; index {use.position} was {label(first)} before"
-        told = f"which op {made_by} put there{before}."
-    return Finding(step.number, f"{_deed(frame, use)}, {told}", caused_by=numbers[-_MOST_CAUSES:], severity="note")
+        clause = f"which op {made_by} put there{before}."
+    return Finding(step.number, f"{_action(frame, use)}, {clause}", caused_by=numbers[-_MOST_CAUSES:], severity="note")
 
 
 def _finding(frame: Frame, use: Address, edits: Edits) -> Finding:
     step, meant = use.step, frame.elements[use.position]
-    story, numbers = _story(frame, use.position, step)
-    message = f"{_deed(frame, use)}, but index {use.position} was {label(meant)} {frame.moment}. {story}"
+    whereabouts = frame.whereabouts(use.position, step)
+    story, numbers = _story(frame, use.position, whereabouts)
+    message = f"{_action(frame, use)}, but index {use.position} was {label(meant)} {frame.moment}. {story}"
     fix = _fix(label(meant), step, use.member, edits, " If not, confirm it with a test op.")
     if not numbers:
         return Finding(step.number, message, fix=_copy_then_remove(step, meant))
-    now = frame.whereabouts(use.position, step)[0]
+    now = whereabouts.now
     array = step.effects[0 if use.member == "from" else -1].path[: use.depth] if step.effects else None
     marked = None if now is None or array is None else Meant((*array, now), use.position)
     return Finding(step.number, message, caused_by=numbers, fix=fix, meant=marked)
 
 
-def _story(frame: Frame, element: int, step: Step) -> tuple[str, list[int]]:
-    """What became of one of the first elements, and the ops behind that."""
+def _story(frame: Frame, element: int, whereabouts: Whereabouts) -> tuple[str, list[int]]:
+    """Return a sentence on what became of one of the first elements, and the ops behind that."""
     name = label(frame.elements[element])
-    index, causes = frame.whereabouts(element, step)
+    index, causes = whereabouts
     numbers = [cause.number for cause in causes]
     if not causes:
         return f"A move takes its value out first, and {name} has shifted by the time that it arrives.", []
@@ -89,11 +95,12 @@ def _story(frame: Frame, element: int, step: Step) -> tuple[str, list[int]]:
     if len(causes) > 1:
         return f"{capitalised(op_numbers(numbers))} shifted {name} to index {index}.", numbers[-_MOST_CAUSES:]
     effect = frame.resize_by(last)
-    did = "moved" if last.kind == "move" else "removed" if effect.kind == REMOVED else "inserted"
-    what = label(effect.old if effect.kind == REMOVED else effect.new)
     if frame.element(effect.identity[-1]) == element:
         return f"Op {last.number} moved {name} to index {index}.", numbers
-    return f"Op {last.number} {did} {what}, so {name} is now at index {index}.", numbers
+    verb, other = ("removed", effect.old) if effect.kind == REMOVED else ("inserted", effect.new)
+    if last.kind == "move":
+        verb = "moved"
+    return f"Op {last.number} {verb} {label(other)}, so {name} is now at index {index}.", numbers
 
 
 def _fix(name: str, step: Step, member: str, edits: Edits, otherwise: str = "") -> Fix | None:
@@ -102,21 +109,21 @@ def _fix(name: str, step: Step, member: str, edits: Edits, otherwise: str = "") 
     *guards, raw = edits[step.number]
     old, new = pointer.split(step.op.raw[member]), pointer.split(raw[member])
     changed = next((depth for depth, pair in enumerate(zip(old, new, strict=True)) if pair[0] != pair[1]), len(new) - 1)
-    place = pointer.join(new[max(changed - 1, 0) :])[changed > 0 :]
-    advice = f"If you meant {name}, {raw['op']} {'from ' * (member == 'from')}{place}"
-    advice += ", behind a test" * bool(guards)
-    advice += f", and renumber {op_numbers(others)} too." if (others := _others(edits, step.number)) else "."
-    return Fix(advice + otherwise, edits, replayed=True)
+    place = pointer.join(new[changed - 1 :])[1:] if changed > 0 else pointer.join(new)
+    if member == "from":
+        place = f"from {place}"
+    advice = f"If you meant {name}, {raw['op']} {place}"
+    if guards:
+        advice += ", behind a test"
+    if others := sorted(number for number in edits if number != step.number):
+        advice += f", and renumber {op_numbers(others)} too"
+    return Fix(f"{advice}.{otherwise}", edits, replayed=True)
 
 
 def _copy_then_remove(step: Step, meant: Json) -> Fix:
-    """For a move that shifts its own target. Renumbering could make the source a prefix of the target."""
+    """Return the fix for a move that shifts its own target. Renumbering could put the target inside the source."""
     ops = [step.op.changed("op", "copy"), raw_op("remove", step.op.raw["from"])]
     return Fix(f"If you meant {label(meant)}, copy first and then remove.", {step.number: ops})
-
-
-def _others(edits: Edits, number: int) -> list[int]:
-    return sorted(other for other in edits if other != number)
 
 
 def diagnose(failed: FailedOp) -> Finding | None:
@@ -132,22 +139,22 @@ def diagnose(failed: FailedOp) -> Finding | None:
             continue
         if past_end and failed.creates and failure.at_last_token:
             continue  # a place to insert at is not an element
-        edits = _reread(frame)
-        now, causes = frame.whereabouts(index, step)
-        if not causes:
+        edits = _renumbered(frame)
+        whereabouts = frame.whereabouts(index, step)
+        now = whereabouts.now
+        story, numbers = _story(frame, index, whereabouts)
+        if not whereabouts.causes:
             if failure.member != "path" or step.kind != "move":
                 continue
             own = _copy_then_remove(step, meant)
             if not evidence.replays(own.edits):
                 continue
-            story, _ = _story(frame, index, step)
             return failed.finding(f"{short(failed.tokens[: depth + 1])} is no longer {label(meant)}. {story}", own)
         if step.number not in edits and now is not None:
             moved = failed.first_that_works([[*failed.tokens[:depth], now, *failed.tokens[depth + 1 :]]])
             edits = {step.number: [failed.repointed(moved)]} if moved else {}
         if step.number not in edits and not past_end:
             continue
-        story, numbers = _story(frame, index, step)
         place = failed.place((*failure.path[:depth], index))
         if past_end:
             cause = f"{place} is past the end. {story}"
@@ -160,6 +167,118 @@ def diagnose(failed: FailedOp) -> Finding | None:
         finding = failed.finding(cause, fix, numbers, "gone" if now is None else "shifted")
         return finding if now is None else finding._replace(meant=Meant((*failure.path[:depth], now), index))
     return None
+
+
+class _Renumbering:
+    """Rewrites the ops on one array as if each index meant the element that its author saw there.
+
+    It runs the ops on the array alone as it goes, so what it gives has been replayed.
+    """
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._timeline = frame.evidence.timeline
+        self._depth = len(frame.array)
+        self._original = list(frame.elements)
+        self._dialect = self._timeline.section_of(frame.since + 1).dialect
+        self._machine = Machine(self._original, self._dialect)
+        self._removed_as_written: set[tuple[object, int]] = set()
+        self._tested: set[int] = set()
+        self._guards: dict[int, Json] = {}
+        self._is_plainly_sequential = False
+        self._needs_a_secret = False
+        self._edits: Edits = {}
+
+    def edits(self) -> Edits:
+        """Return the new ops, or none if the ops before the first failure make no sense when they are read so."""
+        members: dict[Step, list[str]] = {}
+        for use in self._frame.uses:
+            members.setdefault(use.step, []).append(use.member)
+        members |= {step: self._members_in_array(step) for step in self._frame.failures}
+        has_failed = False
+        for step in sorted(members, key=lambda step: step.number):
+            has_failed = has_failed or bool(step.failure)
+            if not self._renumber(step, members[step]):
+                if not has_failed:
+                    return {}
+                self._edits.pop(step.number, None)
+                self._guards.pop(step.number, None)
+                break
+        if self._is_plainly_sequential:
+            return self._edits
+        if self._needs_a_secret:
+            return {}  # With no guard, the new index would be doubted and "fixed" again.
+        for number, test in self._guards.items():
+            self._edits[number] = [test, *self._edits.get(number, [self._timeline.steps[number - 1].op.raw])]
+        return self._edits
+
+    def _members_in_array(self, step: Step) -> list[str]:
+        """Return the members of a failed op that point into the array. It has no effects, so its text decides."""
+        start = pointer.join(step.failure.path[: self._depth] if step.failure else ()) + "/"
+        return [member for member in pointer_members(step.kind) if (step.op.text(member) or "").startswith(start)]
+
+    def _renumber(self, step: Step, members: list[str]) -> bool:
+        """Rewrite one op and run it. Tell whether it applies."""
+        op, number = step.op, step.number
+        if not members:
+            return True
+        raw, local, array = dict(op.raw), dict(op.raw), self._machine.draft.root
+        is_derived = number in self._frame.evidence.derived  # so its indexes are right as they stand
+        taken: int | None = None
+        guarded = None
+        for member in sorted(members):  # "from" before "path", as in a move
+            tokens = pointer.split(raw[member])
+            written = pointer.parse_index(tokens[self._depth])
+            ends_here = len(tokens) == self._depth + 1
+            is_place = ends_here and is_destination(raw.get("op"), member)
+            if written is not None and not is_place and not is_derived:
+                index = index_of(array, written) if written < len(self._original) else None
+                if index is None:
+                    return False
+                if index != written:
+                    guarded = guarded or self._guard(op, tokens, index, written)
+                if raw.get("op") == "test":
+                    self._tested.add(written)
+                tokens[self._depth] = str(index_after_removal(index, taken))
+                if ends_here and (raw.get("op") == "remove" or (raw.get("op"), member) == ("move", "from")):
+                    taken = index
+            elif written is not None and is_place:
+                length = len(array) if taken is None else len(array) - 1
+                if written > length:
+                    tokens[self._depth] = "-"
+            raw[member], local[member] = pointer.join(tokens), pointer.join(tokens[self._depth :])
+        if any(raw[member] != op.raw[member] for member in members):
+            self._edits[number] = [raw]
+        if guarded:
+            self._guards[number] = guarded
+        if taken is not None and (raw["op"] == "remove" or "path" not in members):
+            self._removed_as_written.add((op.origin, taken))
+        return self._run_locally(step, local, members)
+
+    def _guard(self, op: Operation, tokens: list[str], index: int, element: int) -> Json:
+        """Return a test for a new index, which would otherwise be as doubtful as the old one."""
+        array = self._machine.draft.root
+        if (op.origin, index) in self._removed_as_written:
+            self._is_plainly_sequential = True
+        value = self._machine.draft.freeze(array[index])
+        if op.text("op") == "test" or element in self._tested or is_named_in(op.comments, value):
+            return None
+        self._tested.add(element)
+        root = shape_of(self._timeline.original)
+        part = tested_part(array, index, root and root.at(*self._frame.array))
+        self._needs_a_secret |= holds_hidden(at(value, *part))
+        return guard_at((*tokens[: self._depth], index, *part), at(value, *part), self._dialect)
+
+    def _run_locally(self, step: Step, local: Json, members: list[str]) -> bool:
+        """Run an op on the array alone. A move or copy with one end outside it is only a remove or an add."""
+        if local.get("op") in ("move", "copy") and len(members) == 1:
+            if members == ["path"]:
+                local = raw_op("add", local["path"], step.target.new if step.target else None)
+            elif local["op"] == "move":
+                local = raw_op("remove", local["from"])
+            else:
+                return pointer.lookup(self._machine.draft.root, pointer.split(local["from"])) is not ABSENT
+        return self._machine.apply(Operation(local)).failure is None
 
 
 RULE = Rule(

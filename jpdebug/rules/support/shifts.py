@@ -1,22 +1,25 @@
-"""How ops use the indexes of arrays in which elements have shifted."""
+"""How ops use the indexes of arrays in which elements have shifted, and whether their authors knew."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property
-from itertools import groupby
-from typing import Any, NamedTuple, TypeVar
+from itertools import groupby, islice
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
-from jpdebug.elements.keys import name_key
+from jpdebug.elements.keys import is_kin, name_key
+from jpdebug.elements.tracker import Whereabouts, whereabouts
 from jpdebug.engine.draft import find, index_of
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead
-from jpdebug.model.effect import INSERTED, PADDED, REMOVED, Effect, Identity, maker
+from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, PADDED, REMOVED, Effect, Identity, maker
 from jpdebug.model.finding import Edits
-from jpdebug.model.values import Json, Path
+from jpdebug.model.values import ABSENT, Json, Path, at, equal
 from jpdebug.rules.support.evidence import Evidence
 
 Item = TypeVar("Item")
+_Sign: TypeAlias = Literal["counts-shifts", "settled", "fills-in", "none", "stale", "stale-by-comment"]
+"""What one use of an index shows. `counts-shifts` means that the author knows of shifting in the whole array."""
 
 
 class Address(NamedTuple):
@@ -46,25 +49,27 @@ class Frame:
         self.uses: list[Address] = []
         self.failures: list[Step] = []
         """The ops that failed in or below the array."""
-        self.reread: Edits | None = None
+        self.renumbered: Edits | None = None
         """The ops as they would be if each index counted from that moment, once a rule has worked them out."""
 
     @property
     def moment(self) -> str:
+        """The words that say when the array was as `elements` has it."""
         if not self.since:
             return "in the original"
-        born = self.evidence.last_cut(self.array, self.since + 1)
-        return (
-            f"as op {self.since} wrote it" if born and born[0].number == self.since else f"before op {self.since + 1}"
-        )
+        written = self.evidence.last_cut(self.array, self.since + 1)
+        if written and written[0].number == self.since:
+            return f"as op {self.since} wrote it"
+        return f"before op {self.since + 1}"
 
     def element(self, element_id: Any) -> int:
+        """Return the id that an element of the timeline has in this frame."""
         is_older = self.since and (maker(element_id) or 0) <= self.since
         index = index_of(self.elements, element_id) if is_older else None
         return int(element_id) if index is None else index
 
     def value(self, element: int) -> Json:
-        """An element as it first appeared."""
+        """Return an element as it first appeared."""
         if (number := maker(element)) is None:
             return self.elements[element]
         arrival = self.evidence.timeline.steps[number - 1].target
@@ -73,23 +78,14 @@ class Frame:
     def resize_by(self, step: Step) -> Effect:
         return next(effect for effect in step.effects if effect.resizes and effect.identity[:-1] == self.array)
 
-    def whereabouts(self, element: int, step: Step) -> tuple[int | None, list[Step]]:
-        """Where one of the first elements is when an op starts (None if gone), and the ops that moved it there."""
-        index: int | None = element
-        causes: list[Step] = []
-        for earlier, effect in self.evidence.resizes_between(self.array, self.since, step.number):
-            if self.element(effect.identity[-1]) == element:
-                index = None if effect.kind == REMOVED else effect.index
-            elif index is not None and effect.index is not None and effect.index <= index:
-                index += 1 if effect.kind == INSERTED else -1
-            else:
-                continue
-            if earlier not in causes[-1:]:
-                causes.append(earlier)
-        return index, causes
+    def whereabouts(self, element: int, step: Step) -> Whereabouts:
+        """Return where one of the first elements is when an op starts, and the ops that brought it there."""
+        return whereabouts(element, self.evidence.resizes_between(self.array, self.since, step.number))
 
 
 class Frames:
+    """The frames of a run, each made when it is first needed."""
+
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._uses = _addresses(evidence)
@@ -99,7 +95,7 @@ class Frames:
         self._has_one_start = not any(section.seen for section in evidence.timeline.sections)
 
     def shifted(self) -> list[Frame]:
-        """Those in which an index finds another element than it did at first."""
+        """Return the frames in which an index finds another element than it did at first."""
         keys = []
         for array, uses in self._uses.items():
             if len(uses) > 1 and (not self._has_one_start or any(map(_is_shifted, uses))):
@@ -109,10 +105,11 @@ class Frames:
         return [frame for frame in frames if any(map(_is_shifted, frame.uses))]
 
     def around(self, array: Identity, step: Step) -> Frame:
+        """Return the frame from which a step counts an array's elements."""
         return self._frame(self._starts(array, [step])[0], array)
 
     def _starts(self, array: Identity, steps: list[Step]) -> list[int]:
-        """For each step, the moment from which it counts the array's elements."""
+        """Return, for each step, the moment from which it counts the array's elements."""
         evidence = self._evidence
         if array not in self._births:
             cuts = (cut.number for depth in range(len(array) + 1) for cut, _ in evidence.cuts.get(array[:depth], ()))
@@ -127,7 +124,8 @@ class Frames:
         if (since, array) not in self._made:
             _, elements = find(self._playhead.peek(since), array)
             elements = self._playhead.draft.freeze(elements) if isinstance(elements, list) else []
-            frame = self._made[since, array] = Frame(self._evidence, array, since, elements)
+            frame = Frame(self._evidence, array, since, elements)
+            self._made[since, array] = frame
             for use in self._from(since, array, self._uses.get(array, []), lambda use: use.step):
                 is_same = use.element is None or not since
                 frame.uses.append(use if is_same else use._replace(element=frame.element(use.element)))
@@ -135,7 +133,7 @@ class Frames:
         return self._made[since, array]
 
     def _from(self, since: int, array: Identity, items: list[Item], step_of: Callable[[Item], Step]) -> list[Item]:
-        """Those of some items, which are in order, that count from a moment."""
+        """Return the items that count from a moment. The items are in the order of their steps."""
 
         def start(item: Item) -> int:
             return self._starts(array, [step_of(item)])[0]
@@ -153,11 +151,13 @@ class Frames:
 
 
 def _addresses(evidence: Evidence) -> dict[Identity, list[Address]]:
-    """Every use of an index, for each array that grew or shrank."""
+    """Return every use of an index, for each array that grew or shrank."""
     found: dict[Identity, list[Address]] = {array: [] for array in evidence.resizes}
     depths = sorted({len(array) for array in found})
     for step in evidence.timeline.steps:
-        for effect in () if step.failure else step.effects:
+        if step.failure:
+            continue
+        for effect in step.effects:
             path: Any = effect.path
             identity: Any = effect.identity
             for depth in depths:
@@ -177,15 +177,136 @@ def _is_shifted(use: Address) -> bool:
 
 
 def is_written_out(address: Address) -> bool:
-    """False for -, which means the end whatever has happened, and where the engine read the op in a way of its own."""
+    """Tell whether an index is a plain number. It is not if it is -, or if the engine read the op in its own way."""
     tokens = (address.step.op.text(address.member) or "").split("/")
     return not address.step.quirks and len(tokens) > address.depth + 1 and tokens[address.depth + 1].isdigit()
 
 
 def is_named_in(comment: str, element: Json) -> bool:
+    """Tell whether a comment names an element as the one that its op is meant for."""
     name = element[key] if (key := name_key(element)) else element
     if not comment or type(name) is not str or len(name) < 2:
         return False
     clauses = re.split(r"[,;\n]|\bbut\b", re.sub(r"jpdebug:.*", "", comment))
     affirmed = (clause for clause in clauses if not re.search(r"(?i)\b(keeps?|stays?|leave|not|never|don't)\b", clause))
     return any(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", clause) for clause in affirmed)
+
+
+def shifted_uses(frame: Frame) -> tuple[list[Address], list[Address]]:
+    """Return the uses of an index that find another element than it held at first, and those of them in doubt."""
+    evidence, reader = frame.evidence, _SignReader(frame)
+    signs: list[tuple[Address, _Sign]] = []
+    counts_shifts = False
+    for use in frame.uses:
+        if use.step.number in evidence.derived:
+            continue
+        # Once the author is known to count, only an op's own comment can say otherwise.
+        if counts_shifts and len(signs) > 1 and not (evidence.has_comments and use.step.op.comments):
+            continue
+        if sign := reader.sign(use):
+            signs.append((use, sign))
+            counts_shifts = counts_shifts or sign == "counts-shifts"
+    doubted = ["stale-by-comment"]
+    if not counts_shifts:
+        doubted += ["stale"] if evidence.once(_looks_generated) else ["stale", "none"]
+    signs = [(use, sign) for use, sign in signs if use.element is not None and use.step.kind != "test"]
+    return [use for use, sign in signs if sign != "settled"], [use for use, sign in signs if sign in doubted]
+
+
+def _looks_generated(evidence: Evidence) -> bool:
+    """Tell whether a differ wrote the patch, since a differ always counts shifts.
+
+    No person turns one named element into its neighbour by renaming it, or keeps passing items from one container's
+    list to another's.
+    """
+    for _, effect in evidence.changes(OVERWRITTEN):
+        in_element = len(effect.path) > 1 and isinstance(effect.path[-2], int)
+        if in_element and effect.path[-1] == "name" and effect.new != effect.old:
+            siblings = at(evidence.original, *effect.identity[:-2])
+            if isinstance(siblings, list) and any(at(sibling, "name") == effect.new for sibling in siblings[:200]):
+                return True
+    crossings = (
+        step
+        for step, taken in evidence.changes(REMOVED)
+        if step.kind == "move"
+        and taken.identity[:-1] != step.effects[-1].identity[:-1]
+        and _without_indexes(taken.path) == _without_indexes(step.effects[-1].path)
+    )
+    return len(list(islice(crossings, 2))) == 2
+
+
+def _without_indexes(path: Path) -> list[str | None]:
+    return [key if isinstance(key, str) else None for key in path]
+
+
+class _SignReader:
+    """Reads from each use of an index whether its author meant the element that is there now, or the first one."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._original = frame.elements
+        self._removed_as_written: dict[int, object] = {}
+        """For each index, the text whose op removed it. Another text's author may not know of that."""
+        self._moved_as_written: set[int] = set()
+        self._placed: dict[int, int] = {}
+        """The index at which a move put an element."""
+        self._tested: set[int] = set()
+
+    def sign(self, use: Address) -> _Sign | None:
+        """Return what one use shows. Call this for the uses in order."""
+        step, element = use.step, use.element
+        if element is None:
+            if step.kind == "move":
+                self._placed[self._frame.element(step.effects[-1].identity[-1])] = use.position
+            return "counts-shifts" if use.position > len(self._original) and is_written_out(use) else None
+        sign = self._shifted(use, element) if element != use.position and is_written_out(use) else None
+        if step.kind == "test":
+            self._tested.add(element)
+        elif not use.rest and (step.kind == "remove" or (step.kind, use.member) == ("move", "from")):
+            if step.stays_in_array:
+                self._moved_as_written.add(use.position)
+            else:
+                self._removed_as_written[use.position] = step.op.origin
+        return sign
+
+    def _shifted(self, use: Address, element: int) -> _Sign:
+        step = use.step
+        if use.position >= len(self._original) or self._removed_as_written.get(use.position, self) is step.op.origin:
+            return "counts-shifts"
+        was_moved_from = step.kind == "move" and use.position in self._moved_as_written
+        if was_moved_from or self._placed.get(element) == use.position:
+            return "counts-shifts"
+        found, meant = self._frame.value(element), self._original[use.position]
+        effect = step.effects[0] if use.member == "from" else step.effects[-1]
+        instead = at(meant, *use.rest)
+        if step.kind == "test":
+            return "settled" if equal(instead, effect.old) else "counts-shifts"
+        if element in self._tested or equal(found, meant):
+            return "settled"
+        if comments := step.op.comments:
+            if is_named_in(comments, meant):
+                return "stale-by-comment"
+            if is_named_in(comments, found):
+                return "settled"
+        stated = ABSENT if step.kind == "move" else effect.new
+        if step.kind == "remove":
+            stated = step.op.member("value")
+            if stated is not ABSENT and equal(stated, effect.old) != equal(stated, instead):
+                return "counts-shifts" if equal(stated, effect.old) else "stale"
+        if effect.kind == OVERWRITTEN and is_kin(stated, effect.old) != is_kin(stated, instead):
+            return "counts-shifts" if is_kin(stated, effect.old) else "stale"
+        needed = use.rest[:-1] if effect.kind in (CREATED, INSERTED) or step.kind == "add" else use.rest
+        if at(meant, *needed) is ABSENT:
+            return "counts-shifts"  # read the other way, the op would fail
+        if use.position in self._tested:
+            return "stale"
+        if (made_by := maker(element)) is not None:
+            # Filling in a new element is common. Undoing what the patch has just written is not.
+            timeline = self._frame.evidence.timeline
+            if made_by not in timeline.section_of(step.number).numbers:
+                return "none"
+            copied = timeline.steps[made_by - 1].kind != "add"
+            return "none" if effect.kind in (OVERWRITTEN, REMOVED) and not copied else "fills-in"
+        if effect.kind == OVERWRITTEN and equal(instead, effect.new) and not equal(effect.old, effect.new):
+            return "counts-shifts"  # read the other way, the op would change nothing
+        return "none"

@@ -1,27 +1,4 @@
-import pytest
-
-from jpdebug.analysis.since import counterpart
-
 APP, LOGS, MESH = ({"name": name, "image": f"{name}:1"} for name in ("app", "logs", "mesh"))
-RENAMED = APP | {"name": "shop"}
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "found"),
-    [
-        ([APP, LOGS], [MESH, APP, LOGS], (1, True)),
-        ([APP, LOGS], [LOGS, APP | {"image": "app:2"}], (1, True)),
-        ([APP, LOGS], [RENAMED, LOGS], (0, False)),
-        ([APP, LOGS], [MESH, RENAMED, LOGS], (1, False)),
-        ([APP, LOGS], [LOGS], (None, False)),
-        (["--port=1", "-v"], ["--port=2", "-v"], (0, True)),
-        (["--port=1", "-v"], ["--host=1", "--port=2", "-v"], (1, True)),
-        (["a", "b"], ["z", "b"], (0, False)),
-        (["a", "b"], ["z", "a", "b", "a"], (1, False)),
-    ],
-)
-def test_where_the_first_element_has_gone(old, new, found):
-    assert counterpart(old, new, 0) == found
 
 
 def removing(*indexes):

@@ -17,7 +17,7 @@ from jpdebug.view.lines import Line, paragraphs, wrapped
 
 
 def example_case(rule: Rule, example: Example, text: str) -> Case:
-    """The example's document with `text` as its patch, or as the desired object."""
+    """Build a case from the example's document, with `text` as its patch or as the desired object."""
 
     def value(source: str) -> Json:
         return Parsed(Source.of_text("example", source)).values[0]
@@ -31,6 +31,7 @@ def example_case(rule: Rule, example: Example, text: str) -> Case:
 
 
 def example_lines(rule: Rule) -> Iterator[Line]:
+    """Yield the inputs of a rule's example, and what jpdebug says about them."""
     example = rule.example
     if example is None:
         return
@@ -43,7 +44,9 @@ def example_lines(rule: Rule) -> Iterator[Line]:
     run = Run(example_case(rule, example, example.patch))
     finding = min((f for f in run.findings if f.rule == rule.name), key=lambda finding: not finding.is_alarm)
     lines = finding_lines(run, finding)
-    yield from [lines[0], lines[-1]] if finding.fix else lines[:1]
+    yield lines[0]
+    if finding.fix:
+        yield lines[-1]
 
 
 def rule_page(rule: Rule, width: int) -> Iterator[Line]:

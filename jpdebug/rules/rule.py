@@ -10,7 +10,7 @@ from jpdebug.rules.support.failed_op import FailedOp
 
 
 class Example(NamedTuple):
-    """Texts as a user would write them. The tests run every one."""
+    """A document and a patch that show the rule, as a user would write them. The tests run every example."""
 
     doc: str
     patch: str
@@ -26,6 +26,8 @@ class Example(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """One kind of mistake: how to find it, and its page in the manual."""
+
     name: str
     severity: Severity
     summary: str
@@ -34,6 +36,6 @@ class Rule(NamedTuple):
     check: Callable[[Evidence], Iterable[Finding]] | None = None
     """Looks at the ops that ran."""
     diagnose: Callable[[FailedOp], Finding | None] | None = None
-    """Looks at the op that failed. The first rule with an answer has the only word."""
+    """Looks at the op that failed. Only the first rule with an answer is reported."""
     guesses: bool = False
     """Its warnings are about what the author meant, so a result that is as expected ends them."""

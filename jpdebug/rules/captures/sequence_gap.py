@@ -12,15 +12,15 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             continue
         if gap := message.missing:
             lost = f"number {gap[0]} is" if len(gap) == 1 else f"numbers {gap[0]} to {gap[-1]} are"
-            told = f"there is a gap before {message.title}: sequence {lost} missing, so lost or late."
+            text = f"there is a gap before {message.title}: sequence {lost} missing, so lost or late."
         elif message.repeats:
-            told = f"{message.title} has the sequence number of line {message.repeats}, so it arrived twice."
+            text = f"{message.title} has the sequence number of line {message.repeats}, so it arrived twice."
         elif message.comes_after is not None:
-            told = f"{message.title} is out of order: number {message.comes_after} came before it."
+            text = f"{message.title} is out of order: number {message.comes_after} came before it."
         else:
             continue
         file = stage.written[0].file if stage.written else stage.name
-        yield Finding(numbers.start if numbers else None, told, where=Location(file, message.line))
+        yield Finding(numbers.start if numbers else None, text, where=Location(file, message.line))
 
 
 RULE = Rule(

@@ -1,4 +1,4 @@
-"""Which accident on the way would explain a state that differs from its snapshot. Each is replayed to be sure."""
+"""Finds the delivery fault that explains a state which differs from its snapshot, and replays it to be sure."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -22,12 +22,15 @@ from jpdebug.stages.observed import Snapshot
 
 _FEWEST_TRIALS, _MOST_TRIALS = 4, 100
 _MESSAGES_REPLAYED = 20_000
-"""For each kind of mishap, so that the search stays linear in a long stretch."""
+"""For each kind of fault, so that the search stays linear in a long stretch."""
 
 
-class Mishap(NamedTuple):
+class Trial(NamedTuple):
+    """The messages as they would have been without one delivery fault: a doubled, swapped or lost message."""
+
+    stages: list[Stage]
     blamed: Section
-    told: str
+    description: str
 
 
 def title(section: Section) -> str:
@@ -46,17 +49,22 @@ class Stretch:
         ]
         self._trials = max(_FEWEST_TRIALS, min(_MOST_TRIALS, _MESSAGES_REPLAYED // len(sections)))
 
-    def mishap(self, suspects: Sequence[int]) -> Mishap | None:
-        """`suspects` are the indexes of the messages that came near the difference."""
-        flagged = [i for i, stage in enumerate(self._stages) if stage.message and any(stage.message[-3:])]
+    def explanation(self, suspects: Sequence[int]) -> Trial | None:
+        """Return the first trial that reaches the snapshot. `suspects` are the messages that came near what differs."""
+        messages = {index: stage.message for index, stage in enumerate(self._stages) if stage.message}
+        flagged = [index for index, each in messages.items() if each.missing or each.repeats or each.comes_after]
         likely = list(dict.fromkeys([*flagged, *suspects]))
-        doubled, swapped, lost = self._doubled(), self._swapped(likely), self._lost(likely)
-        late = any(stage.message and stage.message.comes_after is not None for stage in self._stages)
-        has_gap = any(stage.message and stage.message.missing for stage in self._stages) and not late
-        for trials in (lost, doubled, swapped) if has_gap else (doubled, swapped, lost):
-            for stages, mishap in islice(trials, self._trials):
-                if (result := self._replayed(stages)) is not ABSENT and equal(result, self._wanted):
-                    return mishap
+        has_gap = any(message.missing for message in messages.values())
+        has_late = any(message.comes_after is not None for message in messages.values())
+        if has_gap and not has_late:
+            kinds = (self._lost(likely), self._doubled(), self._swapped(likely))
+        else:
+            kinds = (self._doubled(), self._swapped(likely), self._lost(likely))
+        for trials in kinds:
+            for trial in islice(trials, self._trials):
+                result = self._replayed(trial.stages)
+                if result is not ABSENT and equal(result, self._wanted):
+                    return trial
         return None
 
     def _replayed(self, stages: Sequence[Stage]) -> Json:
@@ -67,42 +75,44 @@ class Stretch:
                 break
         return timeline.result
 
-    def _doubled(self) -> Iterator[tuple[list[Stage], Mishap]]:
-        stages, last, pairs = self._stages, dict[bytes, int](), []
+    def _doubled(self) -> Iterator[Trial]:
+        stages, sections = self._stages, self._sections
+        last_seen: dict[bytes, int] = {}
+        pairs = []
         for index, stage in enumerate(stages):
-            if stage.written and (key := encode([op.raw for op in stage.written])):
-                pairs += [(last[key], index)] if key in last else []
-                last[key] = index
+            if stage.written:
+                key = encode([op.raw for op in stage.written])
+                if key in last_seen:
+                    pairs.append((last_seen[key], index))
+                last_seen[key] = index
         for first, again in sorted(pairs, key=lambda pair: pair[1] - pair[0]):
-            told = f"{title(self._sections[again])} doubles {title(self._sections[first])}; replayed without it"
-            yield stages[:again] + stages[again + 1 :], Mishap(self._sections[again], told)
+            text = f"{title(sections[again])} doubles {title(sections[first])}; replayed without it"
+            yield Trial(stages[:again] + stages[again + 1 :], sections[again], text)
 
-    def _swapped(self, likely: list[int]) -> Iterator[tuple[list[Stage], Mishap]]:
+    def _swapped(self, likely: list[int]) -> Iterator[Trial]:
         stages, sections = self._stages, self._sections
         for first in dict.fromkeys(i for index in likely for i in (index, index - 1) if 0 <= i < len(stages) - 1):
-            told = f"{title(sections[first])} and {title(sections[first + 1])} may be swapped; replayed the other way"
-            yield (
-                [*stages[:first], stages[first + 1], stages[first], *stages[first + 2 :]],
-                Mishap(sections[first], told),
-            )
+            text = f"{title(sections[first])} and {title(sections[first + 1])} may be swapped; replayed the other way"
+            swapped = [*stages[:first], stages[first + 1], stages[first], *stages[first + 2 :]]
+            yield Trial(swapped, sections[first], text)
 
-    def _lost(self, likely: list[int]) -> Iterator[tuple[list[Stage], Mishap]]:
+    def _lost(self, likely: list[int]) -> Iterator[Trial]:
         for index in likely:
             section = self._sections[index]
-            for raws, deed in self._lost_ops(self._timeline.after(section.numbers.start - 1), index):
-                told = f"a message that {deed} may be lost before {title(section)}; replayed with it"
+            for raws, action in self._lost_ops(self._timeline.after(section.numbers.start - 1), index):
+                text = f"a message that {action} may be lost before {title(section)}; replayed with it"
                 stages = self._with(raws, index)
-                yield stages, Mishap(section, told)
-                result = self._replayed(stages)  # it may also have set a count or a flag
+                yield Trial(stages, section, text)
+                result = self._replayed(stages)  # The lost message may also have set a count or a flag.
                 rest = [] if result is ABSENT else diff(result, self._wanted)
                 if rest and not any(token.isdigit() or token == "-" for op in rest for token in op["path"].split("/")):
-                    yield self._with([*raws, *rest], index), Mishap(section, told)
+                    yield Trial(self._with([*raws, *rest], index), section, text)
 
     def _with(self, raws: list[Json], index: int) -> list[Stage]:
         return [*self._stages[:index], Stage(operations(raws)), *self._stages[index:]]
 
     def _lost_ops(self, document: Json, index: int) -> Iterator[tuple[list[Json], str]]:
-        """What the snapshot had to put right, as it would have been done at this point."""
+        """Yield what the snapshot had to put right, as it would have been done at this point, and the same in words."""
         for effect in (effect for step in self._corrections[:8] for effect in step.effects[-1:]):
             path, node = find(document, effect.identity)
             is_exchanged = effect.kind == OVERWRITTEN and effect.index is not None  # as a shift can look in a diff
@@ -110,7 +120,9 @@ class Stretch:
                 yield [raw_op("remove", pointer.join(path))], f"removes {label(node)} from {short(path)}"
             if effect.kind == INSERTED or is_exchanged:
                 path, array = find(document, effect.identity[:-1])
-                for place in dict.fromkeys([effect.path[-1], "-"]) if isinstance(array, list) else ():
+                if not isinstance(array, list):
+                    continue
+                for place in dict.fromkeys([effect.path[-1], "-"]):
                     added = raw_op("add", pointer.join((*path, place)), effect.new)
                     yield [added], f"adds {label(effect.new)} to {short(path)}"
         message = self._stages[index].message
@@ -120,11 +132,11 @@ class Stretch:
 
 
 _MOST_EXPLAINED = 20
-_MOST_TOLD = 3
+_MOST_LISTED = 3
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    timeline, told = evidence.whole, 0
+    timeline, found = evidence.whole, 0
     first = len(timeline.sections) - len(evidence.timeline.sections)
     for index, section in enumerate(evidence.timeline.sections, first):
         corrections = [step for step in map(timeline.step, section.numbers) if step and step.effects]
@@ -134,30 +146,30 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 start -= 1
             # With no message since the last snapshot, the state may simply be sent whole.
             if any(each.numbers for each in timeline.sections[start:index]):
-                told += 1
-                yield _finding(timeline, timeline.sections[start:index], section, corrections, told <= _MOST_EXPLAINED)
+                found += 1
+                yield _finding(timeline, timeline.sections[start:index], section, corrections, found <= _MOST_EXPLAINED)
 
 
 def _finding(
     timeline: Timeline, stretch: Sequence[Section], snapshot: Section, corrections: list[Step], explains: bool
 ) -> Finding:
     effects = [step.effects[-1] for step in corrections]
-    differences = [_difference(step) for step in corrections[:_MOST_TOLD]]
-    differences += [f"and {count(len(effects) - _MOST_TOLD, 'more change')}"] * (len(effects) > _MOST_TOLD)
-    told = f"the state differs from the snapshot in {title(snapshot)}, which {'; '.join(differences)}."
+    differences = [_difference(step) for step in corrections[:_MOST_LISTED]]
+    if len(effects) > _MOST_LISTED:
+        differences.append(f"and {count(len(effects) - _MOST_LISTED, 'more change')}")
+    message = f"the state differs from the snapshot in {title(snapshot)}, which {'; '.join(differences)}."
     suspects, writer = _suspects(timeline, stretch, effects)
-    if explains and (mishap := Stretch(timeline, stretch, corrections).mishap(suspects)):
-        blamed, cause = mishap.blamed.numbers.start, f"{mishap.told}, the state matches."
+    if explains and (trial := Stretch(timeline, stretch, corrections).explanation(suspects)):
+        blamed = trial.blamed.numbers.start
+        cause = f"{trial.description}, the state matches."
     elif writer:
-        deed = "was rejected" if writer.failure else "wrote what differs"
-        blamed, cause = (
-            writer.number,
-            f"the first to blame is {title(timeline.section_of(writer.number))}, which {deed}.",
-        )
+        blamed = writer.number
+        action = "was rejected" if writer.failure else "wrote what differs"
+        cause = f"the first to blame is {title(timeline.section_of(blamed))}, which {action}."
     else:
         blamed = corrections[0].number
         cause = "no message wrote there, so one may be lost; replayed with those changes last, the state matches."
-    return Finding(blamed, f"{told} {cause[0].upper()}{cause[1:]}", caused_by=[corrections[0].number])
+    return Finding(blamed, f"{message} {cause[0].upper()}{cause[1:]}", caused_by=[corrections[0].number])
 
 
 def _difference(step: Step) -> str:
@@ -173,7 +185,7 @@ def _difference(step: Step) -> str:
 
 
 def _suspects(timeline: Timeline, stretch: Sequence[Section], effects: list[Effect]) -> tuple[list[int], Step | None]:
-    """The messages that came near what differs, and the first step that failed or left a node as it should not be."""
+    """Return the messages that came near what differs, and the first step that failed or wrote there."""
     wrong = {effect.identity for effect in effects}
     above = {identity[:depth] for identity in wrong for depth in range(len(identity) + 1)}
     near = {_array_of(identity) for identity in wrong}

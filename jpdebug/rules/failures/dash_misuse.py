@@ -2,7 +2,7 @@ import re
 
 from jpdebug.elements.keys import label
 from jpdebug.model import pointer
-from jpdebug.model.finding import Finding
+from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import raw_op
 from jpdebug.model.values import ABSENT
 from jpdebug.rules.rule import Example, Rule
@@ -13,30 +13,42 @@ def diagnose(failed: FailedOp) -> Finding | None:
     failure = failed.failure
     if failure.kind != "bad-index" or not re.fullmatch("-[0-9]{0,9}", failure.token):
         return None
-    array, further = failure.node, failure.rest[1:]
-    from_end = int(failure.token[1:] or 1)
-    element = (*failure.path, len(array) - from_end, *further)
-    meant = f"If you meant {label(array[-from_end])}" if 0 < from_end <= len(array) else ""
-    last = array[-1] if array else None
-    cause = f"in {failed.blocked_at}, - is the free place after the last element, so nothing is there yet."
-    if failed.kind == "add" and failure.token == "-" and further[:1] not in ((), ("-",)):
-        is_taken = pointer.lookup(last, further) is not ABSENT
-        if is_taken or not array:  # going into the last element would overwrite, so a new one is being built
-            ops = (
-                raw_op("add", pointer.join((*failure.path, "-")), {}),
-                failed.repointed((*failure.path, len(array), *further)),
-            )
-            return failed.finding(cause, failed.replace_with("If it is a new element, append it first.", *ops))
-    candidates = [element] if meant and (further != ("-",) or isinstance(last, list)) else []
-    appended = (*failure.path, "-" if from_end == 1 else len(array) + 1 - from_end)
-    if failed.creates and further in ((), ("-",)):
-        candidates = [*candidates, appended] if further else [appended]
-    tokens = failed.first_that_works(candidates)
     if failure.token != "-":
         cause = f"{failed.blocked_at} has a negative index, which RFC 6902 does not count from the end."
-    elif further == ("-",):
+    elif failure.rest[1:] == ("-",):
         cause = "- is doubled, but it can only end a path."
-    return failed.finding(cause, failed.repoint(tokens, meant if tokens is element else "If you meant to append"))
+    else:
+        cause = f"in {failed.blocked_at}, - is the free place after the last element, so nothing is there yet."
+    return failed.finding(cause, _new_element(failed) or _counted_from_end(failed))
+
+
+def _new_element(failed: FailedOp) -> Fix | None:
+    """Append an element first, if there is no last element or going into it would overwrite something."""
+    failure = failed.failure
+    array, further = failure.node, failure.rest[1:]
+    if failed.kind != "add" or failure.token != "-" or not further or further[0] == "-":
+        return None
+    if array and pointer.lookup(array[-1], further) is ABSENT:
+        return None
+    append = raw_op("add", pointer.join((*failure.path, "-")), {})
+    inside = failed.repointed((*failure.path, len(array), *further))
+    return failed.replace_with("If it is a new element, append it first.", append, inside)
+
+
+def _counted_from_end(failed: FailedOp) -> Fix | None:
+    failure = failed.failure
+    array, further = failure.node, failure.rest[1:]
+    from_end = int(failure.token[1:] or 1)
+    is_doubled = further == ("-",)
+    only_inserts = failed.creates and not further
+    if 0 < from_end <= len(array) and not only_inserts and (not is_doubled or isinstance(array[-1], list)):
+        element = (*failure.path, len(array) - from_end, *further)
+        if failed.first_that_works([element]):
+            return failed.repoint(element, f"If you meant {label(array[-from_end])}")
+    if only_inserts or (failed.creates and is_doubled):
+        appended = (*failure.path, "-" if from_end == 1 else len(array) + 1 - from_end)
+        return failed.repoint(failed.first_that_works([appended]), "If you meant to append")
+    return None
 
 
 RULE = Rule(

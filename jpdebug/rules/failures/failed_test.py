@@ -3,16 +3,17 @@
 from bisect import bisect_left
 
 from jpdebug.model.finding import Finding
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, encode, equal, replaced, type_name
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, equal, replaced, type_name
 from jpdebug.model.words import a, capitalised, count, op_numbers, short, show, show_both
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import ops_inside
 from jpdebug.rules.support.failed_op import FailedOp
+from jpdebug.rules.support.strings import as_text
 
 
 def diagnose_test_for_existence(failed: FailedOp) -> Finding | None:
     failure, value = failed.failure, failed.op.member("value")
-    if failed.kind != "test" or not (value in (None, "", "*", {}, [], ABSENT) and value is not False):
+    if failed.kind != "test" or value not in (None, "", "*", {}, [], ABSENT):
         return None
     if failure.kind in ("no-member", "past-end") and value is None:
         cause = f"{failed.blocked_at} is absent, and absent is not null. No op can test that something is absent."
@@ -46,7 +47,7 @@ def diagnose_test_failed(failed: FailedOp) -> Finding | None:
         return None
     below, found, wanted = _first_difference(failure.node, expected, ())
     place, fix = failed.place((*failure.path, *below)), None
-    if type_name(found) != type_name(wanted) and _as_text(found) == _as_text(wanted):
+    if type_name(found) != type_name(wanted) and as_text(found) == as_text(wanted):
         cause = f"{place} is {show(found)}, not {show(wanted)}: only the type differs, {a(found)} against {a(wanted)}."
         typed = failed.op.changed("value", replaced(expected, below, found))
         fix = failed.replace_with(f"If the document has the right type, test for {show(found)}.", typed)
@@ -56,9 +57,12 @@ def diagnose_test_failed(failed: FailedOp) -> Finding | None:
         has, lacks = ("the document", "the test") if wanted is ABSENT else ("the test", "the document")
         cause = f"{has} has {place}, but {lacks} does not. test compares whole values."
     else:
-        cause = "{} is {}, but the test expects {}.".format(place, *show_both(found, wanted)) + _elsewhere(failed)
+        shown, expected_shown = show_both(found, wanted)
+        cause = f"{place} is {shown}, but the test expects {expected_shown}.{_elsewhere(failed)}"
     writers = _writers(failed)
-    return failed.finding(cause + (f" {capitalised(op_numbers(writers))} changed it." if writers else ""), fix, writers)
+    if writers:
+        cause += f" {capitalised(op_numbers(writers))} changed it."
+    return failed.finding(cause, fix, writers)
 
 
 def _first_difference(found: Json, wanted: Json, path: Path) -> tuple[Path, Json, Json]:
@@ -71,7 +75,7 @@ def _first_difference(found: Json, wanted: Json, path: Path) -> tuple[Path, Json
 
 
 def _elsewhere(failed: FailedOp) -> str:
-    """A guard that fails has usually caught a reordered list."""
+    """Say which other element has the expected value, since a guard that fails has often caught a new order."""
     path, expected = failed.failure.path, failed.op.member("value")
     for depth in (depth for depth in reversed(range(len(path))) if isinstance(path[depth], int)):
         for index, element in children(at(failed.document, *path[:depth])):
@@ -80,15 +84,14 @@ def _elsewhere(failed: FailedOp) -> str:
     return ""
 
 
-def _as_text(value: Json) -> object:
-    return value if value is ABSENT or isinstance(value, str) else encode(value).decode()
-
-
 def _writers(failed: FailedOp) -> list[int]:
-    tested, cut = failed.failure.identity, failed.last_cut(failed.failure.identity)
+    """Return the last few ops that changed the tested node."""
+    tested = failed.failure.identity
     inside = failed.evidence.once(ops_inside).get(tested, [])
-    earlier = inside[: bisect_left(inside, failed.step.number)][-4:]
-    return sorted({*earlier, *([cut[0].number] if cut else [])})[-4:]
+    numbers = set(inside[: bisect_left(inside, failed.step.number)][-4:])
+    if write := failed.last_write(tested):
+        numbers.add(write[0].number)
+    return sorted(numbers)[-4:]
 
 
 TEST_FAILED = Rule(

@@ -1,10 +1,10 @@
 from jpdebug.engine.draft import find
 from jpdebug.model import pointer
 from jpdebug.model.effect import OVERWRITTEN, REMOVED
-from jpdebug.model.finding import Finding, Fix
+from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT
 from jpdebug.model.words import where
-from jpdebug.rules.failures.missing_member import make_parents
+from jpdebug.rules.failures.missing_member import fix_missing_parent
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.failed_op import FailedOp
 
@@ -14,26 +14,24 @@ def diagnose(failed: FailedOp) -> Finding | None:
     if failure.kind not in ("no-member", "not-container"):
         return None
     identity = (*failure.identity, failure.token)
-    cut = failed.last_cut(identity)
-    if cut is None:
+    write = failed.last_write(identity)
+    if write is None:
         return None
-    step, effect = cut
+    step, effect = write
     if effect.kind == REMOVED and step.kind == "move" and step.target:
         path, value = find(failed.document, step.target.identity)
         fix = failed.repoint((*path, *failure.rest[1:]), "If you meant it there") if value is not ABSENT else None
         cause = f"op {step.number} moved {failed.blocked_at} to {where(step.target)}."
         return failed.finding(cause, fix, [step.number])
     if effect.kind == REMOVED:
-        return failed.finding(f"op {step.number} removed {failed.blocked_at}.", _fix(failed), [step.number])
+        return failed.finding(
+            f"op {step.number} removed {failed.blocked_at}.", fix_missing_parent(failed), [step.number]
+        )
     below = [str(token) for token in (*failure.path, failure.token)[len(effect.path) :]]
     if effect.kind == OVERWRITTEN and pointer.lookup(effect.old, below) is not ABSENT:
         cause = f"op {step.number} overwrote {where(effect)}, and {failed.blocked_at} went with the old value."
-        return failed.finding(cause, _fix(failed), [step.number])
+        return failed.finding(cause, fix_missing_parent(failed), [step.number])
     return None
-
-
-def _fix(failed: FailedOp) -> Fix | None:
-    return failed.drop("If it only has to be gone") if failed.kind == "remove" else make_parents(failed)
 
 
 RULE = Rule(

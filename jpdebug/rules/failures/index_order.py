@@ -11,7 +11,7 @@ _MOST_AHEAD = 1000
 
 
 def _indexed_adds(evidence: Evidence) -> dict[str, tuple[list[int], list[int]]]:
-    """For each array's pointer, the ops that add at an index, and those indexes."""
+    """List for each array's pointer the ops that add at an index, and those indexes."""
     adds: dict[str, tuple[list[int], list[int]]] = {}
     for number, op in enumerate(evidence.timeline.ops, 1):
         parent, _, token = (op.text("path") or "").rpartition("/")

@@ -3,7 +3,7 @@ from jpdebug.model.effect import INSERTED
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.pointer import join
 from jpdebug.model.words import capitalised, count, op_numbers, show
-from jpdebug.rules.failures.missing_member import make_parents
+from jpdebug.rules.failures.missing_member import fix_missing_parent
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.failed_op import FailedOp
 
@@ -23,16 +23,20 @@ def diagnose(failed: FailedOp) -> Finding | None:
 
 
 def _history(failed: FailedOp) -> tuple[str, list[int]]:
-    failure, cut = failed.failure, failed.last_cut(failed.failure.identity)
-    since = cut[0].number if cut else 0
+    """Return a sentence on how the array got its length, and the ops that it names."""
+    failure = failed.failure
+    write = failed.last_write(failure.identity)
+    since = write[0].number if write else 0
     resizes = failed.evidence.resizes_between(failure.identity, since, failed.step.number)
     growth = sum(1 if effect.kind == INSERTED else -1 for _, effect in resizes)
     if growth < 0:
-        takers = [step.number for step, effect in resizes if effect.kind != INSERTED and not step.stays_in_array]
-        return f" It had {len(failure.node) - growth}, until {op_numbers(takers)} took from it.", takers[-8:]
+        removers = [step.number for step, effect in resizes if effect.kind != INSERTED and not step.stays_in_array]
+        return f" It had {len(failure.node) - growth}, until {op_numbers(removers)} took from it.", removers[-8:]
     if failed.kind == "move" and failure.member == "path" and join(failure.path) == _source_array(failed):
         return " A move takes its element out before it counts.", []
-    return (f" {capitalised(op_numbers([since]))} wrote this array.", [since]) if since else ("", [])
+    if since:
+        return f" {capitalised(op_numbers([since]))} wrote this array.", [since]
+    return "", []
 
 
 def _source_array(failed: FailedOp) -> str:
@@ -44,7 +48,7 @@ def _fix(failed: FailedOp) -> Fix | None:
     if failed.kind == "remove":
         return failed.drop("If the element is already gone")
     if not failure.at_last_token:
-        return None if failure.node else make_parents(failed)
+        return None if failure.node else fix_missing_parent(failed)
     appended = failed.repointed((*failure.path, "-"))
     if failed.creates:
         return failed.replace_with("If it belongs at the end, append with -.", appended)

@@ -17,47 +17,58 @@ def diagnose_missing_parent(failed: FailedOp) -> Finding | None:
     if failure.kind == "not-container":
         value = "null" if failure.node is None else f"{a(failure.node)}, {show(failure.node, 40)}"
         cause = f"{failed.place(failure.path)} is {value}, so nothing is inside it."
-        cut = failed.last_cut(failure.identity)
-    elif failure.kind == "no-member" and not failure.at_last_token:
-        cause = f"there is no {failed.blocked_at}"
-        if failed.creates and failure.rest[1:] in (("-",), ("0",)):
-            cause += " to add to: an op can extend an array, but does not start one."
-        else:
-            cause += ", and an op creates only the last part of its path." if failed.creates else "."
-        cut = failed.last_cut(failure.identity)
-    else:
+    elif failure.kind != "no-member" or failure.at_last_token:
         return None
-    fix = failed.drop("If it only has to be gone") if failed.kind == "remove" else make_parents(failed)
-    if cut:
-        return failed.finding(f"{cause} Op {cut[0].number} wrote {where(cut[1])}.", fix, [cut[0].number])
+    elif not failed.creates:
+        cause = f"there is no {failed.blocked_at}."
+    elif failure.rest[1:] in (("-",), ("0",)):
+        cause = f"there is no {failed.blocked_at} to add to: an op can extend an array, but does not start one."
+    else:
+        cause = f"there is no {failed.blocked_at}, and an op creates only the last part of its path."
+    fix = fix_missing_parent(failed)
+    if write := failed.last_write(failure.identity):
+        step, effect = write
+        return failed.finding(f"{cause} Op {step.number} wrote {where(effect)}.", fix, [step.number])
     return failed.finding(cause, fix)
 
 
-def make_parents(failed: FailedOp) -> Fix | None:
-    """Create what is missing along the path, empty, and let the op add its value there."""
+def fix_missing_parent(failed: FailedOp) -> Fix | None:
+    """Drop a remove. For an op that writes, create what is missing along its path first."""
+    if failed.kind == "remove":
+        return failed.drop("If it only has to be gone")
     failure = failed.failure
     is_null = failure.kind == "not-container"
     if not (failed.creates or failed.kind == "replace") or (is_null and failure.node is not None):
         return None
     tokens = [*failure.path, *failure.rest]
+    also = ""
     for depth in range(len(failure.path), len(tokens) - 2):
         if is_string_map(tuple(tokens[: depth + 1])) and "." in str(tokens[depth + 1]):
-            tokens[depth + 1 :] = ["/".join(map(str, tokens[depth + 1 :]))]  # a key such as example.org/team
+            name = "/".join(map(str, tokens[depth + 1 :]))  # This is a key such as example.org/team.
+            tokens[depth + 1 :] = [name]
+            also = f", and write {escape(name)} as one name"
             break
-    first = len(failure.path) + (not is_null)
-    op = failed.repointed(tokens) | ({"op": "add"} if failed.kind == "replace" else {})
-    if first == len(tokens):
+    op = failed.repointed(tokens)
+    if failed.kind == "replace":
+        op = op | {"op": "add"}
+    depth = len(failure.path) if is_null else len(failure.path) + 1
+    parent, below = tokens[:depth], tokens[depth:]
+    if not below:
         return failed.replace_with("If it is to be there again, use add.", op)
-    empty: Json = None
-    for depth in reversed(range(first, len(tokens))):
-        in_array, is_last = tokens[depth] in ("-", "0"), depth == len(tokens) - 1
-        empty = ([] if is_last else [empty]) if in_array else {} if is_last else {tokens[depth]: empty}
-        if in_array and not is_last:
-            tokens[depth] = 0
-    parent = raw_op("replace" if is_null else "add", join(tokens[:first]), empty)
-    advice = f"If {short(tokens[:first])} is {'null' if is_null else 'absent'} in every document that this patch meets,"
-    joined = f", and write {escape(tokens[-1])} as one name" * (len(tokens) < len(failure.path) + len(failure.rest))
-    return failed.replace_with(f"{advice} create it first{joined}.", parent, op | {"path": join(tokens)})
+    create = raw_op("replace" if is_null else "add", join(parent), _empty_parents(below))
+    path = join([*parent, *(0 if token == "-" else token for token in below[:-1]), below[-1]])
+    state = "null" if is_null else "absent"
+    advice = f"If {short(parent)} is {state} in every document that this patch meets, create it first{also}."
+    return failed.replace_with(advice, create, op | {"path": path})
+
+
+def _empty_parents(tokens: list[str | int]) -> Json:
+    """Return the least value in which an add at these tokens applies."""
+    is_array = tokens[0] in ("-", "0")
+    if len(tokens) == 1:
+        return [] if is_array else {}
+    inner = _empty_parents(tokens[1:])
+    return [inner] if is_array else {tokens[0]: inner}
 
 
 MISSING_PARENT = Rule(
@@ -90,15 +101,15 @@ def diagnose_missing_target(failed: FailedOp) -> Finding | None:
         cause += " It was never there, or the patch has been applied before."
     if failed.kind == "replace":
         return failed.finding(cause, failed.replace_with("If it is new, use add.", failed.op.changed("op", "add")))
-    is_spent = failed.kind == "remove" or (failed.kind == "move" and done_already)
-    return failed.finding(cause, failed.drop("If it only has to be gone") if is_spent else None)
+    is_needless = failed.kind == "remove" or (failed.kind == "move" and done_already)
+    return failed.finding(cause, failed.drop("If it only has to be gone") if is_needless else None)
 
 
 def _has_run_before(evidence: Evidence) -> bool:
     writes = [op for op in evidence.timeline.ops[:1000] if op.text("op") in ("add", "replace", "move")]
-    return (
-        bool(writes) and not evidence.case.source.has_messages and all(_is_done(op, evidence.original) for op in writes)
-    )
+    if not writes or evidence.case.source.has_messages:
+        return False
+    return all(_is_done(op, evidence.original) for op in writes)
 
 
 def _is_done(op: Operation, original: Json) -> bool:

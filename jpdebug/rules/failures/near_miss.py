@@ -20,6 +20,7 @@ def diagnose(failed: FailedOp) -> Finding | None:
 
 
 def _corrected(node: Json, tokens: tuple[str, ...], path: Path) -> Path:
+    """Correct each mistyped name along the rest of a path."""
     for token in tokens:
         key: str | int = int(token) if isinstance(node, list) and token.isdecimal() and len(token) < 19 else token
         if isinstance(node, dict) and token not in node:
@@ -29,7 +30,7 @@ def _corrected(node: Json, tokens: tuple[str, ...], path: Path) -> Path:
 
 
 def _skipped_level(failed: FailedOp) -> Finding | None:
-    """A Pod's path used on a Deployment or a CronJob, whose pod spec lies deeper."""
+    """Diagnose a Pod's path that is used on a Deployment or a CronJob, whose pod spec lies deeper."""
     failure = failed.failure
     if not failed.evidence.is_kubernetes or failure.path != ("spec",) or len(failure.rest) < 2:
         return None

@@ -26,8 +26,10 @@ def diagnose(failed: FailedOp) -> Finding | None:
 
 
 def _fix(failed: FailedOp, inner: Json) -> Fix | None:
-    patched = apply_raw(inner, [failed.repointed(failed.failure.rest)]) if "from" not in failed.op.raw else ABSENT
-    if patched is ABSENT or failed.kind == "test" or failed.evidence.case.hides_secrets:
+    if "from" in failed.op.raw or failed.kind == "test" or failed.evidence.case.hides_secrets:
+        return None
+    patched = apply_raw(inner, [failed.repointed(failed.failure.rest)])
+    if patched is ABSENT:
         return None
     whole = raw_op("replace", join(failed.failure.path), encode(patched).decode())
     return failed.replace_with("If the string is always this one, replace it with its patched text.", whole)

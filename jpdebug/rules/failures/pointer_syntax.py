@@ -14,29 +14,39 @@ from jpdebug.rules.support.strings import read_dotted
 def diagnose(failed: FailedOp) -> Finding | None:
     if failed.failure.kind not in ("bad-pointer", "no-member", "bad-index", "not-container"):
         return None
-    for cause, tokens in _readings(failed):
+    spelling = list(_misspelled(failed))
+    for cause, tokens in [*_dotted(failed), *spelling]:
         if failed.first_that_works([tokens]) is not None:
-            # Without its last slash a pointer names the whole parent, where a name may only have been left out.
-            at_dots = [part for token in tokens for part in str(token).split(".")]
-            is_guess = failed.pointer.endswith("/") or (
-                len(at_dots) > len(tokens) and failed.first_that_works([at_dots])
+            return failed.finding(
+                cause, failed.repoint(tokens) if _is_guess(failed, tokens) else failed.respell(tokens)
             )
-            return failed.finding(cause, failed.repoint(tokens) if is_guess else failed.respell(tokens))
     if failed.failure.kind != "bad-pointer":
         return None
-    cause, tokens = next(reading for reading in _readings(failed) if not reading[0].endswith("dots or brackets."))
+    cause, _ = spelling[0]
     return failed.finding(cause)
 
 
-def _readings(failed: FailedOp) -> Iterator[tuple[str, Tokens]]:
-    """What may be wrong, and the pointer that was then meant."""
-    text, tokens = failed.pointer, failed.tokens
-    shown = show(text, 80)
+def _is_guess(failed: FailedOp, tokens: Tokens) -> bool:
+    if failed.pointer.endswith("/"):  # Without that slash it names the parent, but a name may only have been left out.
+        return True
+    split_at_dots = [part for token in tokens for part in str(token).split(".")]
+    return len(split_at_dots) > len(tokens) and failed.first_that_works([split_at_dots]) is not None
+
+
+def _dotted(failed: FailedOp) -> Iterator[tuple[str, Tokens]]:
+    """Yield the cause and the pointer that was meant, if the path gets further when it is read as `a.b[0]`."""
+    text = failed.pointer
     dotted = read_dotted(failed.document, text)
-    if dotted and (len(dotted) > 1 or text[0] in ".$") and dotted != tokens:
+    if dotted and (len(dotted) > 1 or text[0] in ".$") and dotted != failed.tokens:
         known, _ = pointer.reach(failed.document, dotted)
         if len(known) > len(failed.failure.path):
-            yield f"a pointer separates names with /, but {shown} has dots or brackets.", dotted
+            yield f"a pointer separates names with /, but {show(text, 80)} has dots or brackets.", dotted
+
+
+def _misspelled(failed: FailedOp) -> Iterator[tuple[str, Tokens]]:
+    """Yield the first fault in the pointer's spelling, and the pointer that was then meant."""
+    text, tokens = failed.pointer, failed.tokens
+    shown = show(text, 80)
     if text.startswith("#"):
         yield f"{shown} is a URI fragment; a patch takes the pointer without the #.", pointer.split(unquote(text))
     elif text[:1] != "/":

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from jpdebug.elements.guards import guard_at
 from jpdebug.elements.keys import name_key
 from jpdebug.model import pointer
-from jpdebug.model.finding import Finding
-from jpdebug.model.values import ABSENT, Json, Path, at, children, encode
+from jpdebug.model.finding import Finding, Fix
+from jpdebug.model.values import Json, Path, at, children
 from jpdebug.model.words import count, show
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.failed_op import FailedOp
+from jpdebug.rules.support.strings import as_text
 
 _BY_MEMBER = r"""\??\(?@?\.?([\w.-]+)\s*(?:==?|\seq\s)\s*["']?(.*?)["']?\)?"""
 
@@ -26,25 +27,24 @@ def diagnose(failed: FailedOp) -> Finding | None:
         return None
     cause = f"{show(failure.token)} is a selector, but a pointer has only member names and indexes."
     if len(paths) == 1:
-        is_plain = "*" not in tokens and any("=" in token for token in tokens)
-        advice = (
-            f"{'Write' if is_plain else 'If you meant the one place that it matches, write'} {pointer.join(paths[0])}"
-        )
-        tests = list(_guards(failed, tokens, paths[0]))
-        advice += ", after a test that the element is the same." if tests else "."
-        return failed.finding(
-            cause,
-            failed.replace_with(
-                advice, *tests, failed.repointed(paths[0]), is_safe=is_plain and bool(tests) and failed.is_plain
-            ),
-        )
+        return failed.finding(cause, _fix_one_match(failed, tokens, paths[0]))
     ops = [failed.repointed(path) for path in (paths[::-1] if failed.kind in ("remove", "move") else paths)]
     advice = f"If you meant every match, write {count(len(ops), 'op')}, one for each."
     return failed.finding(cause, failed.replace_with(advice, *ops) if ops else None)
 
 
+def _fix_one_match(failed: FailedOp, tokens: list[str], path: Path) -> Fix:
+    is_exact = "*" not in tokens and any("=" in token for token in tokens)
+    advice = "Write" if is_exact else "If you meant the one place that it matches, write"
+    advice += f" {pointer.join(path)}"
+    tests = list(_guards(failed, tokens, path))
+    advice += ", after a test that the element is the same." if tests else "."
+    is_safe = is_exact and bool(tests) and failed.is_plain
+    return failed.replace_with(advice, *tests, failed.repointed(path), is_safe=is_safe)
+
+
 def _guards(failed: FailedOp, tokens: list[str], path: Path) -> Iterator[Json]:
-    """For each element that was picked by a name, a test on that name."""
+    """Yield a test on the name of each element that was picked by its name."""
     dialect = failed.evidence.timeline.section_of(failed.step.number).dialect
     for depth, token in enumerate(tokens, len(failed.failure.path) + 1):
         if isinstance(path[depth - 1], int) and token != "*" and pointer.parse_index(token) is None:
@@ -56,6 +56,7 @@ def _guards(failed: FailedOp, tokens: list[str], path: Path) -> Iterator[Json]:
 
 
 def _expanded(node: Json, tokens: list[str], path: Path, creates: bool) -> Iterator[Path]:
+    """Yield every path that the tokens select."""
     if not tokens:
         yield path
         return
@@ -75,7 +76,7 @@ def _selects(token: str, key: str | int, child: Json) -> bool:
     match = re.fullmatch(_BY_MEMBER, token)
     member, wanted = match.groups() if match else (name_key(child), token)
     value = at(child, member) if member else child
-    return value is not ABSENT and wanted == (value if isinstance(value, str) else encode(value).decode())
+    return bool(wanted == as_text(value))
 
 
 RULE = Rule(

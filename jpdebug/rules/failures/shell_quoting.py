@@ -7,6 +7,7 @@ from jpdebug.model.values import Json
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.failed_op import FailedOp
+from jpdebug.text.yaml_scalars import resolve
 
 _ADVICE = "Put the whole patch in single quotes, or in a file."
 
@@ -22,8 +23,6 @@ def diagnose(failed: FailedOp) -> Finding | None:
 
 
 def _split(value: Json) -> Json:
-    from jpdebug.text.yaml_scalars import resolve
-
     if isinstance(value, list):
         return list(map(_split, value))
     if not isinstance(value, dict):
@@ -31,7 +30,10 @@ def _split(value: Json) -> Json:
     members: Json = {}
     for key, child in value.items():
         name, colon, text = key.partition(":")
-        members |= {name: resolve(text)} if colon and child is None else {key: _split(child)}
+        if colon and child is None:
+            members[name] = resolve(text)
+        else:
+            members[key] = _split(child)
     return members
 
 

@@ -7,13 +7,14 @@ from jpdebug.model.effect import REMOVED
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location
 from jpdebug.model.schema import shape_of
-from jpdebug.model.values import ABSENT, Json, at, children, encode, walk
+from jpdebug.model.values import ABSENT, Json, at, children, walk
 from jpdebug.model.words import short, show, slip_for
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.rules.support.merged_lists import MergedList, merged_lists
+from jpdebug.rules.support.merged_lists import MergedList, is_directive, merged_lists
+from jpdebug.rules.support.strings import as_text
 from jpdebug.stages.merge import KustomizeMerge
-from jpdebug.stages.merge_ops import DELETE_FROM, ORDER, PATCH, RETAIN
+from jpdebug.stages.merge_ops import PATCH
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -23,32 +24,31 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             after = timeline.after(numbers.stop - 1)
             for step in timeline.steps[numbers.start - 1 : numbers.stop - 1]:
                 yield from _copied_directives(step)
-                yield from _lost_twin(step, after)
+                yield from _lost_duplicate(step, after)
             for each in (each for each in evidence.once(merged_lists) if each.stage is stage):
                 yield from _ignored_items(each, after)
 
 
 def _copied_directives(step: Step) -> Iterator[Finding]:
     effect = step.target
-    paths = (path for path, _ in walk(effect.new, effect.path)) if effect and effect.new is not ABSENT else ()
-    for path in paths:
-        if path and str(path[-1]).startswith((PATCH, RETAIN, ORDER, DELETE_FROM)):
-            message = (
-                f"op {step.number} leaves {path[-1]} in {short(path[:-1])} as data: kustomize does not obey it here."
-            )
-            yield Finding(step.number, message)
+    if not effect or effect.new is ABSENT:
+        return
+    for path, _ in walk(effect.new, effect.path):
+        if path and is_directive(path[-1]):
+            message = f"op {step.number} leaves {path[-1]} in {short(path[:-1])} as data"
+            yield Finding(step.number, f"{message}: kustomize does not obey it here.")
 
 
-def _lost_twin(step: Step, after: Json) -> Iterator[Finding]:
+def _lost_duplicate(step: Step, after: Json) -> Iterator[Finding]:
     effect, root = step.target, shape_of(after)
     if not (effect and effect.kind == REMOVED and effect.resizes):
         return
-    shape, siblings = root and root.at(*effect.path[:-1]), find(after, effect.identity[:-1])[1]
-    key = (shape and shape.merge_key) or name_key(effect.old)
+    _, siblings = find(after, effect.identity[:-1])
+    key = name_key(effect.old, root and root.at(*effect.path[:-1]))
     name, protocol = at(effect.old, key or ""), at(effect.old, "protocol")
     if key and any(at(each, key) == name and at(each, "protocol") == protocol for _, each in children(siblings)):
-        twins = f"{short(effect.path[:-1], effect.names)} has {key} {show(name)} twice"
-        yield Finding(step.number, f"op {step.number} loses an item: {twins}, and kustomize's merge keeps only one.")
+        cause = f"{short(effect.path[:-1], effect.names)} has {key} {show(name)} twice"
+        yield Finding(step.number, f"op {step.number} loses an item: {cause}, and kustomize's merge keeps only one.")
 
 
 def _ignored_items(each: MergedList, after: Json) -> Iterator[Finding]:
@@ -56,22 +56,29 @@ def _ignored_items(each: MergedList, after: Json) -> Iterator[Finding]:
     if not (key and each.old and stage.patch):
         return
     merged = [item for _, item in children(find(after, identify(each.document, each.path))[1])]
+    if not merged:
+        return
     for index, item in enumerate(each.given):
         name = at(item, key)
-        old, new = ([other for other in items if _text(at(other, key)) == _text(name)] for items in (each.old, merged))
-        is_done = (
-            len(new) < max(len(old), 1) if at(item, PATCH) == "delete" else any(_holds(other, item) for other in new)
-        )
-        meant = (
-            slip_for(str(name), [str(at(other, key)) for other in each.old])
-            if at(item, PATCH) == "delete" and not old
-            else None
-        )
-        why = f": there is none to delete, but there is {meant}" if meant else _why(item, old)
-        if name is not ABSENT and (meant or not is_done) and merged:
+        if name is ABSENT:
+            continue
+        old, new = _named(each.old, key, name), _named(merged, key, name)
+        meant = None
+        if at(item, PATCH) == "delete":
+            is_done = len(new) < max(len(old), 1)
+            if not old:
+                meant = slip_for(str(name), [str(at(other, key)) for other in each.old])
+        else:
+            is_done = any(_holds(other, item) for other in new)
+        if meant or not is_done:
+            why = f": there is none to delete, but there is {meant}" if meant else _why(item, old)
             where = Location(stage.patch.file, stage.patch.parsed.line(stage.site.document, (*each.place, index)))
             message = f"kustomize ignores the item with {key} {show(name)} in {short(each.path)}{why}."
             yield Finding(None, message, where=where)
+
+
+def _named(items: list[Json], key: str, name: Json) -> list[Json]:
+    return [item for item in items if as_text(at(item, key)) == as_text(name)]
 
 
 def _why(item: Json, old: list[Json]) -> str:
@@ -82,16 +89,12 @@ def _why(item: Json, old: list[Json]) -> str:
     return ": the list or the patch has that key more than once" if len(old) > 1 else ""
 
 
-def _text(value: Json) -> Json:
-    return value if value is ABSENT or isinstance(value, str) else encode(value).decode()
-
-
 def _holds(merged: Json, given: Json) -> bool:
-    """Whether each scalar of a patch's item has arrived. Lists inside it are judged by themselves."""
+    """Tell whether each scalar of a patch's item has arrived. Lists inside it are judged by themselves."""
     if isinstance(given, dict):
         members = [key for key in given if not key.startswith("$")] if given.get(PATCH) != "delete" else []
         return all(_holds(at(merged, key), given[key]) for key in members)
-    return given is None or isinstance(given, list) or _text(merged) == _text(given)
+    return given is None or isinstance(given, list) or as_text(merged) == as_text(given)
 
 
 RULE = Rule(

@@ -7,7 +7,7 @@ from jpdebug.elements.keys import label
 from jpdebug.model.effect import INSERTED
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import Location
-from jpdebug.model.values import ABSENT, Json, at
+from jpdebug.model.values import ABSENT, Json, at, children
 from jpdebug.model.words import closest, listing, show, slip_for
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
@@ -17,29 +17,36 @@ from jpdebug.stages.merge_ops import PATCH, key_of
 
 def check_added_item(evidence: Evidence) -> Iterator[Finding]:
     for each in evidence.once(merged_lists):
-        if not (each.is_merged and each.shape and (key := each.shape.merge_key)):
+        if not (key := each.merge_key):
             continue
         named = {key_of(item, key) for item in each.given}
         others = [item for item in each.old if key_of(item, key) not in named and at(item, key) is not ABSENT]
-        for step in each.steps if others else ():
+        if not others:
+            continue
+        for step in each.steps:
             effect = step.effects[-1]
-            is_new = step.kind == "add" and effect.kind == INSERTED and len(effect.path) == len(each.path) + 1
-            if not (is_new and at(new := effect.new, key) is not ABSENT and (found := _meant(each, key, new, others))):
+            new = effect.new
+            is_new_item = step.kind == "add" and effect.kind == INSERTED and len(effect.path) == len(each.path) + 1
+            if not is_new_item or at(new, key) is ABSENT:
                 continue
-            old, variant, sign = found
+            if not (found := _meant(each, key, new, others)):
+                continue
+            old, variant, reason = found
             message = (
                 f"op {step.number} adds an item with {key} {show(new[key])} to {each.path[-1]}, and the one with"
-                f" {key} {show(old[key])} stays as it is, since the list merges by {key}. {sign}"
+                f" {key} {show(old[key])} stays as it is, since the list merges by {key}. {reason}"
             )
-            edits = {step.number: [step.op.changed("value", {**new, key: old[key]})]}
-            fix = Fix(f"If you meant to edit that one, write {key}: {show(old[key])}.", edits)
+            fix = None
             if variant == "stale":
                 message += f" To change the {key}, also give {{{key}: {show(old[key])}, $patch: delete}}."
-            yield Finding(step.number, message, fix=None if variant == "stale" else fix, variant=variant)
+            else:
+                edits = {step.number: [step.op.changed("value", {**new, key: old[key]})]}
+                fix = Fix(f"If you meant to edit that one, write {key}: {show(old[key])}.", edits)
+            yield Finding(step.number, message, fix=fix, variant=variant)
 
 
 def _meant(each: MergedList, key: str, new: Json, others: list[Json]) -> tuple[Json, str, str] | None:
-    """The item that the new one was probably meant to edit, with the kind of evidence and its wording."""
+    """Return the item that the new one was probably meant to edit, the finding's variant, and the reason."""
     for old in others:
         if _is_slip(new[key], old[key]):
             return old, "slip", "The two are nearly alike."
@@ -51,9 +58,11 @@ def _meant(each: MergedList, key: str, new: Json, others: list[Json]) -> tuple[J
         near = closest(str(new[key]), [str(old[key]) for old in others], 0)
         old = next((old for old in others if str(old[key]) == near), others[0])
         return old, "partial", "The new one has no image, so it cannot stand alone."
-    is_new_version = each.path[-1] == "containers" and not new.keys() & {"command", "args", "env"}
-    twin = next((old for old in others if _repository(old) == _repository(new)), None) if is_new_version else None
-    return twin and (twin, "image", "Both run the same image.")
+    if each.path[-1] == "containers" and not new.keys() & {"command", "args", "env"}:
+        for old in others:
+            if _repository(old) == _repository(new):
+                return old, "image", "Both run the same image."
+    return None
 
 
 def _is_slip(new: Json, old: Json) -> bool:
@@ -69,11 +78,11 @@ def _is_slip(new: Json, old: Json) -> bool:
 
 
 def _may_repeat(each: MergedList, new: Json, old: Json) -> bool:
-    """One volume is often mounted twice: a file at a time, or as scratch space."""
+    """Tell whether a volume may well be mounted twice: a file at a time, or as scratch space."""
     if each.path[-1] != "volumeMounts":
         return False
-    volumes = at(each.document, *each.path[:-3], "volumes")
-    scratch = [at(v, "name") for v in volumes if at(v, "emptyDir") is not ABSENT] if isinstance(volumes, list) else []
+    volumes = children(at(each.document, *each.path[:-3], "volumes"))
+    scratch = [at(volume, "name") for _, volume in volumes if at(volume, "emptyDir") is not ABSENT]
     return new["name"] in scratch or any(new.get(part) != old.get(part) for part in ("subPath", "subPathExpr"))
 
 
@@ -101,14 +110,14 @@ MERGE_ADDS_ITEM = Rule(
 
 def check_missing_key(evidence: Evidence) -> Iterator[Finding]:
     for each in evidence.once(merged_lists):
-        if not (each.is_merged and each.shape and (key := each.shape.merge_key)):
+        if not (key := each.merge_key):
             continue
         keyless = [i for i, item in enumerate(each.given) if at(item, key) is ABSENT and at(item, PATCH) is ABSENT]
         if not keyless:
             continue
         message = f"{each.path[-1]} merges by {key}, but the patch's item at index {keyless[0]} has no {key}."
         effects = [effect for step in each.steps for effect in step.effects]
-        gone = [item for item in each.old if any(e.old in (item, each.old) and e.kind != "inserted" for e in effects)]
+        gone = [item for item in each.old if any(e.old in (item, each.old) and e.kind != INSERTED for e in effects)]
         message += f" The list loses {listing(map(label, gone))}." if gone else " No item can be matched with it."
         patch, site = each.stage.patch, each.stage.site
         place = (*site.path, *each.place, keyless[0])

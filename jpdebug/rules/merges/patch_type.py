@@ -6,8 +6,8 @@ from jpdebug.model.values import CONTAINERS, Json, Path, at, equal, walk
 from jpdebug.model.words import listing, short
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.merged_lists import is_directive
 from jpdebug.stages.merge import Merge
-from jpdebug.stages.merge_ops import DELETE_FROM, ORDER, PATCH, RETAIN
 from jpdebug.text.patch import is_op_list
 
 _NAMES = {"merge": "a JSON Merge Patch", "strategic": "a strategic merge patch"}
@@ -34,7 +34,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if is_op_list(stage.value):
             message = "as a merge patch, this list of ops replaces the whole document. Use --type json."
             yield Finding(numbers.start, message, severity="warning", variant="ops")
-        elif evidence.is_kubernetes and any(path and _is_directive(path[-1]) for path, _ in walk(stage.value)):
+        elif evidence.is_kubernetes and any(path and is_directive(path[-1]) for path, _ in walk(stage.value)):
             message = "only a strategic merge patch obeys directives such as $patch. This one writes them as data."
             yield Finding(numbers.start, message, severity="warning", variant="directive")
 
@@ -42,19 +42,18 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 def _omitted(patch: Json, document: Json, path: Path) -> Iterator[Path]:
     if isinstance(patch, dict) and isinstance(document, dict):
         for key, child in document.items():
-            yield from _omitted(patch[key], child, (*path, key)) if key in patch else [(*path, key)]
-
-
-def _is_directive(key: str | int) -> bool:
-    return isinstance(key, str) and key.startswith((PATCH, RETAIN, ORDER, DELETE_FROM))
+            if key in patch:
+                yield from _omitted(patch[key], child, (*path, key))
+            else:
+                yield (*path, key)
 
 
 def _is_whole(patch: Json, document: Json) -> bool:
-    """It restates most of the document's values, which a patch has no need to."""
+    """Tell whether a patch restates most of the document's values, which it has no need to."""
     if not (isinstance(document, dict) and isinstance(patch, dict)) or 2 * len(patch) <= len(document):
         return False
     same = [equal(at(patch, *path), node) for path, node in walk(document) if not isinstance(node, CONTAINERS)]
-    header = 3 * ("kind" in patch)  # apiVersion, kind and name, which patches do restate
+    header = 3 if "kind" in patch else 0  # Patches do restate apiVersion, kind and name.
     return sum(same) > header and 2 * (sum(same) - header) >= len(same) - header
 
 

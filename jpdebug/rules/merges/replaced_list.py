@@ -21,16 +21,19 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         missing = [old for old in each.old if fingerprint(old) not in restated]
         if not (lost := [old for old in missing if not any(_restates(new, old) for new in candidates)]):
             continue
-        number, is_total = each.steps[0].number, len(lost) == len(each.old) and not _is_edited(each.old, each.given)
+        number = each.steps[0].number
+        is_total = len(lost) == len(each.old) and not _is_edited(each.old, each.given)
         why = "it has no merge key" if each.stage.type == "strategic" else "a merge patch never merges lists"
         message = f"op {number} replaces {short(each.path)} whole, since {why}: it loses {listing(map(label, lost))}."
-        if is_total:
-            message += " To keep an item, restate it" + ", or use --type strategic" * merges(each.shape) + "."
+        if is_total and merges(each.shape):
+            message += " To keep an item, restate it, or use --type strategic."
+        elif is_total:
+            message += " To keep an item, restate it."
         yield Finding(number, message, severity=None if is_total else "note")
 
 
 def _is_edited(old: list[Json], new: list[Json]) -> bool:
-    """Items with no name, each given again member for member, are the same items with other values."""
+    """Tell whether items with no name are each given again member for member, with other values."""
     are_nameless = all(isinstance(item, dict) and not name_key(item) for item in old)
     return are_nameless and {path for path, _ in walk(old)} == {path for path, _ in walk(new)}
 

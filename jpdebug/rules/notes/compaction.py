@@ -18,7 +18,7 @@ GUARD = "guard-patch-for-successful-remove"
 
 
 class Compacted(NamedTuple):
-    """Ops are known by their place in the sequence that was given, from 0."""
+    """The ops that a compactor stores. Each is known by its place in the sequence that was given, from 0."""
 
     ops: list[Operation]
     sources: list[int | None]
@@ -28,7 +28,10 @@ class Compacted(NamedTuple):
 
 
 def compact(ops: Sequence[Operation], *, guards: bool = False) -> Compacted:
-    """With `guards`, only add and remove are kept, only remove clears descendants, and an add precedes each remove."""
+    """Keep the last op for each path, and sort by path.
+
+    With `guards`, only add and remove are kept, only remove clears descendants, and an add precedes each remove.
+    """
     clearing = ("remove",) if guards else ("add", "remove")
     evicted: dict[int, int | None] = {}
     entries: dict[str, list[int]] = {}
@@ -49,7 +52,7 @@ def compact(ops: Sequence[Operation], *, guards: bool = False) -> Compacted:
 
     @cache
     def last_cleared(path: str) -> int:
-        """The last op that cleared this path or one above it."""
+        """Return the last op that cleared this path or one above it."""
         return max(cleared.get(path, -1), last_cleared(path.rpartition("/")[0]) if "/" in path else -1)
 
     stored: list[Operation] = []
@@ -76,14 +79,12 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     steps = [step for step in timeline.steps if step.kind not in ("", "test")]
     compacted = compact([step.op for step in steps])
     order = [index for index in compacted.sources if index is not None]
-    if order == list(range(len(steps))) or equal(
-        Timeline(timeline.original, compacted.ops, timeline.dialect).result, timeline.result
-    ):
+    if order == list(range(len(steps))):
         return
-    start, end = (
-        "a compactor that keeps the last op for each path",
-        "and the result would change. See --via addon-operator.",
-    )
+    if equal(Timeline(timeline.original, compacted.ops, timeline.dialect).result, timeline.result):
+        return
+    start = "a compactor that keeps the last op for each path"
+    end = "and the result would change. See --via addon-operator."
     for index, by in sorted(compacted.evicted.items()):
         step, evictor = steps[index], steps[by or 0]
         if step.source or (step.target and step.target.resizes and evictor.op.raw["path"] == step.op.raw["path"]):

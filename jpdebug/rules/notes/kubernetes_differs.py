@@ -20,7 +20,12 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         return
     other = Timeline(timeline.original, timeline.ops, KUBERNETES, timeline.skipped)
     if step := parting(other, timeline):
-        does = "refuse" if step.failure else "accept" if step.number > timeline.applied else "differ at"
+        if step.failure:
+            does = "refuse"
+        elif step.number > timeline.applied:
+            does = "accept"
+        else:
+            does = "differ at"
         end = "the patch applies" if other.stopped is None else f"the patch fails at op {other.stopped.number}"
         quirks = "; ".join(quirk.value for quirk in step.quirks)
         message = f"kubectl and kustomize {does} op {step.number}: {quirks}. There, {end}; see --engine kubernetes."

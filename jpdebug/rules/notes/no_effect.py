@@ -17,20 +17,15 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             message = f"op {step.number} changes nothing: {where(effect)} is already {show(effect.new, 40)}."
             yield Finding(step.number, message)
     for step, effect in evidence.changes(READ, REMOVED):
-        if (
-            step.kind == "move"
-            and effect.path == step.effects[-1].path
-            and (effect.kind == READ or step.stays_in_array)
-        ):
+        if step.kind != "move" or effect.path != step.effects[-1].path:
+            continue
+        if effect.kind == READ or step.stays_in_array:
             yield Finding(step.number, f"op {step.number} changes nothing: it moves {where(effect)} onto itself.")
     for changes in evidence.cuts.values():
         for (step, effect), (later, undoing) in pairwise(changes):
-            if (
-                step.kind in ("add", "replace")
-                and step.number not in evidence.derived
-                and later.number not in idle
-                and (undoing.kind == OVERWRITTEN or later.kind == "remove")
-            ):
+            if step.kind not in ("add", "replace") or step.number in evidence.derived or later.number in idle:
+                continue
+            if undoing.kind == OVERWRITTEN or later.kind == "remove":
                 verb = "removes" if undoing.kind == REMOVED else "overwrites"
                 message = f"op {later.number} {verb} what op {step.number} writes to {where(effect)}."
                 yield Finding(step.number, message, caused_by=[later.number])

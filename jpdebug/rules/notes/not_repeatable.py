@@ -12,7 +12,7 @@ from jpdebug.rules.support.evidence import Evidence
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    """One note a patch, on the first op that a second run could not repeat harmlessly."""
+    """Report the first op that a second run could not repeat harmlessly."""
     if evidence.timeline.failures or not evidence.is_plain:
         return
     growth = cache(partial(_growth, evidence))
@@ -22,10 +22,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             if effect.resizes and (step.stays_in_array or growth(parent)) and evidence.last_cut(parent) is None:
                 if step.stays_in_array and effect.path == step.effects[-1].path:
                     break
-                again = (
-                    f"insert {label(effect.new)} again" if effect.kind == INSERTED else f"{step.kind} another element"
-                )
-            elif effect.kind == REMOVED and not effect.resizes and evidence.first_cut(effect.identity) == step.number:
+                again = f"{step.kind} another element"
+                if effect.kind == INSERTED:
+                    again = f"insert {label(effect.new)} again"
+            elif effect.kind == REMOVED and not effect.resizes and evidence.first_write(effect.identity) == step.number:
                 if evidence.in_the_end(effect.identity)[1] is not ABSENT:
                     continue
                 again = f"fail, since {where(effect)} is gone"
@@ -37,11 +37,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _growth(evidence: Evidence, array: Identity) -> int:
-    return 2 * sum(effect.kind == INSERTED for _, effect in evidence.resizes[array]) - len(evidence.resizes[array])
+    return sum(1 if effect.kind == INSERTED else -1 for _, effect in evidence.resizes[array])
 
 
 def _is_guarded(evidence: Evidence) -> bool:
-    """Whether a test would stop a second run before it did harm."""
+    """Tell whether a test would stop a second run before it did harm."""
     timeline = evidence.timeline
     if not any(step.kind == "test" for step, _ in evidence.changes(READ)):
         return False

@@ -16,18 +16,21 @@ from jpdebug.rules.support.evidence import Change, Evidence
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    """Judged on the final document, since a later op may remove or rename either twin."""
+    """Look for duplicates in the final document, since a later op may remove or rename either item."""
     for array, resizes in evidence.resizes.items():
+        if array and str(array[-1]).endswith("Refs"):  # References may name one object in several ways.
+            continue
         inserts = [(s, e) for s, e in resizes if e.kind == INSERTED and _name(e.new) and not s.stays_in_array]
         inserts = [(step, effect) for step, effect in inserts if step.number not in evidence.derived]
-        are_references = bool(array) and str(array[-1]).endswith("Refs")  # which may name one object in several ways
-        elements = evidence.in_the_end(array)[1] if inserts and not are_references else None
+        if not inserts:
+            continue
+        _, elements = evidence.in_the_end(array)
         if isinstance(elements, list) and not _is_plainly_unique(elements, inserts[0][1].new):
-            yield from _twins(evidence, array, elements, list(map(_name, elements)), inserts)
+            yield from _duplicates(evidence, array, elements, inserts)
 
 
 def _is_plainly_unique(elements: list[Json], sample: Json) -> bool:
-    """A quick answer for the usual list, whose items are all named in the way that the inserted one is."""
+    """Answer quickly for the usual list, whose items are all named in the way that the inserted one is."""
     try:
         named = identifier(sample)
         return len(set(map(itemgetter(named[1]), elements) if named else elements)) == len(elements)
@@ -36,19 +39,18 @@ def _is_plainly_unique(elements: list[Json], sample: Json) -> bool:
 
 
 def _name(element: Json) -> object:
-    """An object with no name is known by all that it holds."""
+    """Return what an item is known by. An object with no name is known by all that it holds."""
     if isinstance(element, dict) and element:
         return identifier(element) or fingerprint(element)
     return element if isinstance(element, str) else None
 
 
-def _twins(
-    evidence: Evidence, array: Identity, elements: list[Json], names: list[object], inserts: list[Change]
-) -> Iterator[Finding]:
+def _duplicates(evidence: Evidence, array: Identity, elements: list[Json], inserts: list[Change]) -> Iterator[Finding]:
+    names = list(map(_name, elements))
     ids, counts = ids_of(elements), Counter(names)
     old_names = [name for name, element_id in zip(names, ids, strict=True) if element_id >= 0 and name]
     if len(set(old_names)) < len(old_names):
-        return  # this list repeats names by nature
+        return  # This list repeats names by nature.
     earliest: dict[object, int] = {}
     for name, element_id in zip(names, ids, strict=True):
         if counts[name] > 1:
@@ -56,21 +58,23 @@ def _twins(
     indexes = {element_id: index for index, element_id in enumerate(ids) if element_id < 0}
     for step, effect in inserts:
         index = indexes.get(int(effect.identity[-1]))
-        if index is None or not names[index] or counts[names[index]] == 1 or earliest[names[index]] == ids[index]:
+        if index is None:
             continue
-        is_text = isinstance(elements[index], str)
-        if is_text and (step.kind != "add" or _may_repeat(elements, index, counts[names[index]])):
+        name, element = names[index], elements[index]
+        if not name or counts[name] == 1 or earliest[name] == ids[index]:
             continue
-        is_nameless = isinstance(names[index], int)
-        is_own_twin = (maker(earliest[names[index]]) or 0) in evidence.timeline.section_of(step.number).numbers
-        if is_nameless and (step.kind != "add" or is_own_twin):
-            continue  # a copy, or two equal items in one patch, is deliberate
+        if isinstance(element, str) and (step.kind != "add" or _may_repeat(elements, index, counts[name])):
+            continue
+        is_nameless = isinstance(name, int)
+        is_from_same_patch = (maker(earliest[name]) or 0) in evidence.timeline.section_of(step.number).numbers
+        if is_nameless and (step.kind != "add" or is_from_same_patch):
+            continue  # A copy, or two equal items in one patch, is deliberate.
         if evidence.lasts(step, array):
-            yield _finding(evidence, step, effect, earliest[names[index]], elements[index])
+            yield _finding(evidence, step, effect, earliest[name], element)
 
 
 def _may_repeat(words: list[Json], index: int, times: int) -> bool:
-    """In a command line, a flag that takes a value recurs, and so does a value. Elsewhere, thrice is no accident."""
+    """Tell whether a word may well recur: as a flag with a value, as a flag's value, or three times over."""
 
     def takes_value(word: Json) -> bool:
         return isinstance(word, str) and word.startswith("-") and "=" not in word
@@ -81,22 +85,22 @@ def _may_repeat(words: list[Json], index: int, times: int) -> bool:
     return times > 2 or (takes_value(at(words, index - 1)) and not words[index].startswith("-"))
 
 
-def _finding(evidence: Evidence, step: Step, effect: Effect, twin_id: int, element: Json) -> Finding:
+def _finding(evidence: Evidence, step: Step, effect: Effect, other_id: int, element: Json) -> Finding:
     named = identifier(element)
     what = f"two items with {named[1]} {show(named[0])}" if named else f"{show(element)} twice"
     message = f"op {step.number} leaves {what} in {short(effect.path[:-1], effect.names)}"
     message += ": add inserts, and never replaces." if named else ": it was already there, and add always inserts."
-    causes = [number] if (number := maker(twin_id)) else []
+    causes = [number] if (number := maker(other_id)) else []
     before = at(evidence.before(step), *effect.path[:-1]) if step.kind == "add" else []
-    index = index_of(before, twin_id)
+    index = index_of(before, other_id)
     if index is None:
         return Finding(step.number, message, caused_by=causes)
-    twin = (*effect.path[:-1], index)
+    other = (*effect.path[:-1], index)
     if equal(before[index], effect.new):
         fix = Fix("If it is there already because the patch ran before, drop this op.", {step.number: []})
     else:
-        replacement = step.op.raw | raw_op("replace", join(twin))
-        fix = Fix(f"If you meant to update it, replace {short(twin)}.", {step.number: [replacement]})
+        replacement = step.op.raw | raw_op("replace", join(other))
+        fix = Fix(f"If you meant to update it, replace {short(other)}.", {step.number: [replacement]})
     return Finding(step.number, message, caused_by=causes, fix=fix)
 
 

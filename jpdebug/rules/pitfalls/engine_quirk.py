@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from jpdebug.elements.keys import label
-from jpdebug.engine.dialects import Quirk as Q
+from jpdebug.engine.dialects import Quirk
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model import pointer
@@ -11,12 +11,21 @@ from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.values import ABSENT, Path, at
 from jpdebug.model.words import listing, short, show, slip_for
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.evidence import Evidence, with_path
 from jpdebug.rules.support.failed_op import FailedOp
 
 _NEVER_MEANT = {
-    *(Q.NO_VALUE_IS_NULL, Q.NO_VALUE_IS_UNDEFINED, Q.COPY_MISSING_MEMBER, Q.ROOT_SCALAR_IGNORED, Q.MOVE_INTO_SIBLING),
-    *(Q.MOVE_OVERWRITES, Q.MOVE_PADS, Q.REPLACE_PAST_END, Q.WORD_IS_LOST, Q.WORD_REMOVES, Q.WRITES_INTO_SCALARS),
+    Quirk.NO_VALUE_IS_NULL,
+    Quirk.NO_VALUE_IS_UNDEFINED,
+    Quirk.COPY_MISSING_MEMBER,
+    Quirk.ROOT_SCALAR_IGNORED,
+    Quirk.MOVE_INTO_SIBLING,
+    Quirk.MOVE_OVERWRITES,
+    Quirk.MOVE_PADS,
+    Quirk.REPLACE_PAST_END,
+    Quirk.WORD_IS_LOST,
+    Quirk.WORD_REMOVES,
+    Quirk.WRITES_INTO_SCALARS,
 }
 
 
@@ -35,26 +44,27 @@ def _departures(evidence: Evidence) -> list[Step]:
 
 
 def _slip(evidence: Evidence, step: Step) -> tuple[str, Fix | None]:
+    """Say what harm a quirk did to this op, if any, and return a fix for it."""
     effect, path = step.target, step.op.text("path") or ""
     if effect is None:
         return "", None
-    if Q.MOVE_OVERWRITES in step.quirks and effect.kind == OVERWRITTEN:
+    if Quirk.MOVE_OVERWRITES in step.quirks and effect.kind == OVERWRITTEN:
         return f"{label(effect.old)} is lost.", None
-    if Q.DROPS_PREFIX in step.quirks and path[:1] not in "/#":
-        fix = Fix(f"If a slash is missing, write /{path}.", {step.number: [step.op.changed("path", f"/{path}")]})
+    if Quirk.DROPS_PREFIX in step.quirks and path[:1] not in "/#":
+        fix = with_path(step, f"/{path}", f"If a slash is missing, write /{path}.")
         return f"It went to {pointer.join(effect.path)}.", fix
-    if Q.REPLACE_CREATES in step.quirks:
+    if Quirk.REPLACE_CREATES in step.quirks:
         key = str(effect.path[-1])
         if meant := slip_for(key, at(evidence.before(step), *effect.path[:-1])):
             place = pointer.join((*effect.path[:-1], meant))
-            fix = Fix(f"If you meant {show(meant)}, write {place}.", {step.number: [step.op.changed("path", place)]})
+            fix = with_path(step, place, f"If you meant {show(meant)}, write {place}.")
             return f"It creates {show(key)} beside {show(meant)}.", fix
         return _on_wrong_element(evidence, step, effect.path)
     return "", None
 
 
 def _on_wrong_element(evidence: Evidence, step: Step, path: Path) -> tuple[str, Fix | None]:
-    """Whoever writes replace has seen the member somewhere: perhaps on another element of the list."""
+    """Look for the member on another element of the list, since whoever writes replace has seen it somewhere."""
     depth = max((depth for depth, key in enumerate(path) if isinstance(key, int)), default=None)
     if depth is None:
         return "", None
@@ -62,10 +72,12 @@ def _on_wrong_element(evidence: Evidence, step: Step, path: Path) -> tuple[str, 
     owners = list(islice((index for index, each in enumerate(elements) if at(each, *rest) is not ABSENT), 5))
     if not owners:
         return "", None
-    names = listing([label(elements[index]) for index in owners[:4]]) + (", among others," if owners[4:] else "")
+    names = listing([label(elements[index]) for index in owners[:4]])
+    if len(owners) > 4:
+        names += ", among others,"
     harm = f"It creates {'/'.join(map(str, rest))} on {label(elements[path[depth]])}, while {names} had it already."
     place = pointer.join((*path[:depth], owners[0], *rest))
-    fix = Fix(f"If you meant {names}, write {place}.", {step.number: [step.op.changed("path", place)]})
+    fix = with_path(step, place, f"If you meant {names}, write {place}.")
     return f"{harm} If that is meant, write add.", fix if len(owners) == 1 else None
 
 
@@ -85,11 +97,10 @@ def diagnose(failed: FailedOp) -> Finding | None:
     ]
     culprit = (nearby or culprits)[-1]
     harm, _ = _slip(failed.evidence, culprit)
-    state = (
-        f"{failed.blocked_at} is past the end"
-        if failed.failure.kind == "past-end"
-        else f"{short(failed.tokens)} is not as expected"
-    )
+    if failed.failure.kind == "past-end":
+        state = f"{failed.blocked_at} is past the end"
+    else:
+        state = f"{short(failed.tokens)} is not as expected"
     cause = f"{state}, because of op {culprit.number}: under {engine}, {culprit.quirks[0].value}. {harm}"
     return failed.finding(f"{cause.strip()} Under RFC 6902 this op applies.", caused_by=[culprit.number])
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from jpdebug.engine.draft import find
-from jpdebug.model.effect import CREATED
+from jpdebug.engine.step import Step
+from jpdebug.model.effect import CREATED, Effect
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join, parse_index
 from jpdebug.model.values import at
 from jpdebug.model.words import short, show
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.evidence import Evidence, with_path
 from jpdebug.rules.support.strings import is_string_map
 
 
@@ -19,17 +20,19 @@ def check_dash_key(evidence: Evidence) -> Iterator[Finding]:
         if effect.path[-1] != "-":
             continue
         parent, fix = effect.path[:-1], None
-        message = (
-            f'op {step.number} creates a member named "-": {short(parent)} is an object, and - appends only to arrays.'
-        )
         is_empty = not at(evidence.before(step), *parent) and not is_string_map(parent)
         if step.kind == "add" and is_empty:
             ops = [raw_op("replace", join(parent), []), step.op.raw]
             fix = Fix(f"If {short(parent)} should be a list, make it one first.", {step.number: ops})
         elif step.kind == "add" and isinstance(effect.new, dict):
-            ops = [raw_op("add", join((*parent, key)), value) for key, value in effect.new.items()]
-            fix = Fix("If you meant to add the value's members, give each its own path.", {step.number: ops})
-        yield Finding(step.number, message, fix=fix)
+            fix = _add_each_member(step, effect)
+        cause = f"{short(parent)} is an object, and - appends only to arrays."
+        yield Finding(step.number, f'op {step.number} creates a member named "-": {cause}', fix=fix)
+
+
+def _add_each_member(step: Step, effect: Effect) -> Fix:
+    ops = [raw_op("add", join((*effect.path[:-1], key)), value) for key, value in effect.new.items()]
+    return Fix("If you meant to add the value's members, give each its own path.", {step.number: ops})
 
 
 DASH_KEY = Rule(
@@ -50,19 +53,20 @@ DASH_KEY = Rule(
 
 def check_index_as_key(evidence: Evidence) -> Iterator[Finding]:
     for step, effect in evidence.changes(CREATED):
-        if step.kind != "move" or not str(effect.path[-1]).isdigit() or not (taken := step.effects[0]).resizes:
+        if step.kind != "move" or not step.effects[0].resizes:
             continue
-        before, array, index = evidence.before(step), taken.path[:-1], parse_index(str(effect.path[-1]))
-        holder = find(before, effect.identity[:-1])[1]
+        index = parse_index(str(effect.path[-1]))
+        if index is None:
+            continue
+        before, array = evidence.before(step), step.effects[0].path[:-1]
+        _, holder = find(before, effect.identity[:-1])
         is_named_by_words = isinstance(holder, dict) and holder and not any(map(str.isdigit, holder))
-        if index is None or index >= len(at(before, *array)) or not is_named_by_words:
+        if index >= len(at(before, *array)) or not is_named_by_words:
             continue
         message = f"op {step.number} takes an element out of {short(array)}, and makes it a member named"
         message += f" {show(effect.path[-1])} of an object. A move's path starts at the root, as its from does."
-        meant = step.op.changed("path", join((*array, index)))
-        yield Finding(
-            step.number, message, fix=Fix(f"If it stays in its array, write {meant['path']}.", {step.number: [meant]})
-        )
+        meant = join((*array, index))
+        yield Finding(step.number, message, fix=with_path(step, meant, f"If it stays in its array, write {meant}."))
 
 
 INDEX_AS_KEY = Rule(
@@ -86,21 +90,15 @@ def check_root_slash(evidence: Evidence) -> Iterator[Finding]:
         if effect.path[-1] != "":
             continue
         parent = effect.path[:-1]
-        message = (
-            f'op {step.number} creates a member with the empty name in {short(parent)}, since its path ends in "/".'
-        )
         if parent:
-            fix = Fix(
-                f"If you meant {short(parent)} itself, drop the slash.",
-                {step.number: [step.op.changed("path", join(parent))]},
-            )
+            fix = with_path(step, join(parent), f"If you meant {short(parent)} itself, drop the slash.")
         elif evidence.is_kubernetes and isinstance(effect.new, dict) and "kind" not in effect.new:
-            ops = [raw_op("add", join([key]), value) for key, value in effect.new.items()]
-            fix = Fix("If you meant to add the value's members, give each its own path.", {step.number: ops})
+            fix = _add_each_member(step, effect)
         else:
             whole = step.op.raw | raw_op("replace" if step.kind == "add" else step.kind, "")
             fix = Fix('If you meant the whole document, its pointer is "".', {step.number: [whole]})
-        yield Finding(step.number, message, fix=fix)
+        message = f"op {step.number} creates a member with the empty name in {short(parent)}"
+        yield Finding(step.number, f'{message}, since its path ends in "/".', fix=fix)
 
 
 ROOT_SLASH = Rule(

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from jpdebug.engine.step import Step
 from jpdebug.model import pointer
 from jpdebug.model.effect import CREATED, Effect, Identity
-from jpdebug.model.finding import Finding, Fix
+from jpdebug.model.finding import Finding
 from jpdebug.model.pointer import join
-from jpdebug.model.values import CONTAINERS, at
+from jpdebug.model.values import CONTAINERS, Json, at
 from jpdebug.model.words import show
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.evidence import Evidence, with_path
 from jpdebug.rules.support.strings import read_dotted
 
 
@@ -25,9 +25,9 @@ def check_path_as_key(evidence: Evidence) -> Iterator[Finding]:
             continue
         tokens = read_dotted(parent, key)
         if tokens and len(tokens) > 1 and isinstance(pointer.lookup(parent, tokens[:-1]), CONTAINERS):
-            meant = pointer.join((*parent_path, *tokens))
+            meant = join((*parent_path, *tokens))
             message = f"op {step.number} creates one member named {show(key)}, beside {show(tokens[0])}."
-            fix = Fix(f"If you meant to go inside it, write {meant}.", {step.number: [step.op.changed("path", meant)]})
+            fix = with_path(step, meant, f"If you meant to go inside it, write {meant}.")
             yield Finding(step.number, message, fix=fix)
 
 
@@ -48,28 +48,33 @@ PATH_AS_KEY = Rule(
 
 
 def check_key_case(evidence: Evidence) -> Iterator[Finding]:
-    firsts: dict[Identity, dict[str, str]] = {}
+    spellings: dict[Identity, dict[str, str]] = {}
     for step, effect in evidence.changes(CREATED):
         key, holder = str(effect.path[-1]), effect.identity[:-1]
-        if key != (cleaned := key.strip().replace("\\", "").replace("~", "/")) and cleaned in at(
-            evidence.before(step), *effect.path[:-1]
-        ):
-            yield _finding(step, effect, cleaned, "")
-        if holder not in firsts:
-            parent = evidence.in_the_end(holder)[1]
-            has_twins = isinstance(parent, dict) and len(set(map(str.lower, parent))) < len(parent)
-            firsts[holder] = {name.lower(): name for name in reversed(parent)} if has_twins else {}
-        twin = firsts[holder].get(key.lower(), key)
+        cleaned = key.strip().replace("\\", "").replace("~", "/")
+        if key != cleaned and cleaned in at(evidence.before(step), *effect.path[:-1]):
+            yield _beside(step, effect, cleaned, "")
+        if holder not in spellings:
+            spellings[holder] = _first_spellings(evidence.in_the_end(holder)[1])
+        first = spellings[holder].get(key.lower(), key)
         # Programs read the proxy variables in either case, so setting both is the custom.
-        if twin == key or len(key) < 2 or key.lower().endswith("_proxy") or not evidence.lasts(step, effect.identity):
+        if first == key or len(key) < 2 or key.lower().endswith("_proxy"):
             continue
-        yield _finding(step, effect, twin, "; names are case-sensitive")
+        if evidence.lasts(step, effect.identity):
+            yield _beside(step, effect, first, "; names are case-sensitive")
 
 
-def _finding(step: Step, effect: Effect, twin: str, why: str) -> Finding:
-    meant = join((*effect.path[:-1], twin))
-    fix = Fix(f"If you meant {show(twin)}, write {meant}.", {step.number: [step.op.changed("path", meant)]})
-    return Finding(step.number, f"op {step.number} creates {show(effect.path[-1])} beside {show(twin)}{why}.", fix=fix)
+def _first_spellings(node: Json) -> dict[str, str]:
+    """Map each name in lower case to its first spelling, if any two names of the object differ only in case."""
+    if not isinstance(node, dict) or len(set(map(str.lower, node))) == len(node):
+        return {}
+    return {name.lower(): name for name in reversed(node)}
+
+
+def _beside(step: Step, effect: Effect, name: str, why: str) -> Finding:
+    meant = join((*effect.path[:-1], name))
+    fix = with_path(step, meant, f"If you meant {show(name)}, write {meant}.")
+    return Finding(step.number, f"op {step.number} creates {show(effect.path[-1])} beside {show(name)}{why}.", fix=fix)
 
 
 KEY_CASE = Rule(

@@ -15,12 +15,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             continue
         where, bare = Location(patch.name, patch.line_of(0)), "engines want a bare list of ops"
         if patch.form == "lone-op":
-            yield Finding(
-                None,
-                f"the patch is a lone op, but {bare}.",
-                fix=Fix("Put it in a list.", {}, is_safe=True),
-                where=where,
-            )
+            fix = Fix("Put it in a list.", {}, is_safe=True)
+            yield Finding(None, f"the patch is a lone op, but {bare}.", fix=fix, where=where)
         elif patch.site:
             message = f"the ops are inside {show(patch.site.path[0])}; {bare}, unless your API asks for this envelope."
             yield Finding(None, message, severity="note", where=where)

@@ -8,7 +8,7 @@ from jpdebug.model.pointer import join
 from jpdebug.model.values import ABSENT, Json, at, children, equal, type_name
 from jpdebug.model.words import short, show, where
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.evidence import Evidence, with_path
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -22,18 +22,16 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         elif effect.resizes and (key := _key_of(at(evidence.before(step), *effect.path[:-1]), wanted)) is not ABSENT:
             path, taken = (*effect.path[:-1], key), label(effect.old)
         else:
+            # An empty value, or one of another type, is only filler for a client that insists on having one.
             if named and type_name(named) == type_name(effect.old) and evidence.lasts(step, effect.identity):
                 yield _meant_replace(step, effect, named)
             continue
         message = f"op {step.number} removes {taken}, not {label(wanted)}: remove ignores its value."
-        fix = Fix(
-            f"If you meant {label(wanted)}, remove {short(path)}.", {step.number: [step.op.changed("path", join(path))]}
-        )
+        fix = with_path(step, join(path), f"If you meant {label(wanted)}, remove {short(path)}.")
         yield Finding(step.number, message, fix=fix)
 
 
 def _meant_replace(step: Step, effect: Effect, named: Json) -> Finding:
-    """An empty value, or one of another type, is only filler for a client that insists on having one."""
     message = f"op {step.number} removes {where(effect)}, which held {show(effect.old, 40)}"
     fix = Fix("If you meant to set it, use replace.", {step.number: [step.op.changed("op", "replace")]})
     return Finding(step.number, f"{message}: remove ignores its value, {show(named, 40)}.", fix=fix, variant="replace")

@@ -13,7 +13,9 @@ _HARMLESS = ("op", "path", "value", "from", "batch", "comment", "description", "
 def check(evidence: Evidence) -> Iterator[Finding]:
     for step, effect in evidence.changes(CREATED, INSERTED, OVERWRITTEN):
         raw = step.op.raw
-        if effect.new is None and "value" in raw and (stray := {k: v for k, v in raw.items() if k not in _HARMLESS}):
+        if effect.new is not None or "value" not in raw:
+            continue
+        if stray := {key: value for key, value in raw.items() if key not in _HARMLESS}:
             message = f"op {step.number} writes null, and ignores its other members, {listing(stray)}."
             nested = raw_op(step.kind, raw["path"], stray)
             yield Finding(step.number, message, fix=Fix("If they are the value, indent them.", {step.number: [nested]}))

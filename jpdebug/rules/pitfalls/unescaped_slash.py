@@ -2,11 +2,11 @@ from collections.abc import Iterator, Sequence
 
 from jpdebug.model import pointer
 from jpdebug.model.effect import CREATED, OVERWRITTEN, REMOVED
-from jpdebug.model.finding import Finding, Fix
+from jpdebug.model.finding import Finding
 from jpdebug.model.values import Json, Path, at
 from jpdebug.model.words import short, show
 from jpdebug.rules.rule import Example, Rule
-from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.evidence import Evidence, with_path
 from jpdebug.rules.support.failed_op import FailedOp
 from jpdebug.rules.support.strings import is_string_map
 
@@ -35,11 +35,12 @@ def diagnose(failed: FailedOp) -> Finding | None:
 
 
 def _regrouped(node: Json, tokens: Sequence[str], path: Path) -> Iterator[Path]:
-    """Every way to read the tokens in which each name but the last exists, longest names first."""
+    """Yield every way to read the tokens in which each name but the last exists, longest names first."""
     if not tokens:
         yield path
         return
-    for length in range(min(len(tokens), 8), 0, -1) if isinstance(node, dict) else [1]:
+    longest = min(len(tokens), 8) if isinstance(node, dict) else 1
+    for length in range(longest, 0, -1):
         name = "/".join(tokens[:length])
         reached, child = pointer.reach(node, [name.strip("\"'[]") if length > 1 else name])
         if reached:
@@ -49,6 +50,7 @@ def _regrouped(node: Json, tokens: Sequence[str], path: Path) -> Iterator[Path]:
 
 
 def _is_one_key(failed: FailedOp) -> bool:
+    """Tell whether the rest of the path looks like one name with a slash in it."""
     failure = failed.failure
     if failure.rest[-1] in ("-", "0") or failure.token in ("matchLabels", "matchExpressions"):
         return False
@@ -67,15 +69,13 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 break
             holder = effect.identity[:start]
             if holder not in has_slashes:
-                has_slashes[holder] = (
-                    "/" in "".join(node) if isinstance(node := at(evidence.original, *holder), dict) else False
-                )
+                node = at(evidence.original, *holder)
+                has_slashes[holder] = isinstance(node, dict) and "/" in "".join(node)
             if has_slashes[holder] and (key := "/".join(map(str, path[start:]))) in at(evidence.original, *holder):
-                message = (
-                    f"op {step.number} goes to the nested {short(path)}, but a flat member {show(key)} exists too."
-                )
                 flat = pointer.join((*path[:start], key))
-                fix = Fix(f"If you meant the flat one, write {flat}.", {step.number: [step.op.changed("path", flat)]})
+                fix = with_path(step, flat, f"If you meant the flat one, write {flat}.")
+                message = f"op {step.number} goes to the nested {short(path)}"
+                message += f", but a flat member {show(key)} exists too."
                 yield Finding(step.number, message, fix=fix, severity="warning")
 
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from jpdebug.elements.diff import diff
 from jpdebug.elements.keys import identifier, label
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline
@@ -17,23 +18,26 @@ from jpdebug.rules.support.evidence import Evidence, ops_inside
 def check(evidence: Evidence) -> Iterator[Finding]:
     if evidence.case.expect is ABSENT or evidence.result is ABSENT or evidence.is_as_expected:
         return
-    from jpdebug.elements.diff import diff
-
     # Running the correction on from the result gives each difference the identity that the patch's effects use.
     correction = operations(diff(evidence.result, evidence.case.expect))
     suspects = _Suspects(evidence)
+    controller = evidence.case.source.controller
     for step in Timeline(evidence.result, correction, first_number=len(evidence.timeline.ops) + 1).steps:
-        if step.kind != "test":
-            effect = step.effects[0]
-            ops = [] if evidence.case.source.controller else suspects.of(step, effect)
-            blame = f"{capitalised(op_numbers(ops[::-1]))} touched this." if ops else "No op touches this."
-            if evidence.case.source.controller:
-                blame = f"This is the result after {evidence.case.source.controller}."
-            mark = effect.identity[:-1] if effect.kind in (CREATED, INSERTED) else effect.identity
-            message = f"{_difference(step, effect)} {blame}"
-            compared = (effect.old, effect.new) if effect.kind == OVERWRITTEN else None
-            path = pointer.join(effect.path)
-            yield Finding(ops[0] if ops else None, message, caused_by=ops[1:], path=path, mark=mark, compared=compared)
+        if step.kind == "test":
+            continue
+        effect = step.effects[0]
+        ops = [] if controller else suspects.of(step, effect)
+        if controller:
+            blame = f"This is the result after {controller}."
+        elif ops:
+            blame = f"{capitalised(op_numbers(ops[::-1]))} touched this."
+        else:
+            blame = "No op touches this."
+        mark = effect.identity[:-1] if effect.kind in (CREATED, INSERTED) else effect.identity
+        message = f"{_difference(step, effect)} {blame}"
+        compared = (effect.old, effect.new) if effect.kind == OVERWRITTEN else None
+        path = pointer.join(effect.path)
+        yield Finding(ops[0] if ops else None, message, caused_by=ops[1:], path=path, mark=mark, compared=compared)
 
 
 def _difference(step: Step, effect: Effect) -> str:
@@ -43,10 +47,11 @@ def _difference(step: Step, effect: Effect) -> str:
     if effect.kind == REMOVED:
         return f"the result has {label(effect.old)} at {place}, which is not expected."
     if effect.kind == OVERWRITTEN:
-        return "{} is {}, but {} is expected.".format(place, *show_both(effect.old, effect.new))
-    return (
-        f"the result lacks {label(effect.new)} at {place}." if effect.kind == INSERTED else f"the result lacks {place}."
-    )
+        found, expected = show_both(effect.old, effect.new)
+        return f"{place} is {found}, but {expected} is expected."
+    if effect.kind == INSERTED:
+        return f"the result lacks {label(effect.new)} at {place}."
+    return f"the result lacks {place}."
 
 
 def _likeness(value: Json) -> object:
@@ -69,17 +74,18 @@ class _Suspects:
         return by_value
 
     def of(self, step: Step, effect: Effect) -> list[int]:
-        """The ops behind one difference, the likeliest first."""
+        """List the ops behind one difference, the likeliest first."""
         evidence, inside, by_value = self._evidence, self._evidence.once(ops_inside), self._by_value
         is_missing_item = effect.kind == INSERTED
-        cut = evidence.last_cut(effect.identity[:-1] if is_missing_item else effect.identity)
-        own = [] if is_missing_item else inside.get(effect.identity, [])[-4:]
-        ops = sorted({*own, *([cut[0].number] if cut else [])}, reverse=True)
+        writers = set() if is_missing_item else set(inside.get(effect.identity, [])[-4:])
+        if write := evidence.last_cut(effect.identity[:-1] if is_missing_item else effect.identity):
+            writers.add(write[0].number)
+        ops = sorted(writers, reverse=True)
         if effect.new not in (ABSENT, None) and not isinstance(effect.new, bool) and (is_missing_item or not ops):
             # The expected value was written somewhere else, or was there and got removed.
             ops = by_value.get(_likeness(effect.new), [])[-2:][::-1] + ops
         if not ops and effect.kind == REMOVED and identifier(effect.old):
-            ops = by_value.get(identifier(effect.old), [])[::-1]  # its twin, which was meant to take its place
+            ops = by_value.get(identifier(effect.old), [])[::-1]  # One of the same name was meant to take its place.
         if not ops and effect.index is not None and effect.kind != OVERWRITTEN:
             # Another element of this array was removed in its stead, or inserted where it should have been replaced.
             resizes = evidence.resizes.get(effect.identity[:-1], [])[-8:]

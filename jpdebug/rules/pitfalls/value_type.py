@@ -49,13 +49,12 @@ def check_yaml_scalar(evidence: Evidence) -> Iterator[Finding]:
         message = f"op {step.number} writes {text} without quotes, which YAML reads as {meaning}"
         fix = written.fix("If you meant the text, put it in quotes.", text)
         message += f", but {short(written.path)} wants a string."
-        yield Finding(
-            step.number, message, fix=fix, severity="error" if is_refused(evidence, step, written.path) else None
-        )
+        is_error = is_refused(evidence, step, written.path)
+        yield Finding(step.number, message, fix=fix, severity="error" if is_error else None)
 
 
 def surprising_text(evidence: Evidence, written: Written) -> str | None:
-    """How a scalar was spelled, if it means something else and stands where text is wanted."""
+    """Return how a scalar was spelled, if it means something else and stands where text is wanted."""
     value, op = written.value, written.step.op
     if value is None or isinstance(value, (str, *CONTAINERS)) or op.origin is None:
         return None
@@ -89,7 +88,7 @@ YAML_SCALAR = Rule(
 
 
 Slip = tuple[str, Json]
-"""What is amiss, and the value that was meant."""
+"""What is wrong, and the value that was meant."""
 
 
 def check_type_change(evidence: Evidence) -> Iterator[Finding]:
@@ -102,15 +101,11 @@ def check_type_change(evidence: Evidence) -> Iterator[Finding]:
         else:
             slip = None if value is None else _data_for_text(evidence, written)
         if slip and not is_refused(evidence, written.step, written.path):
-            amiss, meant = slip
+            problem, meant = slip
             number = written.step.number
-            message = f"op {number} writes {typed(written.value)} to {short(written.path)}, {amiss}."
-            yield Finding(
-                number,
-                message,
-                fix=written.fix(f"If you meant {typed(meant)}, write that.", meant),
-                variant=type_name(meant),
-            )
+            message = f"op {number} writes {typed(written.value)} to {short(written.path)}, {problem}."
+            fix = written.fix(f"If you meant {typed(meant)}, write that.", meant)
+            yield Finding(number, message, fix=fix, variant=type_name(meant))
 
 
 def _text_for_data(evidence: Evidence, written: Written) -> Slip | None:
@@ -118,7 +113,8 @@ def _text_for_data(evidence: Evidence, written: Written) -> Slip | None:
     inner = json_inside(value)
     if inner is ABSENT and ": " in value and evidence.is_kubernetes and written.effect.kind == INSERTED:
         siblings = _siblings(evidence, written)
-        inner = yaml_inside(value) if siblings and all(isinstance(each, dict) for each in siblings) else ABSENT
+        if siblings and all(isinstance(each, dict) for each in siblings):
+            inner = yaml_inside(value)
     if inner is ABSENT or isinstance(inner, str) or wants_string(path, evidence.original):
         return None
     if inner is None:
@@ -138,7 +134,7 @@ def _siblings(evidence: Evidence, written: Written) -> list[Json]:
 
 
 def _wants_data(evidence: Evidence, written: Written) -> bool:
-    """JSON as text is at home under a file's name, and among other texts."""
+    """Tell whether text that holds JSON is out of place. It is not under a file's name, or among other texts."""
     if written.below or not written.path or re.search(r"(?i)\.|json", str(written.path[-1])):
         return False
     siblings = _siblings(evidence, written)
@@ -153,13 +149,10 @@ def _wrong_container(written: Written) -> Slip | None:
         return None  # add-overwrites has more to say
     if isinstance(value, dict) and isinstance(at(old, 0), dict) and value.keys() & old[0].keys():
         return "which held an array of such objects", [value]
-    if (
-        isinstance(value, list)
-        and value
-        and is_string_map(written.path)
-        and all(isinstance(v, dict) and len(v) == 1 for v in value)
-    ):
-        return None if isinstance(old, list) else ("which is a map", {k: v for item in value for k, v in item.items()})
+    if not (isinstance(value, list) and value and is_string_map(written.path)) or isinstance(old, list):
+        return None
+    if all(isinstance(item, dict) and len(item) == 1 for item in value):
+        return "which is a map", {key: child for item in value for key, child in item.items()}
     return None
 
 
@@ -168,15 +161,15 @@ def _data_for_text(evidence: Evidence, written: Written) -> Slip | None:
     if evidence.is_kubernetes and wants_string(path, evidence.original):
         if becomes_text(evidence, written.step, path):
             return None
-        amiss = "where Kubernetes wants a string"
+        problem = "where Kubernetes wants a string"
     elif isinstance(old, str) and type_name(json_inside(old)) == type_name(value):
-        amiss = f"which held {typed(old)}"
+        problem = f"which held {typed(old)}"
     else:
         return None
     if is_quantity(path, evidence.original) or surprising_text(evidence, written):
         return None
     text = encode(value).decode()
-    return amiss, HiddenString(text) if isinstance(value, Hidden) else text
+    return problem, HiddenString(text) if isinstance(value, Hidden) else text
 
 
 TYPE_CHANGE = Rule(

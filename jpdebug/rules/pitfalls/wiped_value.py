@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from jpdebug.elements.keys import identifier, is_kin, label
 from jpdebug.engine.draft import find
 from jpdebug.engine.step import Step
-from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, READ, REMOVED, Effect, Identity
+from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, REMOVED, Effect
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import escape, join
@@ -18,46 +18,47 @@ from jpdebug.rules.support.strings import is_string_map
 
 
 def check_add_overwrites(evidence: Evidence) -> Iterator[Finding]:
-    seen: set[Identity] | None = None
     for step, effect in evidence.changes(OVERWRITTEN):
         if step.kind != "add" or not effect.path or not isinstance(effect.old, CONTAINERS):
             continue
-        seen = {read.identity for _, read in evidence.changes(READ)} if seen is None else seen
         lost = list(_lost(effect.old, effect.new, ""))
-        if not lost or effect.identity in seen:  # a test or a copy shows that the author knows what is there
+        if not lost or effect.identity in evidence.read_nodes:
             continue
-        if evidence.cuts[effect.identity][-1][1].kind == REMOVED:  # "add, then remove" is how to remove if present
+        _, last_effect = evidence.cuts[effect.identity][-1]
+        if last_effect.kind == REMOVED:  # "Add, then remove" is how to remove something if it is present.
             continue
         place, writers = where(effect), _writers(evidence, step, effect)
         if isinstance(effect.old, list) and not isinstance(effect.new, list):
             message = f"op {step.number} puts one item where the list {place} was, wiping {listing(lost)}"
         else:
             message = f"op {step.number} overwrites all of {place}, wiping {listing(lost)}"
-        message += f", after {op_numbers(writers)} wrote there." if writers else "."
+        if writers:
+            message += f", after {op_numbers(writers)} wrote there"
+        message += ". add does not merge."
         if _overrides_a_base(evidence, step, effect, writers):
-            yield Finding(step.number, f"{message} add does not merge.", caused_by=writers, severity="note")
+            yield Finding(step.number, message, caused_by=writers, severity="note")
         else:
-            yield Finding(step.number, f"{message} add does not merge.", caused_by=writers, fix=_fix(step, effect))
+            yield Finding(step.number, message, caused_by=writers, fix=_fix(step, effect))
 
 
 def _overrides_a_base(evidence: Evidence, step: Step, effect: Effect, writers: list[int]) -> bool:
-    """An overlay that restates part of its base's object shows that its author knew what was there."""
+    """Tell whether an overlay restates part of its base's object, which shows that its author knew what was there."""
     section = evidence.timeline.section_of(step.number)
     if not section.stage.pointer or any(number > section.seen for number in writers) or is_string_map(effect.path):
         return False
-    return (
-        isinstance(effect.old, dict) and isinstance(effect.new, dict) and not effect.old.keys().isdisjoint(effect.new)
-    )
+    old, new = effect.old, effect.new
+    return isinstance(old, dict) and isinstance(new, dict) and not old.keys().isdisjoint(new)
 
 
 def _key(element: Json) -> object:
-    """A list item is restated by one of the same name, or by the same flag with another value."""
+    """Return what a list item shares with one that restates it: its name, its flag, or its whole value."""
     if isinstance(element, str) and element.startswith("-"):
         return element.partition("=")[0]
     return identifier(element) or fingerprint(element)
 
 
 def _lost(old: Json, new: Json, prefix: str) -> Iterator[str]:
+    """Name what the old value holds and the new one does not."""
     if isinstance(old, dict):
         for key, child in old.items():
             if isinstance(new, dict) and key in new:
@@ -70,12 +71,13 @@ def _lost(old: Json, new: Json, prefix: str) -> Iterator[str]:
 
 
 def _writers(evidence: Evidence, step: Step, effect: Effect) -> list[int]:
-    """The earlier ops that wrote the node or added to it."""
-    identity, cuts = effect.identity, evidence.cuts
-    nodes = [identity, *((*identity, key) for key in effect.old if isinstance(effect.old, dict))]
-    changes = [change for node in nodes for change in cuts.get(node, ())[-20:]] + evidence.resizes.get(identity, [])[
-        -20:
-    ]
+    """Return the last few earlier ops that wrote the node or added to it."""
+    nodes = [effect.identity]
+    if isinstance(effect.old, dict):
+        nodes += [(*effect.identity, key) for key in effect.old]
+    changes = evidence.resizes.get(effect.identity, [])[-20:]
+    for node in nodes:
+        changes += evidence.cuts.get(node, [])[-20:]
     return sorted({earlier.number for earlier, _ in changes if earlier.number < step.number})[-4:]
 
 
@@ -89,7 +91,7 @@ def _fix(step: Step, effect: Effect) -> Fix | None:
 
 
 def merging(old: Json, new: Json, path: str) -> Iterator[Json]:
-    """Ops that put `new` into `old` and lose nothing."""
+    """Yield ops that put `new` into `old` and lose nothing."""
     if isinstance(old, list) and new is not None:
         places = {_key(element): index for index, element in enumerate(old)}
         for element in new if isinstance(new, list) else [new]:
@@ -100,7 +102,10 @@ def merging(old: Json, new: Json, path: str) -> Iterator[Json]:
     elif isinstance(old, dict) and isinstance(new, dict):
         for key, child in new.items():
             here = f"{path}/{escape(key)}"
-            yield from merging(old[key], child, here) if key in old else [raw_op("add", here, child)]
+            if key in old:
+                yield from merging(old[key], child, here)
+            else:
+                yield raw_op("add", here, child)
     elif not equal(old, new):
         yield raw_op("replace", path, new)
 
@@ -127,17 +132,12 @@ def check_replace_wipes(evidence: Evidence) -> Iterator[Finding]:
         if step.kind != "replace" or not effect.path or not isinstance(effect.old, CONTAINERS) or not effect.new:
             continue
         finding = _wipes_earlier_patch(evidence, step, effect) or _wipes_members(evidence, step, effect)
-        if finding and effect.identity not in evidence.once(_tested):
+        if finding and effect.identity not in evidence.read_nodes:
             yield finding
 
 
-def _tested(evidence: Evidence) -> set[Identity]:
-    """A test or a copy shows that the author knows what is there."""
-    return {read.identity for _, read in evidence.changes(READ)}
-
-
 def _wipes_members(evidence: Evidence, step: Step, effect: Effect) -> Finding | None:
-    """A value that brings no new member, changes some and leaves out most, reads as an update of those few."""
+    """Report a value that adds no member, changes some and leaves out most. It reads as an update of those few."""
     old, new = effect.old, effect.new
     if not (isinstance(old, dict) and isinstance(new, dict) and new.keys() < old.keys()) or effect.index is not None:
         return None
@@ -176,7 +176,7 @@ def _wipes_earlier_patch(evidence: Evidence, step: Step, effect: Effect) -> Find
 
 
 def _is_restated(new: Json, key: str | int, value: Json) -> bool:
-    """Anywhere in the new value, since its lists may be in another order."""
+    """Tell whether a member or item is anywhere in the new value, whose lists may be in another order."""
     for _, node in walk(new):
         if isinstance(key, str) and at(node, key) is not ABSENT:
             return True
@@ -211,13 +211,13 @@ def check_dropped_members(evidence: Evidence) -> Iterator[Finding]:
         restated = {identifier(item): item for item in effect.new}
         pairs = ((item, restated.get(name)) for item in effect.old if (name := identifier(item)))
         lost = [f"{key} of {label(old)}" for old, new in pairs for key in _dropped(old, new)]
-        if lost and all(read.identity != effect.identity for _, read in evidence.changes(READ)):
+        if lost and effect.identity not in evidence.read_nodes:
             message = f"op {step.number} writes {short(effect.path, effect.names)} back without {listing(lost)}."
             yield Finding(step.number, f"{message} A program that does not know a field drops it so.")
 
 
 def _dropped(old: Json, new: Json) -> list[str]:
-    """Only of an item that is plainly a copy: two or more members came back as they were."""
+    """List the members that an item lost, if it is plainly a copy: two or more came back as they were."""
     if not isinstance(new, dict) or sum(key in new and equal(new[key], old[key]) for key in old) < 2:
         return []
     return [key for key in old if key not in new and old[key] not in (None, "", [], {})]

@@ -20,7 +20,7 @@ _MOST_FAULTS = 100
 _LATEST_SUSPECTS = 8
 """These are tried one by one, since a fault may come and go. Earlier ones are bisected."""
 
-Judge = Callable[[Json, Scope], Iterable[Fault]]
+Validator = Callable[[Json, Scope], Iterable[Fault]]
 
 
 class Blamed(NamedTuple):
@@ -30,17 +30,20 @@ class Blamed(NamedTuple):
 
 
 def blamed_faults(evidence: Evidence) -> list[Blamed]:
-    """Ask through `evidence.once`. A run with a failure has no result, and the op that failed might have mended it."""
+    """List the faults that the patch brought about, each with its op. Ask through `Evidence.once`.
+
+    A run with a failure has none, since the op that failed might have mended them.
+    """
     if evidence.timeline.failures or not (evidence.is_kubernetes or evidence.case.schemas):
         return []
-    judges, final, steps = _judges(evidence), evidence.final, evidence.timeline.steps
-    if not judges:
+    validators, final, steps = _validators(evidence), evidence.final, evidence.timeline.steps
+    if not validators:
         return []
 
     def faults(document: Json, scope: Scope) -> dict[object, Fault]:
-        return {_key(document, fault): fault for judge in judges for fault in judge(document, scope)}
+        return {_key(document, fault): fault for validate in validators for fault in validate(document, scope)}
 
-    def follows(key: object, near: Scope, number: int) -> bool:
+    def was_there(key: object, near: Scope, number: int) -> bool:
         return key in faults(evidence.before(steps[number - 1]), near)
 
     scope = _scope(effect.identity for step in steps for effect in step.effects if effect.kind != READ)
@@ -54,7 +57,7 @@ def blamed_faults(evidence: Evidence) -> list[Blamed]:
             continue
         identity = _identity(final, fault.path)
         places = [identity, *(_identity(final, path) for path in fault.related)]
-        step = steps[_culprit(_suspects(evidence, places), partial(follows, key, _scope(places))) - 1]
+        step = steps[_culprit(_suspects(evidence, places), partial(was_there, key, _scope(places))) - 1]
         if not _is_excused(evidence, step, fault):
             found.append(Blamed(step, fault, identity))
         if len(found) == _MOST_FAULTS:
@@ -62,19 +65,24 @@ def blamed_faults(evidence: Evidence) -> list[Blamed]:
     return found
 
 
-def _judges(evidence: Evidence) -> list[Judge]:
-    schemas, judges = evidence.case.schemas, list[Judge]()
+def _validators(evidence: Evidence) -> list[Validator]:
+    schemas = evidence.case.schemas
+    validators: list[Validator] = []
     crd = crd_schema(schemas, evidence.final)
     if root := shape_of(evidence.final) or (metadata_shape() if crd else None):
-        judges.append(lambda document, scope: builtin_faults(document, root, scope))
-    for each in [*general_schemas(schemas), *([crd] if crd else [])]:
-        from jpdebug.rules.schema.general import general_faults
+        validators.append(lambda document, scope: builtin_faults(document, root, scope))
+    general = list(general_schemas(schemas))
+    if crd:
+        general.append(crd)
+    if general:
+        from jpdebug.rules.schema.general import general_faults  # It loads jsonschema_rs, which is slow.
 
-        judges.append(partial(general_faults, each))
-    return judges
+        validators += [partial(general_faults, schema) for schema in general]
+    return validators
 
 
 def _scope(identities: Iterable[Identity]) -> Scope:
+    """Build the scope that holds these nodes and all that is in them."""
     top: dict[str | int, Scope] = {"": {}}
     for identity in identities:
         node: Scope = top
@@ -87,7 +95,7 @@ def _scope(identities: Iterable[Identity]) -> Scope:
 
 
 def _identity(document: Json, path: Path) -> Identity:
-    """A path may go on to members that are missing."""
+    """Identify the node at a path, which may go on to members that are missing."""
     end = max((depth for depth, key in enumerate(path, 1) if isinstance(key, int)), default=0)
     return identify(document, path[:end]) + path[end:]
 
@@ -97,7 +105,7 @@ def _key(document: Json, fault: Fault) -> object:
 
 
 def _likeness(fault: Fault) -> object:
-    """What stays the same when a fault is moved or restated along with the element that has it."""
+    """Return what stays the same when a fault is moved or restated along with the element that has it."""
     is_about_value = fault.rule != UNKNOWN and fault.value is not ABSENT and not isinstance(fault.value, CONTAINERS)
     return tuple(key for key in fault.path if isinstance(key, str)), fault.why, is_about_value and encode(fault.value)
 
@@ -110,12 +118,12 @@ def _suspects(evidence: Evidence, places: list[Identity]) -> list[int]:
     return sorted(numbers) or [step.number for step in evidence.timeline.steps]
 
 
-def _culprit(suspects: list[int], follows: Callable[[int], bool]) -> int:
-    """The last op that did not find the fault there already."""
+def _culprit(suspects: list[int], was_there: Callable[[int], bool]) -> int:
+    """Return the last op that did not find the fault there already."""
     for number in reversed(suspects[1:][-_LATEST_SUSPECTS:]):
-        if not follows(number):
+        if not was_there(number):
             return number
-    return suspects[bisect_left(suspects, True, 1, max(len(suspects) - _LATEST_SUSPECTS, 1), key=follows) - 1]
+    return suspects[bisect_left(suspects, True, 1, max(len(suspects) - _LATEST_SUSPECTS, 1), key=was_there) - 1]
 
 
 def _is_excused(evidence: Evidence, step: Step, fault: Fault) -> bool:
@@ -128,13 +136,13 @@ def _is_excused(evidence: Evidence, step: Step, fault: Fault) -> bool:
 
 
 def becomes_text(evidence: Evidence, step: Step, path: Path) -> bool:
-    """kustomize turns the values of an object's own annotations into strings."""
+    """Tell whether kustomize turns this value into a string, as it does with an object's own annotations."""
     dialect = evidence.timeline.section_of(step.number).stage.dialect
     return path[:-1] == ("metadata", "annotations") and dialect in (KUSTOMIZE, KUBERNETES)
 
 
 def is_refused(evidence: Evidence, step: Step, path: Path) -> bool:
-    """Whether its schema refuses the value that an op wrote at this path."""
+    """Tell whether the schema refuses the value that an op wrote at this path."""
     return any(
         each.step is step and each.fault.rule in (WRONG_TYPE, BAD_VALUE) and path_in_op(each) == path
         for each in evidence.once(blamed_faults)
@@ -142,7 +150,7 @@ def is_refused(evidence: Evidence, step: Step, path: Path) -> bool:
 
 
 def path_in_op(blamed: Blamed) -> Path | None:
-    """Where the fault was when its op wrote it. None if the op caused it from elsewhere."""
+    """Return where the fault was when its op wrote it, or None if the op caused it from elsewhere."""
     effect = blamed.step.target
     if effect is None or effect.kind == REMOVED or blamed.identity[: len(effect.identity)] != effect.identity:
         return None

@@ -49,11 +49,12 @@ _TEXTS = {
 
 
 def is_placeholder(value: Json) -> bool:
-    """Flux, envsubst or a template fills it in before any server sees it."""
+    """Tell whether Flux, envsubst or a template fills this value in before any server sees it."""
     return isinstance(value, str) and any(sign in value for sign in ("${", "$(", "{{", "<hidden "))
 
 
 def key_fault(key: str, field: str) -> str | None:
+    """Say what is wrong with a key of the map in this field, if anything."""
     if field in _DATA:
         pattern, why = r"[\w.-]{1,253}", "a data key has only letters, digits, -, _ and ."
     elif field in _LABELS or field == "ObjectMeta.annotations":
@@ -65,7 +66,7 @@ def key_fault(key: str, field: str) -> str | None:
 
 
 def scalar_fault(value: Json, shape: Shape, field: str) -> tuple[str, Json] | None:
-    """What is amiss, and the value that was meant or ABSENT."""
+    """Say what is wrong with a value, if anything, and return the value that was meant or ABSENT."""
     if not isinstance(value, str):
         low, high = _bounds(shape, field)
         return None if low <= float(value) <= high else (f"it must be from {low} to {high}", ABSENT)
@@ -89,10 +90,10 @@ def scalar_fault(value: Json, shape: Shape, field: str) -> tuple[str, Json] | No
 
 def _bounds(shape: Shape, field: str) -> tuple[float, float]:
     if field in _PORTS:
-        return int(field != "ServicePort.targetPort"), 65535
+        return (0 if field == "ServicePort.targetPort" else 1), 65535
     if shape.type not in ("int32", "int64"):
         return float("-inf"), float("inf")
-    limit = 1 << int(shape.type[3:]) - 1
+    limit = 2**31 if shape.type == "int32" else 2**63
     return 0 if field.endswith("Spec.replicas") else -limit, limit - 1
 
 
@@ -113,9 +114,9 @@ _LONG_RUNNING = ("DeploymentSpec", "StatefulSetSpec", "DaemonSetSpec", "ReplicaS
 
 
 def relation_faults(document: Json, name: str, path: Path, node: Json) -> Iterator[Fault]:
-    """Of one object, whose type has this name."""
+    """Yield the faults between the members of one object, whose type has this name."""
     if name in _ALTERNATIVES or name == "Volume":
-        yield from _piled_up(name, path, node)
+        yield from _several_alternatives(name, path, node)
     elif name in _WITHOUT_ROLLING:
         if node.get("type") == _WITHOUT_ROLLING[name] and node.get("rollingUpdate") is not None:
             yield Fault(BAD_VALUE, path, f"type {node['type']} may not have rollingUpdate beside it")
@@ -136,7 +137,7 @@ def relation_faults(document: Json, name: str, path: Path, node: Json) -> Iterat
             yield Fault(BAD_VALUE, (*path, "template", "spec", "restartPolicy"), why, policy)
 
 
-def _piled_up(name: str, path: Path, node: Json) -> Iterator[Fault]:
+def _several_alternatives(name: str, path: Path, node: Json) -> Iterator[Fault]:
     if name == "Volume":
         given = sorted(key for key, source in node.items() if isinstance(source, dict))
     else:
@@ -188,8 +189,10 @@ def must_be(types: tuple[str, ...]) -> str:
 
 
 def builtin_faults(document: Json, root: Shape, scope: Scope) -> Iterator[Fault]:
+    """Yield the faults that an API server would find within the scope."""
+
     def visit(value: Json, shape: Shape, path: Path, scope: Scope, field: str) -> Iterator[Fault]:
-        """`field` is the nearest one above, such as Container.args."""
+        """Check one node. `field` is the nearest field above it, such as Container.args."""
         if value is None or shape.type == "any" or is_placeholder(value):
             return
         if not has_type(value, types := _types(shape)):
@@ -235,6 +238,7 @@ def _in_scope(node: Json, scope: Scope) -> Iterator[tuple[Json, Json, Scope]]:
 
 
 def _home(document: Json, root: Shape, holder: Shape, path: Path, value: Json) -> Path:
+    """Guess where an unknown field belongs: under a similar name, or at another level."""
     if (name := nearest(path[-1], holder.fields)) is not ABSENT:
         return (*path[:-1], name)
     homes = other_levels(document, root, path)

@@ -16,7 +16,7 @@ class Fault(NamedTuple):
     path: Path
     """For a missing member, where it would be."""
     why: str
-    """The clause that says what is amiss."""
+    """The clause that says what is wrong."""
     value: Json = ABSENT
     """ABSENT where the fault lies between several values."""
     meant: Json = ABSENT
@@ -34,7 +34,7 @@ def has_type(value: Json, types: Collection[str]) -> bool:
 
 
 def retyped(value: Json, types: Collection[str]) -> Json:
-    """The value as one of these JSON Schema types, or ABSENT."""
+    """Convert a value to one of these JSON Schema types, or return ABSENT."""
     if "integer" in types and not isinstance(value, (str, *CONTAINERS)):
         return ABSENT  # as text, 0.5 is no better a port or percentage
     return next((guess for guess in _readings(value) if guess is not None and has_type(guess, types)), ABSENT)
@@ -55,9 +55,11 @@ def _readings(value: Json) -> Iterator[Json]:
 
 
 def nearest(word: Json, choices: Collection[Json]) -> Json:
-    """The choice that a word is a slip for, or ABSENT. A guess at a Secret's value would give it away."""
+    """Return the choice that a word is a typo for, or ABSENT."""
+    if type(word) is not str:  # A guess at a Secret's value would give it away.
+        return ABSENT
     names = [choice for choice in choices if isinstance(choice, str)]
-    return (type(word) is str and (slip_for(word, names) or closest(word, names, 0.8))) or ABSENT
+    return slip_for(word, names) or closest(word, names, 0.8) or ABSENT
 
 
 def one_of(choices: Collection[Json]) -> str:
@@ -66,7 +68,7 @@ def one_of(choices: Collection[Json]) -> str:
 
 
 def other_levels(document: Json, root: Shape, path: Path) -> Iterator[Path]:
-    """Places that have a field of this name, the nearest first."""
+    """Yield the places that have a field of this name, the nearest first."""
     name = str(path[-1])
     for depth in reversed(range(len(path))):
         level = [path[:depth]]

@@ -26,12 +26,17 @@ _DROPPED = (
 
 
 def findings_of(rule: str, evidence: Evidence) -> Iterator[Finding]:
+    """Yield the findings of one of the four rules."""
     every = evidence.once(blamed_faults)
     missing = {each.fault.path for each in every if each.fault.rule == MISSING}
     misplaced = {each.fault.belongs for each in every}
     for blamed in every:
         step, fault, identity = blamed
-        if fault.rule != rule or (rule == MISSING and fault.path in misplaced) or _is_told(evidence, blamed):
+        if (
+            fault.rule != rule
+            or (rule == MISSING and fault.path in misplaced)
+            or _is_reported_elsewhere(evidence, blamed)
+        ):
             continue
         severity: Severity = "error"
         outcome = "The API server will reject it." if fault.is_kubernetes else "The schema rejects it."
@@ -39,7 +44,7 @@ def findings_of(rule: str, evidence: Evidence) -> Iterator[Finding]:
             outcome = f"That leaves out {short(fault.belongs)}, which is required. {outcome}"
         elif rule == UNKNOWN and fault.is_kubernetes:
             severity, outcome = "warning", _DROPPED
-        message = f"op {step.number} {_deed(evidence, blamed)}: {fault.why}. {_hint(blamed)}{outcome}"
+        message = f"op {step.number} {_action(evidence, blamed)}: {fault.why}. {_hint(blamed)}{outcome}"
         mark = identity[:-1] if rule == MISSING else identity
         yield Finding(step.number, message, severity=severity, fix=_fix(evidence, blamed), mark=mark, variant=fault.why)
 
@@ -57,7 +62,7 @@ def _slips(evidence: Evidence) -> set[int | None]:
     return {finding.op for check in checks for finding in check(evidence) if finding.severity != "note"}
 
 
-def _is_told(evidence: Evidence, blamed: Blamed) -> bool:
+def _is_reported_elsewhere(evidence: Evidence, blamed: Blamed) -> bool:
     step, fault, _ = blamed
     path, effect = path_in_op(blamed), step.target
     if path is None or effect is None or step.number in evidence.derived:
@@ -69,7 +74,7 @@ def _is_told(evidence: Evidence, blamed: Blamed) -> bool:
     return fault.rule == WRONG_TYPE and value_type.surprising_text(evidence, written) is not None
 
 
-def _deed(evidence: Evidence, blamed: Blamed) -> str:
+def _action(evidence: Evidence, blamed: Blamed) -> str:
     fault = blamed.fault
     if fault.rule == MISSING:
         return f"leaves {_named(evidence, fault.path[:-1])} without {fault.path[-1]}"
@@ -110,35 +115,47 @@ def _fix(evidence: Evidence, blamed: Blamed) -> Fix | None:
     shared = next(index for index, key in enumerate(fault.belongs) if key != fault.path[index])
     home = path[:shared] + fault.belongs[shared:]
     advice = f"If you meant {short(home)}, write it there."
-    if written.below:
-        rest = replaced(effect.new, written.below, ABSENT)
-        if (
-            shared < depth
-            or at(rest, *home[depth:]) is not ABSENT
-            or not (room := _room(rest, home[depth:], fault.value))
-        ):
-            return None
-        holder, (*way, key) = at(rest, *room[0][:-1]), room[0]
-        return Fix(
-            advice, {step.number: [step.op.changed("value", replaced(rest, tuple(way), holder | {key: room[1]}))]}
-        )
-    before = evidence.before(step)
-    if (there := at(before, *home)) is not ABSENT:
-        return Fix(advice, {step.number: list(merging(there, fault.value, join(home)))})
-    room = _room(before, home, fault.value) if effect.kind == CREATED else None
-    return Fix(advice, {step.number: [step.op.raw | raw_op("add", join(room[0]), room[1])]}) if room else None
+    if not written.below:
+        ops = _moved_in_document(evidence.before(step), written, home)
+    elif shared >= depth:
+        ops = _moved_in_value(written, home[depth:])
+    else:
+        ops = None
+    return None if ops is None else Fix(advice, {step.number: ops})
+
+
+def _moved_in_value(written: Written, home: Path) -> list[Json] | None:
+    """Return the op with a member moved to a free place in its own value."""
+    rest = replaced(written.effect.new, written.below, ABSENT)
+    member = _member_to_add(rest, home, written.value)
+    if not member or at(rest, *home) is not ABSENT:
+        return None
+    path, value = member
+    holder = at(rest, *path[:-1]) | {path[-1]: value}
+    return [written.step.op.changed("value", replaced(rest, path[:-1], holder))]
+
+
+def _moved_in_document(document: Json, written: Written, home: Path) -> list[Json] | None:
+    """Return ops that write an op's whole value at another path."""
+    if (there := at(document, *home)) is not ABSENT:
+        return list(merging(there, written.value, join(home)))
+    member = _member_to_add(document, home, written.value)
+    if not member or written.effect.kind != CREATED:
+        return None
+    path, value = member
+    return [written.step.op.raw | raw_op("add", join(path), value)]
 
 
 def _as_spelled(written: Written, meant: Json) -> Json:
-    """As text, an unquoted 0644 is "0644" and not "420"."""
+    """Keep the spelling of a scalar that becomes text, so that an unquoted 0644 is "0644" and not "420"."""
     op = written.step.op
     if not isinstance(meant, str) or isinstance(written.value, (str, *CONTAINERS)) or op.origin is None:
         return meant
     return type(meant)(op.origin.plain_scalar(op.position, ("value", *written.below), written.value) or meant)
 
 
-def _room(node: Json, path: Path, value: Json) -> tuple[Path, Json] | None:
-    """The member to add, and its value, so that a path which is missing holds this value."""
+def _member_to_add(node: Json, path: Path, value: Json) -> tuple[Path, Json] | None:
+    """Return the member to add, and its value, so that a path which is missing holds this value."""
     while len(path) > 1 and isinstance(path[-1], str) and at(node, *path[:-1]) is ABSENT:
         path, value = path[:-1], {path[-1]: value}
     return (path, value) if isinstance(path[-1], str) and isinstance(at(node, *path[:-1]), dict) else None

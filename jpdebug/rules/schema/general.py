@@ -19,7 +19,7 @@ class Pruned(NamedTuple):
 
 
 def decoded(document: Json, root: Json) -> tuple[Json, list[Pruned]]:
-    """The object with its defaults and without its nulls and unknown fields, and where the unknown ones were."""
+    """Return the object with its defaults and without its nulls and unknown fields, and where those fields were."""
     pruned: list[Pruned] = []
 
     def visit(value: Json, node: Json, path: Path, keeps_unknown: bool) -> Json:
@@ -51,7 +51,7 @@ def decoded(document: Json, root: Json) -> tuple[Json, list[Pruned]]:
 
 
 def general_faults(schema: Schema, document: Json, scope: Scope) -> Iterator[Fault]:
-    """In any scope, the whole document is judged: a JSON Schema may tie any two places together."""
+    """Yield the faults of the whole document, whatever the scope: a JSON Schema may tie any two places together."""
     if schema.is_crd:
         yield from _crd_faults(schema, document)
         return
@@ -75,7 +75,8 @@ def _crd_faults(schema: Schema, document: Json) -> Iterator[Fault]:
 
 def _unknown(path: Path, value: Json, fields: Json) -> Fault:
     home = _home(str(path[-1]), fields)
-    return Fault(UNKNOWN, path, "its schema has no such field", value, belongs=home and (*path[:-1], *home))
+    belongs = (*path[:-1], *home) if home else ()
+    return Fault(UNKNOWN, path, "its schema has no such field", value, belongs=belongs)
 
 
 def _faults(error: ValidationError, schema: Json, path: Path, value: Json) -> Iterator[Fault]:

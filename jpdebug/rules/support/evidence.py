@@ -30,7 +30,7 @@ def number_of(change: Change) -> int:
 
 
 class Evidence:
-    """The timeline has gone on past its failures, so that each can be judged."""
+    """What happened in one run. Its timeline has gone on past its failures, so that each can be judged."""
 
     def __init__(self, case: Case, timeline: Timeline, result: Json, whole: Timeline | None = None) -> None:
         self.case = case
@@ -52,7 +52,7 @@ class Evidence:
         self._answers: dict[object, Any] = {}
 
     def once(self, question: "Callable[[Evidence], Answer]") -> Answer:
-        """For what a rule asks about every failure, and need work out only for the first."""
+        """Work out the answer to a question the first time that it is asked, and remember it."""
         if question not in self._answers:
             self._answers[question] = question(self)
         answer: Answer = self._answers[question]
@@ -61,14 +61,20 @@ class Evidence:
     @cached_property
     def _by_kind(self) -> dict[str, list[Change]]:
         changes: dict[str, list[Change]] = defaultdict(list)
-        steps = self.timeline.steps
-        for step in (each for each in steps if each.number not in self.derived) if self.derived else steps:
-            for effect in () if step.failure else step.effects:
-                changes[effect.kind].append((step, effect))
+        derived = self.derived
+        for step in self.timeline.steps:
+            if not step.failure and step.number not in derived:
+                for effect in step.effects:
+                    changes[effect.kind].append((step, effect))
         return changes
 
+    @cached_property
+    def read_nodes(self) -> set[Identity]:
+        """The nodes that the patch tests or copies, which shows that its author knows what is there."""
+        return {effect.identity for _, effect in self.changes(READ)}
+
     def changes(self, *kinds: str) -> list[Change]:
-        """The effects of these kinds that written ops had; in order within each kind."""
+        """List the effects of these kinds that written ops had, in order within each kind."""
         return [change for kind in kinds for change in self._by_kind[kind]]
 
     @cached_property
@@ -82,6 +88,7 @@ class Evidence:
         return resizes
 
     def resizes_between(self, array: Identity, after: int, before: int) -> list[Change]:
+        """List the changes to an array's length between two ops."""
         resizes = self.resizes.get(array, [])
         return resizes[bisect_left(resizes, after + 1, key=number_of) : bisect_left(resizes, before, key=number_of)]
 
@@ -98,7 +105,7 @@ class Evidence:
         return cuts
 
     def last_cut(self, identity: Identity, before: int | None = None) -> Change | None:
-        """The latest effect that wrote or took this node or one above it."""
+        """Return the latest effect that wrote or removed this node or one above it."""
         cuts, latest = self.cuts, None
         for depth in range(len(identity) + 1):
             if found := cuts.get(identity[:depth]):
@@ -107,10 +114,11 @@ class Evidence:
                     latest = found[count - 1]
         return latest
 
-    def first_cut(self, identity: Identity) -> int:
-        """The first op after which this is no longer the original's node."""
-        cuts, prefixes = self.cuts, (identity[:depth] for depth in range(len(identity) + 1))
-        return min([cuts[prefix][0][0].number for prefix in prefixes if prefix in cuts], default=1 << 62)
+    def first_write(self, identity: Identity) -> int | None:
+        """Return the first op that wrote or removed this node or one above it."""
+        cuts = self.cuts
+        nodes = (identity[:depth] for depth in range(len(identity) + 1))
+        return min([cuts[node][0][0].number for node in nodes if node in cuts], default=None)
 
     @cached_property
     def final(self) -> Json:
@@ -122,44 +130,49 @@ class Evidence:
         return self.case.expect is not ABSENT and equal(self.result, self.case.expect)
 
     def in_the_end(self, identity: Identity) -> tuple[Path, Json]:
+        """Return a node's path and value in the final document."""
         if identity not in self._final_nodes:
             self._final_nodes[identity] = find(self.final, identity)
         return self._final_nodes[identity]
 
     def lasts(self, step: Step, identity: Identity) -> bool:
-        """Whether no later op overwrote or took away this node."""
-        cut = self.last_cut(identity)
-        return cut is None or cut[0].number <= step.number
+        """Tell whether this node was neither overwritten nor removed by a later op."""
+        write = self.last_cut(identity)
+        return write is None or write[0].number <= step.number
 
     def before(self, step: Step) -> Json:
-        """The document as an op found it; valid until the next call. Cheap when asked in order."""
+        """Return the document as an op found it, valid until the next call. This is cheap when asked in order."""
         return self._playhead.peek(step.number - 1)
 
     def kept(self, value: Json) -> Json:
-        """A node from `before`, made safe to hold on to."""
+        """Make a node from `before` safe to hold on to."""
         return self._playhead.draft.freeze(value)
 
     def replays(self, edits: Edits) -> bool:
-        """Whether the edited ops apply, along with those after them that applied before."""
+        """Tell whether the edited ops apply, along with those after them that applied before."""
         if not edits:
             return True
         timeline, first = self.timeline, min(edits)
         section = timeline.section_of(first)
         end = timeline.applied if self.is_plain else min(section.numbers.stop - 1, timeline.applied)
+        last = max(edits)
+        if end - first <= _REPLAY_AHEAD:
+            last = max(last, end)
         ops: list[Operation] = []
-        for number in range(first, max(*edits, end if end - first <= _REPLAY_AHEAD else 0) + 1):
+        for number in range(first, last + 1):
             step = timeline.step(number)
             if number in edits:
                 ops += map(timeline.ops[number - 1].rewritten, edits[number])
             elif step and step.kind and not step.failure:
                 ops.append(step.op)
         document = self._playhead.peek(first - 1)
-        node, ops = (document, ops) if section.stage.dialect else _narrowed(document, ops)
-        return Timeline(node, ops, section.dialect).stopped is None
+        if not section.stage.dialect:
+            document, ops = _narrowed(document, ops)
+        return Timeline(document, ops, section.dialect).stopped is None
 
 
 def ops_inside(evidence: Evidence) -> dict[Identity, list[int]]:
-    """For each node, the ops that changed it or something in it."""
+    """List for each node the ops that changed it or something in it. Ask through `Evidence.once`."""
     inside: dict[Identity, list[int]] = {}
     for step in evidence.timeline.steps:
         for effect in (effect for effect in step.effects if effect.kind != READ):
@@ -169,26 +182,34 @@ def ops_inside(evidence: Evidence) -> dict[Identity, list[int]]:
 
 
 def _narrowed(document: Json, ops: list[Operation]) -> tuple[Json, list[Operation]]:
-    """The smallest node that holds all that the ops touch, and the ops relative to it, so that no more is copied."""
+    """Return the smallest node that holds all that the ops touch, and the ops relative to it, to copy less."""
     ends = [op.member(member) for op in ops for member in ("path", "from") if op.member(member) is not ABSENT]
     if not ends or not all(isinstance(end, str) and end[:1] == "/" for end in ends):
         return document, ops
     path, node = pointer.reach(document, pointer.split(commonprefix(ends).rpartition("/")[0]))
     if not isinstance(node, dict | list) or not all(end.startswith(pointer.join(path)) for end in ends):
         return document, ops
-    cut = len(pointer.join(path))
+    prefix = len(pointer.join(path))
     if isinstance(node, dict) and len(node) > _MOST_COPIED:
-        named = (key for end in ends for key in pointer.split(end[cut:])[:1])
+        named = (key for end in ends for key in pointer.split(end[prefix:])[:1])
         node = {key: node[key] for key in named if key in node}
-    return node, [
-        op.rewritten({k: v[cut:] if k in ("path", "from") else v for k, v in op.raw.items()})
-        if isinstance(op.raw, dict)
-        else op
-        for op in ops
-    ]
+    return node, [_without_prefix(op, prefix) for op in ops]
+
+
+def _without_prefix(op: Operation, length: int) -> Operation:
+    if not isinstance(op.raw, dict):
+        return op
+    return op.rewritten({key: value[length:] if key in ("path", "from") else value for key, value in op.raw.items()})
+
+
+def with_path(step: Step, path: str, advice: str) -> Fix:
+    """Return a fix that gives an op another path."""
+    return Fix(advice, {step.number: [step.op.changed("path", path)]})
 
 
 class Written(NamedTuple):
+    """A value that an op wrote, or a part of that value."""
+
     step: Step
     effect: Effect
     below: Path
@@ -201,11 +222,13 @@ class Written(NamedTuple):
         return self.effect.path + self.below
 
     def fix(self, advice: str, value: Json) -> Fix:
+        """Return a fix that writes another value in this place."""
         op = self.step.op
         return Fix(advice, {self.step.number: [op.changed("value", replaced(op.raw["value"], self.below, value))]})
 
 
 def written_values(evidence: Evidence, *, nested: bool) -> Iterator[Written]:
+    """Yield the value of each add and replace. With `nested`, also yield everything inside it."""
     for step, effect in evidence.changes(OVERWRITTEN, CREATED, INSERTED):
         if step.kind in ("add", "replace") and "value" in step.op.raw:
             old = effect.old if effect.kind == OVERWRITTEN else ABSENT

@@ -18,6 +18,8 @@ Tokens = Sequence[str | int]
 
 
 class FailedOp:
+    """An op that failed, with the means to word a diagnosis and its fix."""
+
     def __init__(self, evidence: Evidence, step: Step, failure: Failure) -> None:
         self.evidence = evidence
         self.step = step
@@ -25,8 +27,9 @@ class FailedOp:
         self.kind = step.kind
         self.document = evidence.before(step)
         """As the op found it."""
-        is_live = isinstance(failure.node, CONTAINERS) and step.kind != "move"  # later ops have written to it
-        self.failure = failure._replace(node=find(self.document, failure.identity)[1]) if is_live else failure
+        if isinstance(failure.node, CONTAINERS) and step.kind != "move":  # Later ops may have written to that node.
+            failure = failure._replace(node=find(self.document, failure.identity)[1])
+        self.failure = failure
         self.pointer = step.op.text(failure.member) or ""
         """The pointer that failed: `path`, or `from`."""
         self.tokens = pointer.split(self.pointer)
@@ -42,12 +45,15 @@ class FailedOp:
         return self.place((*self.failure.path, *self.failure.rest[:1]))
 
     def place(self, path: Tokens) -> str:
+        """Describe a path for a message, with the names of the elements along it."""
         return short(path, names_along(self.document, path))
 
-    def last_cut(self, identity: Identity) -> Change | None:
+    def last_write(self, identity: Identity) -> Change | None:
+        """Return the latest effect before this op that wrote or removed this node or one above it."""
         return self.evidence.last_cut(identity, self.step.number)
 
     def finding(self, cause: str, fix: Fix | None = None, caused_by: Sequence[int] = (), variant: str = "") -> Finding:
+        """Return a finding that says why the op fails."""
         return Finding(
             self.step.number, f"op {self.step.number} fails: {cause}", fix=fix, caused_by=caused_by, variant=variant
         )
@@ -56,20 +62,25 @@ class FailedOp:
         return Fix(advice, {self.step.number: list(raws)}, is_safe)
 
     def repointed(self, tokens: Tokens) -> Json:
+        """Return the op with another pointer in place of the one that failed."""
         return self.op.changed(self.failure.member, pointer.join(tokens))
 
     def first_that_works(self, candidates: Iterable[Tokens]) -> Tokens | None:
-        """The first of some other pointers with which the op applies."""
-        edits = ((tokens, {self.step.number: [self.repointed(tokens)]}) for tokens in candidates)
-        return next((tokens for tokens, edit in edits if self.evidence.replays(edit)), None)
+        """Return the first of some other pointers with which the op applies."""
+        for tokens in candidates:
+            if self.evidence.replays({self.step.number: [self.repointed(tokens)]}):
+                return tokens
+        return None
 
     def repoint(self, tokens: Tokens | None, assumption: str = "If that is the place") -> Fix | None:
+        """Return a fix that guesses at another pointer."""
         if tokens is None:
             return None
         written = pointer.join(tokens) or 'the empty pointer ""'
         return self.replace_with(f"{assumption}, write {written}.", self.repointed(tokens))
 
     def respell(self, tokens: Tokens) -> Fix:
+        """Return a fix that only corrects how the pointer is written."""
         return self.replace_with(f"Write {pointer.join(tokens)}.", self.repointed(tokens), is_safe=self.is_plain)
 
     @property
@@ -86,38 +97,64 @@ Place = tuple[str, ...]
 
 
 def own_failures(evidence: Evidence) -> Iterator[FailedOp]:
-    """Leaves out an op that may fail only because an earlier one did."""
-    unwritten: set[Place] = set()
-    unshifted: dict[Place, int] = {}
-    """For each array that a failed op would have resized, the lowest index that it would have changed."""
-    missing: Counter[Place] = Counter()
+    """Yield the ops that fail, except those that may fail only because an earlier one did."""
+    undone = _UndoneWork()
     for step in evidence.timeline.failures:
         assert step.failure
-        failed, place = FailedOp(evidence, step, step.failure), _place(step, step.failure.member)
-        if evidence.case.source.has_messages:  # each is a message that a client rejected
+        failed = FailedOp(evidence, step, step.failure)
+        if evidence.case.source.has_messages:  # A client rejects each such message, whatever the cause.
             yield failed
             continue
-        is_own = unwritten.isdisjoint(place[:depth] for depth in range(1, len(place) + 1))
-        for depth, token in enumerate(place):
-            array, is_beyond = place[:depth], step.failure.kind == "past-end" and depth == len(step.failure.path)
-            if array in unshifted and token.isdigit():
-                would_exist = is_beyond and int(token) < len(failed.failure.node) + missing[array] + failed.creates
-                is_own = is_own and not (would_exist or (not is_beyond and int(token) >= unshifted[array]))
-        if is_own or step.failure.kind in ("malformed", "unknown"):
+        if step.failure.kind in ("malformed", "unknown") or not undone.explains(failed):
             yield failed
+        if evidence.timeline.steps[step.number - 1] is step:
+            undone.add(step)
+
+
+class _UndoneWork:
+    """What the failed ops so far would have done."""
+
+    def __init__(self) -> None:
+        self._unwritten: set[Place] = set()
+        self._unshifted: dict[Place, int] = {}
+        """For each array that a failed op would have resized, the lowest index that it would have changed."""
+        self._missing: Counter[Place] = Counter()
+        """For each array, how many elements it would have gained."""
+
+    def add(self, step: Step) -> None:
         target = _place(step, "path")
-        if evidence.timeline.steps[step.number - 1] is not step or step.kind == "test" or not target:
-            continue
-        if step.kind != "replace" and (target[-1].isdigit() or target[-1] == "-"):
-            index = int(target[-1]) if target[-1].isdigit() else sys.maxsize
-            unshifted[target[:-1]] = min(index, unshifted.get(target[:-1], index))
-            missing[target[:-1]] += step.kind != "remove"
-        if step.kind != "remove" and target[-1] != "-":
-            unwritten.add(target)
+        if step.kind == "test" or not target:
+            return
+        array, last = target[:-1], target[-1]
+        if step.kind != "replace" and (last.isdigit() or last == "-"):
+            index = int(last) if last.isdigit() else sys.maxsize
+            self._unshifted[array] = min(index, self._unshifted.get(array, index))
+            if step.kind != "remove":
+                self._missing[array] += 1
+        if step.kind != "remove" and last != "-":
+            self._unwritten.add(target)
+
+    def explains(self, failed: FailedOp) -> bool:
+        """Tell whether an op might have applied if that work had been done."""
+        failure = failed.failure
+        place = _place(failed.step, failure.member)
+        for depth, token in enumerate(place):
+            if place[: depth + 1] in self._unwritten:
+                return True
+            array = place[:depth]
+            if array not in self._unshifted or not token.isdigit():
+                continue
+            if failure.kind == "past-end" and depth == len(failure.path):
+                length = len(failure.node) + self._missing[array]
+                if int(token) < length or (failed.creates and int(token) == length):
+                    return True
+            elif int(token) >= self._unshifted[array]:
+                return True
+        return False
 
 
 def _place(step: Step, member: str) -> Place:
-    """Loosely, since the pointer may be what is wrong."""
+    """Split an op's pointer loosely, since the pointer may be what is wrong."""
     return tuple(filter(None, (step.op.text(member) or "").replace(".", "/").split("/")))
 
 

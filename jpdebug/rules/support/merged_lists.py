@@ -11,10 +11,12 @@ from jpdebug.model.schema import Shape, shape_of
 from jpdebug.model.values import ABSENT, Json, Path, at
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.stages.merge import KustomizeMerge
-from jpdebug.stages.merge_ops import PATCH, key_of, merges
+from jpdebug.stages.merge_ops import DELETE_FROM, ORDER, PATCH, RETAIN, key_of, merges
 
 
 class MergedList(NamedTuple):
+    """A list in a merge patch, and the list of the document that it met."""
+
     stage: Stage
     document: Json
     """As the stage met it."""
@@ -33,9 +35,19 @@ class MergedList(NamedTuple):
     def is_merged(self) -> bool:
         return self.stage.type == "strategic" and merges(self.shape)
 
+    @property
+    def merge_key(self) -> str | None:
+        """The member by which the items are merged, if they are."""
+        return self.shape.merge_key if self.shape and self.is_merged else None
+
+
+def is_directive(key: str | int) -> bool:
+    """Tell whether a key is an instruction to a strategic merge, such as $patch."""
+    return isinstance(key, str) and key.startswith((PATCH, RETAIN, ORDER, DELETE_FROM))
+
 
 def merged_lists(evidence: Evidence) -> list[MergedList]:
-    """Ask through `evidence.once`. A patch that was refused has none."""
+    """List the lists of every merge patch that was not refused. Ask through `Evidence.once`."""
     timeline, found = evidence.timeline, []
     for stage, _, numbers, _ in timeline.sections:
         steps = timeline.steps[numbers.start - 1 : numbers.stop - 1]
@@ -44,16 +56,16 @@ def merged_lists(evidence: Evidence) -> list[MergedList]:
         document = timeline.after(numbers.start - 1)
         for path, place, shape in _lists(stage.value, document, shape_of(document), (), (), stage):
             old, given = at(document, *path), at(stage.value, *place)
-            own = _touching(steps, document, path)
-            found.append(
-                MergedList(stage, document, path, place, old if isinstance(old, list) else [], given, shape, own)
-            )
+            if not isinstance(old, list):
+                old = []
+            found.append(MergedList(stage, document, path, place, old, given, shape, _touching(steps, document, path)))
     return found
 
 
 def _lists(
     patch: Json, old: Json, shape: Shape | None, path: Path, place: Path, stage: Stage
 ) -> Iterator[tuple[Path, Path, Shape | None]]:
+    """Yield the path in the document, the place in the patch, and the shape of each list in a merge patch."""
     strategic = stage.type == "strategic"
     if isinstance(patch, dict) and not (strategic and PATCH in patch):
         for key, child in patch.items():
@@ -64,7 +76,8 @@ def _lists(
         if strategic and shape and shape.merge_key and merges(shape):
             keys = [key_of(item, shape.merge_key) for item in old] if isinstance(old, list) else []
             for position, item in enumerate(patch):
-                index = keys.index(key) if (key := key_of(item, shape.merge_key)) in keys else -1 - position
+                key = key_of(item, shape.merge_key)
+                index = keys.index(key) if key in keys else -1 - position
                 yield from _lists(item, at(old, index), shape.items, (*path, index), (*place, position), stage)
 
 
@@ -73,11 +86,11 @@ def _replaces_its_list(item: Json, stage: Stage) -> bool:
 
 
 def _touching(steps: list[Step], document: Json, path: Path) -> list[Step]:
+    """Return the steps that changed this node, something in it, or something that holds it."""
     depth = max(depth for depth in range(len(path) + 1) if at(document, *path[:depth]) is not ABSENT)
-    identity: Identity = (
-        *identify(document, path[:depth]),
-        *(key for key in path[depth : depth + 1] if type(key) is str),
-    )
+    identity: Identity = identify(document, path[:depth])
+    if depth < len(path) and type(path[depth]) is str:
+        identity += (path[depth],)
     return [
         step
         for step in steps

@@ -7,7 +7,7 @@ import orjson
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
 from jpdebug.model.schema import Shape, shape_of
-from jpdebug.model.values import ABSENT, Hidden, Json, Path, at, decode
+from jpdebug.model.values import ABSENT, Hidden, Json, Path, at, decode, encode
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
 
@@ -17,12 +17,12 @@ _INTEGERS = ("replicas", "minReplicas", "maxReplicas", "containerPort", "nodePor
 
 
 def is_string_map(path: Path) -> bool:
-    """Whether Kubernetes keeps a flat map of strings here."""
+    """Tell whether Kubernetes keeps a flat map of strings here."""
     return bool(path) and (path[-1] in STRING_MAPS or path in (("data",), ("spec", "selector")))
 
 
 def _declared(path: Path, document: Json) -> Shape | None:
-    """What the table says. The guesses by name are for custom resources and fragments, which it does not know."""
+    """Look a path up in the schema. Where this gives None, as for a custom resource, callers guess by name."""
     root = shape_of(document)
     return root and root.at(*path)
 
@@ -34,7 +34,7 @@ def wants_integer(path: Path, document: Json) -> bool:
 
 
 def is_quantity(path: Path, document: Json) -> bool:
-    """Kubernetes takes a number or a string for these."""
+    """Tell whether this is a quantity, for which Kubernetes takes a number or a string."""
     if shape := _declared(path, document):
         return shape.type == "quantity"
     return len(path) > 1 and path[-2] in ("limits", "requests", "hard")
@@ -54,7 +54,7 @@ def wants_string(path: Path, document: Json) -> bool:
 
 
 def json_inside(value: Json) -> Json:
-    """The value that a string spells as JSON, or ABSENT. A Secret's string is not looked into."""
+    """Return the value that a string spells as JSON, or ABSENT. A Secret's string is not looked into."""
     if not isinstance(value, str) or isinstance(value, Hidden) or not _MAY_BE_JSON.match(value):
         return ABSENT
     try:
@@ -65,8 +65,16 @@ def json_inside(value: Json) -> Json:
 
 
 def yaml_inside(value: str) -> Json:
-    """The object that a string spells as YAML, or ABSENT."""
-    return inner if not isinstance(value, Hidden) and isinstance(inner := _parsed(value), dict) else ABSENT
+    """Return the object that a string spells as YAML, or ABSENT."""
+    if isinstance(value, Hidden):
+        return ABSENT
+    inner = _parsed(value)
+    return inner if isinstance(inner, dict) else ABSENT
+
+
+def as_text(value: Json) -> Json:
+    """Spell a value as JSON, so that 80 can be compared with "80". A string and ABSENT stay as they are."""
+    return value if value is ABSENT or isinstance(value, str) else encode(value).decode()
 
 
 def _parsed(text: str) -> Json:
@@ -77,7 +85,7 @@ def _parsed(text: str) -> Json:
 
 
 def read_dotted(document: Json, text: str) -> list[str] | None:
-    """The tokens of `a.b[0].c`, where a dot is part of a name if the document has such a name."""
+    """Split `a.b[0].c` into tokens. A dot is part of a name if the document has such a name."""
     if not re.search(r"[.\[]", text) or re.search(r"[*=?]", text):
         return None
     tokens: list[str] = []

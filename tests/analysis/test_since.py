@@ -55,3 +55,14 @@ def test_like_ops_on_neighbours_all_move_along(cli):
     patch = removing("0/image", "1/image")
     done = cli("fix new patch --was old", old={"l": [APP, LOGS]}, new={"l": [MESH, APP, LOGS]}, patch=patch)
     assert (done.status, done.json) == (0, removing("1/image", "2/image"))
+
+
+def test_a_merge_patch_is_stale_once_the_merge_key_of_its_item_changes(cli):
+    def service(**port):
+        return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}, "spec": {"ports": [port]}}
+
+    old, new = service(name="http", port=80), service(name="http", port=8080)
+    patch = service(name="http", port=80, targetPort=9000)
+    done = cli("check new patch --was old --type strategic --format json", old=old, new=new, patch=patch)
+    [finding] = [each for each in done.json["findings"] if each["rule"] == "stale-merge"]
+    assert "port: 8080" in str(finding["fix"])

@@ -14,6 +14,7 @@ from jpdebug.model.schema import metadata_shape, shape_of
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, encode
 from jpdebug.rules.schema.builtin import Scope, builtin_faults
 from jpdebug.rules.schema.faults import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault
+from jpdebug.rules.schema.general import general_faults
 from jpdebug.rules.support.evidence import Evidence, ops_inside
 
 _MOST_FAULTS = 100
@@ -71,13 +72,9 @@ def _validators(evidence: Evidence) -> list[Validator]:
     crd = crd_schema(schemas, evidence.final)
     if root := shape_of(evidence.final) or (metadata_shape() if crd else None):
         validators.append(lambda document, scope: builtin_faults(document, root, scope))
-    general = list(general_schemas(schemas))
+    validators += [partial(general_faults, schema) for schema in general_schemas(schemas)]
     if crd:
-        general.append(crd)
-    if general:
-        from jpdebug.rules.schema.general import general_faults  # It loads jsonschema_rs, which is slow.
-
-        validators += [partial(general_faults, schema) for schema in general]
+        validators.append(partial(general_faults, crd))
     return validators
 
 

@@ -1,15 +1,16 @@
 """The faults that a JSON Schema validator finds, after what the API server does to a custom resource first."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
-
-from jsonschema_rs import ValidationError
+from typing import TYPE_CHECKING, NamedTuple
 
 from jpdebug.case.schemas import OWN_FIELDS, Schema
 from jpdebug.model.pointer import reach
 from jpdebug.model.values import ABSENT, Json, Path, at, children, decode, encode
 from jpdebug.rules.schema.builtin import Scope, is_placeholder, must_be
 from jpdebug.rules.schema.faults import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault, nearest, one_of, retyped
+
+if TYPE_CHECKING:
+    from jsonschema_rs import ValidationError
 
 
 class Pruned(NamedTuple):
@@ -79,7 +80,7 @@ def _unknown(path: Path, value: Json, fields: Json) -> Fault:
     return Fault(UNKNOWN, path, "its schema has no such field", value, belongs=belongs)
 
 
-def _faults(error: ValidationError, schema: Json, path: Path, value: Json) -> Iterator[Fault]:
+def _faults(error: "ValidationError", schema: Json, path: Path, value: Json) -> Iterator[Fault]:
     keyword = error.kind.name
     details: Json = error.kind.as_dict()
     if keyword in ("additionalProperties", "unevaluatedProperties"):

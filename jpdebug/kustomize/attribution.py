@@ -1,6 +1,6 @@
-"""Sharing out what changed between two probes among the transformers that ran between them.
+"""Which of the transformers that ran between two probes made each change.
 
-kustomize has said what changed. Where the settings leave one way in which that came about, they say whose doing it was.
+The probes show what changed. Where the settings leave one way in which that came about, they name the step.
 Where they leave several, kustomize is asked what the object was in between.
 """
 
@@ -9,8 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from jpdebug.kustomize.claims import NAME, UNKNOWN, Claim, Claimant, label_keys
-from jpdebug.kustomize.plan import Plan
-from jpdebug.kustomize.steps import BuildStep
+from jpdebug.kustomize.plan import BuildStep, Plan
 from jpdebug.model.operation import Location
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, walk
 
@@ -19,8 +18,12 @@ _AFFIXES = ("namePrefix", "nameSuffix")
 
 
 class Share(NamedTuple):
+    """The part of a change that has one cause."""
+
     step: BuildStep | None
     """None where no one step is known to have made the change."""
+    kind: str
+    """The kind of that step. Without one it is "finishing" for kustomize's own last work, or else empty."""
     title: str
     where: Location
     state: Json
@@ -56,7 +59,7 @@ class Attribution:
         ]
 
     def shares(self, gap: Gap) -> Iterator[Share]:
-        """Each part of the change, in order. The last gives the object as the gap leaves it."""
+        """Yield each part of the change, in order. The last gives the object as the gap leaves it."""
         names = self._names_within(gap)
         claimants = [Claimant(step, gap.before, gap.after, names) for step in gap.steps]
         settled: dict[Path, list[Claim]] = {}
@@ -74,7 +77,7 @@ class Attribution:
         yield from self._shared_out(gap, settled, doubts) if parts is None else parts
 
     def _names_within(self, gap: Gap) -> set[str] | None:
-        """Every name that the object has had by the end of the gap; None if more than affixes have changed it."""
+        """Return every name that the object has had by the end of the gap, or None if that is not known."""
         first, last = str(at(gap.before, *NAME)), str(at(gap.after, *NAME))
         name, names = first, {first, last}
         for step in gap.steps:
@@ -85,7 +88,7 @@ class Attribution:
         return names | set(self._names) if is_known and self._names is not None else None
 
     def _may_be_any_step(self, path: Path, gap: Gap) -> bool:
-        """Whether a step may have changed a node that its settings do not lead to."""
+        """Tell whether a step may have changed a node that its settings do not lead to."""
         if self._may_come_last(path, gap):
             return any(source.mentions(field) for source in self._configurations for field in _AFFIXES)
         # The places to which kustomize adds one label share its value, so a write to one of them changes all.
@@ -93,7 +96,7 @@ class Attribution:
         return is_label or bool(self._configurations)
 
     def _is_settled(self, claims: list[Claim], path: Path, gap: Gap, claimants: list[Claimant]) -> bool:
-        """Whether these claims are the only way in which the node can have changed."""
+        """Tell whether these claims are the only way in which the node can have changed."""
         if not claims:
             return True
         last, goal = claims[-1], at(gap.after, *path)
@@ -138,11 +141,11 @@ class Attribution:
         for path, steps in doubts.items():
             if steps:
                 state = _with(state, path, at(gap.after, *path))
-                yield Share(None, _one_of(steps), _NOWHERE, state)
+                yield Share(None, "", _one_of(steps), _NOWHERE, state)
         yield from self._ending(state, gap)
 
     def _ending(self, state: Json, gap: Gap) -> Iterator[Share]:
-        """What no step accounts for is kustomize's own work."""
+        """Yield what no step accounts for, which is kustomize's own work."""
         causes: dict[tuple[str, Location], list[Path]] = {}
         for path in _differences(state, gap.after, ()):
             old, cause = at(state, *path), ("kustomize", _NOWHERE)
@@ -156,11 +159,11 @@ class Attribution:
         for (title, where), paths in causes.items():
             for path in paths:
                 state = _with(state, path, at(gap.after, *path))
-            yield Share(None, title, where, state)
+            yield Share(None, "finishing", title, where, state)
 
 
 def _claims(claimants: list[Claimant], path: Path, gap: Gap) -> list[Claim]:
-    """The steps that may have changed a node, in order, each with what it would have left there."""
+    """List the steps that may have changed a node, in order, each with what it would have left there."""
     claims: list[Claim] = []
     now, goal = at(gap.before, *path), at(gap.after, *path)
     inside = [place for place, _ in walk(goal, path)][1:]  # of a list whose length has changed
@@ -178,10 +181,12 @@ def _claims(claimants: list[Claimant], path: Path, gap: Gap) -> list[Claim]:
 
 
 def _cancelling(claimants: list[Claimant], gap: Gap) -> list[BuildStep]:
-    """Steps of which one may have changed a node, and a later one changed it back."""
+    """Find steps of which one may have changed a node, and a later one changed it back."""
     keys = [key for claimant in claimants for key in claimant.keys]
     shared = {key for key in keys if keys.count(key) > 1}
-    for path, value in walk(gap.before) if shared else ():
+    if not shared:
+        return []
+    for path, value in walk(gap.before):
         if path and str(path[-1]) in shared and not isinstance(value, CONTAINERS) and value == at(gap.after, *path):
             claims = _claims(claimants, path, gap)
             if any(claim.value is UNKNOWN or equal(claim.value, value) for claim in claims[1:]):
@@ -190,7 +195,7 @@ def _cancelling(claimants: list[Claimant], gap: Gap) -> list[BuildStep]:
 
 
 def _share(step: BuildStep, state: Json) -> Share:
-    return Share(step, _title(step), step.where, state)
+    return Share(step, step.kind, _title(step), step.where, state)
 
 
 def _title(step: BuildStep) -> str:
@@ -226,7 +231,7 @@ def _differences(old: Json, new: Json, path: Path) -> Iterator[Path]:
 
 
 def _with(node: Json, path: Path, value: Json) -> Json:
-    """A copy with one node set, along with any parents that it lacks; or dropped, if the value is ABSENT."""
+    """Return a copy with one node set, along with any parents that it lacks. A value of ABSENT drops the node."""
     if not path:
         return value
     copy: Json = node.copy() if isinstance(node, dict | list) else {}

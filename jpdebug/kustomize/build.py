@@ -1,5 +1,6 @@
 """One build: its objects as cases, and the findings that are about no one object."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import groupby
@@ -7,20 +8,22 @@ from itertools import groupby
 from jpdebug.case.case import Case, object_name
 from jpdebug.case.request import Choice, Selection, selectors
 from jpdebug.case.sources import CaseSource
-from jpdebug.kustomize.objects import BuiltObject, imitated, watched
-from jpdebug.kustomize.plan import Plan
+from jpdebug.kustomize.new_entry import aim, plan_with_entry
+from jpdebug.kustomize.objects import BuiltObject, History, imitated, watched
+from jpdebug.kustomize.plan import BuildStep, Plan
 from jpdebug.kustomize.probes import BuildFailure, Watch
 from jpdebug.kustomize.process import command
-from jpdebug.kustomize.secrets import Spreading
-from jpdebug.kustomize.stages import History
-from jpdebug.kustomize.steps import PATCHES, BuildStep
-from jpdebug.kustomize.targets import SELECTORS
+from jpdebug.kustomize.secrets import Spreading, duplicate_resource, withheld
+from jpdebug.kustomize.steps import PATCHES, SELECTORS, Problem
+from jpdebug.kustomize.targets import empty_target, unmatched_merge
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location, Operation
 from jpdebug.model.values import Json, Path, at, encode
 from jpdebug.text.patch import Patch
 from jpdebug.text.writer import dump
+
+_FOLDER_OR_LINE = r"""[^\s'"]*/|\bline \d+"""
 
 
 class NotExamined(InputError):
@@ -32,6 +35,8 @@ class NotExamined(InputError):
 
 
 class Build:
+    """A plan that kustomize has run, or that jpdebug has imitated where kustomize is missing."""
+
     def __init__(
         self,
         plan: Plan,
@@ -41,7 +46,7 @@ class Build:
         patches: Mapping[BuildStep, Patch] | None = None,
         skipped: Collection[Operation] = (),
     ) -> None:
-        """The last two are the user's edits."""
+        """Run the build, with the patches that the user has edited and without the ops that they skip."""
         self.plan, self.name, self._offline = plan, name, offline
         self._patches, self._skipped = patches or {}, skipped
         self._watch: Watch | None = None
@@ -57,13 +62,13 @@ class Build:
         if not command():
             raise InputError(f"{name} needs a real build; install kustomize or kubectl and put it on PATH")
         texts = {step: self._text_of(step) for step in self._patches}
-        self._watch = watch = Watch(plan, offline=offline, texts=texts, has_own_folder=plan.has_own_folder).run()
-        if watch.is_blind:
+        self._watch = Watch(plan, offline=offline, texts=texts).run()
+        if self._watch.is_blind:
             raise NotExamined("it builds, but not with the probes through which jpdebug watches it")
-        self.tracks, self._failures = watched(plan, watch), watch.failures
+        self.tracks, self._failures = watched(plan, self._watch), self._watch.failures
 
     def _can_be_imitated(self) -> bool:
-        """Without kustomize only JSON patches run. Flux's and Argo CD's other settings can be left out."""
+        """Tell whether it has only JSON patches, beside settings of Flux or Argo CD that can be left out."""
         layer, *others = self.plan.layers
         if others or self.plan.remote or layer.content.get("generators"):
             return False
@@ -75,10 +80,8 @@ class Build:
             if step.kind not in PATCHES and not step.problem:
                 keys = [key for key in step.written_at[1] if isinstance(key, str)]
                 setting = "commonMetadata" if "commonMetadata" in keys else keys[-1]
-                skipped = (
-                    f"{setting} in {step.where.file}",
-                    "it is not applied, since kustomize and kubectl are missing",
-                )
+                reason = "it is not applied, since kustomize and kubectl are missing"
+                skipped = f"{setting} in {step.where.file}", reason
                 if skipped not in self.plan.left_out:
                     self.plan.left_out.append(skipped)
 
@@ -96,7 +99,7 @@ class Build:
         return bool(self._failures) or (self._watch is None and not all(track.final for track in self.tracks))
 
     def output(self, format: str | None) -> bytes:
-        """Every object, as kustomize prints them. In JSON, several make a List."""
+        """Return every object, as kustomize prints them. In JSON, several make a List."""
         values = [track.final() for track in self.tracks if track.final]
         if format != "json":
             return b"---\n".join(dump(value, "yaml") for value in values)
@@ -113,6 +116,7 @@ class Build:
         return choices
 
     def selections(self) -> list[Selection]:
+        """List the objects that each patch's target selects."""
         if self.fails:
             return []  # what later steps would have selected is unknown
         places = [choice.place for choice in self.choices()]
@@ -124,21 +128,24 @@ class Build:
                 met.setdefault(key, Selection(key, step.where, [])).places.extend(own)
         return list(met.values())
 
-    def _history(self, track: BuiltObject) -> History:
+    def history(self, track: BuiltObject) -> History:
         if track not in self._histories:
             failing = [failure.step for failure in self._failures]
             self._histories[track] = History(self.plan, track, self._patches, self._ops_of, failing)
         return self._histories[track]
 
     def _former_names(self, track: BuiltObject) -> list[str]:
-        return [f"{at(track.header, 'kind')}/{name}" for name in self._history(track).names]
+        return [f"{at(track.header, 'kind')}/{name}" for name in self.history(track).names]
 
     def case(self, track: BuiltObject) -> Case:
-        history, origin = self._history(track), track.origin
+        history, origin = self.history(track), track.origin
+        title = f"{object_name(self.spreading.header_of(track))}"
+        if self.name != ".":
+            title += f" in {self.name}"
         return Case(
             history.start,
             history.stages,
-            title=f"{object_name(self.spreading.header_of(track))}" + f" in {self.name}" * (self.name != "."),
+            title=title,
             texts=[origin.parsed if origin else self.plan.layers[0].parsed],
             engine="kubernetes",
             schemas=self._crds(track),
@@ -153,62 +160,71 @@ class Build:
     def _crds(self, track: BuiltObject) -> list[Json]:
         group = "." + str(at(track.header, "apiVersion")).rpartition("/")[0]
         kind = str(at(track.header, "kind")).lower()[:-1]  # as much of it as any plural keeps
-        return [
-            other.final()
-            for other in self._crd_tracks
-            if other.final
-            and (name := str(at(other.header, "metadata", "name"))).endswith(group)
-            and name.startswith(kind)
-        ]
+        found = []
+        for other in self._crd_tracks:
+            name = str(at(other.header, "metadata", "name"))
+            if other.final and name.startswith(kind) and name.endswith(group):
+                found.append(other.final())
+        return found
 
     @cached_property
     def _crd_tracks(self) -> list[BuiltObject]:
         return [track for track in self.tracks if at(track.header, "kind") == "CustomResourceDefinition"]
 
-    def steps_of(self, track: BuiltObject) -> list[BuildStep]:
-        """One for each of its case's patches."""
-        return list(self._history(track).steps.values())
-
     def again(self, plan: Plan, patches: Mapping[BuildStep, Patch], skipped: Collection[Operation]) -> "Build":
         return Build(plan, self.name, offline=self._offline, patches=patches, skipped=skipped)
 
     def findings(self, *, of_all_objects: bool = True) -> list[Finding]:
-        """Without all the objects' own findings beside these, every failure of the build is told here."""
-        failures = [
-            failure for failure in self._failures if not (of_all_objects and self._is_told_by_an_object(failure))
-        ]
-        found = [finding for failure in failures for finding in self._explained(failure)]
+        """List what is wrong with the build. With `of_all_objects`, leave out what an object's own case reports."""
+        found = []
+        for failure in self._failures:
+            if of_all_objects and self._is_left_to_an_object(failure.step):
+                continue
+            for message, where, variant, subject in self._problems(failure):
+                if not message.endswith((".", "?", "|")):
+                    message += "."
+                finding = Finding(None, f"kustomize cannot build this: {message}", where=where, rule="build-fails")
+                found.append(finding._replace(severity="error", variant=variant, subject=subject))
         for step in self.plan.steps:
             if step.kind == "json" and step.patch and len(step.documents) > 1:
                 message = "kustomize reads only the first document of a JSON patch, and ignores this one."
                 where = Location(step.patch.name, step.patch.parsed.line(1))
-                found.append(Finding(None, message, where=where, rule="not-delivered", severity="warning"))
-        return found + (list(self._empty_targets()) if of_all_objects else [])
+                finding = Finding(None, message, where=where, rule="not-delivered", severity="warning")
+                found.append(finding._replace(variant="second-document", subject=step.subject))
+        if of_all_objects:
+            found += self._empty_targets()
+        return found
 
-    def _is_told_by_an_object(self, failure: BuildFailure) -> bool:
-        """Or else is unknown: it met only objects that an earlier failure has left in doubt."""
-        step = failure.step
-        met = [self._history(track) for track in self.tracks if step and step in track.sights]
-        if not step or step.problem:
+    def _is_left_to_an_object(self, step: BuildStep | None) -> bool:
+        """Tell whether a failing step fails in an object's case, or met only objects that had already failed."""
+        if step is None or step.problem:
             return False
-        return any(each.failed_at is step for each in met) or (
-            bool(met) and all(step not in each.steps.values() for each in met) and step.kind == "json"
-        )
+        met = [self.history(track) for track in self.tracks if step in track.sights]
+        if any(each.failed_at is step for each in met):
+            return True
+        return step.kind == "json" and bool(met) and all(step not in each.steps.values() for each in met)
 
-    def _explained(self, failure: BuildFailure) -> Iterator[Finding]:
-        from jpdebug.kustomize.near_misses import unmatched_merge
-        from jpdebug.kustomize.secrets import withheld
-
-        layer, step, said = failure
-        problems = [step.problem] if step and step.problem else [] if step and step.patch else layer.problems
-        if step and step.patch and not problems and "no resource matches" in said:
-            told = unmatched_merge(step, self._objects_before(step))
-            problems = [(told, Location(step.patch.name, step.patch.parsed.line(0)))] if told else []
-        where = step.where if step else Location(layer.parsed.source.name, 1)
-        where = Location(step.patch.name, step.patch.source.line(0)) if step and step.patch else where
-        for problem, place in problems or [(withheld(said, self.plan), where)]:
-            message = f"kustomize cannot build this: {problem}" + "." * (not problem.endswith((".", "?", "|")))
-            yield Finding(None, message, where=place, rule="build-fails", severity="error")
+    def _problems(self, failure: BuildFailure) -> list[Problem]:
+        """Explain a failure in jpdebug's words where it can, and otherwise in kustomize's."""
+        layer, step, stderr = failure
+        if step and step.problem:
+            return [step.problem]
+        if step and step.patch:
+            if "no resource matches" in stderr and (message := unmatched_merge(step, self._objects_before(step))):
+                return [
+                    Problem(message, Location(step.patch.name, step.patch.parsed.line(0)), "no-object", step.subject)
+                ]
+            where = Location(step.patch.name, step.patch.source.line(0))
+        elif layer.problems:
+            return layer.problems
+        else:
+            where = step.where if step else Location(layer.parsed.source.name, 1)
+        if name := duplicate_resource(stderr):
+            return [Problem(f"two of its resources are both {name}", where, "duplicate-resource", name)]
+        # With no step to blame, only kustomize's own reason tells two faults apart.
+        reason = withheld(stderr, self.plan)
+        subject = step.subject if step else re.sub(_FOLDER_OR_LINE, "", reason)
+        return [Problem(reason, where, "refused", subject)]
 
     def _empty_targets(self) -> Iterator[Finding]:
         if any(failure.step is None for failure in self._failures) or (self._watch and not self._watch.is_complete):
@@ -217,13 +233,10 @@ class Build:
         empty = [step for step in self.plan.steps if step.kind in PATCHES and step.target and step not in met]
         if not empty or (self._watch is None and self.fails):
             return
-        from jpdebug.kustomize.near_misses import empty_target
-
         for _, group in groupby(empty, lambda step: (step.layer, step.field)):
             steps = list(group)
-            objects = self._objects_before(
-                steps[0], with_labels=any(set(SELECTORS) & set(step.target) for step in steps)
-            )
+            has_selector = any(set(SELECTORS) & set(step.target) for step in steps)
+            objects = self._objects_before(steps[0], with_labels=has_selector)
             yield from filter(None, (empty_target(step, objects) for step in steps))
 
     def _objects_before(self, step: BuildStep, *, with_labels: bool = False) -> Sequence[Json]:
@@ -259,7 +272,7 @@ class _BuildSource(CaseSource):
         return self.track.origin.location(path) if self.track.origin else None
 
     def _steps(self, case: Case) -> dict[BuildStep, Patch]:
-        return dict(zip(self.build.steps_of(self.track), case.patches, strict=True))
+        return dict(zip(self.build.history(self.track).steps.values(), case.patches, strict=True))
 
     def _same_in(self, other: Build) -> BuiltObject | None:
         return next((track for track in other.tracks if track.number == self.track.number), None)
@@ -271,30 +284,24 @@ class _BuildSource(CaseSource):
         if same is None:
             return case
         fresh = again.case(same)
-        rebuilt = case._replace(
-            stages=fresh.stages,
-            is_unfinished=fresh.is_unfinished,
-            source=fresh.source,
-        )
+        rebuilt = case._replace(stages=fresh.stages, is_unfinished=fresh.is_unfinished, source=fresh.source)
         return rebuilt if rebuilt.patches == case.patches else case
 
     def owns(self, case: Case, patch: Patch) -> bool:
-        step = self.build.steps_of(self.track)[case.patches.index(patch)]
+        step = list(self._steps(case))[case.patches.index(patch)]
         file = None if patch.source.embedding else patch.source.path
         uses = [each for each in self.build.plan.steps if file and each.patch and each.patch.source.path == file]
         is_shared = len(uses) > 1 or any(step in other.sights for other in self.build.tracks if other is not self.track)
         return step.layer.parsed is self.build.plan.layers[0].parsed and not is_shared
 
     def with_entry(self, case: Case) -> tuple[Case, Patch]:
-        from jpdebug.kustomize.new_entry import aim, plan_with_entry
-
         old, patches = self.build.plan, self._steps(case)
         last = next((step for step in reversed(patches) if step.field == "patches"), None)
         if last and last.kind == "json" and self.owns(case, patches[last]):
             return case, patches[last]
         plan, added = plan_with_entry(old, str(at(self.track.header, "kind")))
-        twins = dict(zip(old.steps, (step for step in plan.steps if step is not added), strict=True))
-        again = self.build.again(plan, {twins[step]: patch for step, patch in patches.items()}, ())
+        new_steps = dict(zip(old.steps, (step for step in plan.steps if step is not added), strict=True))
+        again = self.build.again(plan, {new_steps[step]: patch for step, patch in patches.items()}, ())
         same = self._same_in(again) or self.track
         aim(added, same, again.tracks)
         opened = again.case(same)

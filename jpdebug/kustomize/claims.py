@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
-from typing import Final, NamedTuple
+from typing import ClassVar, Final, NamedTuple
 
-from jpdebug.kustomize.steps import GENERATORS, PATCHES, BuildStep
+from jpdebug.kustomize.plan import BuildStep
+from jpdebug.kustomize.steps import GENERATORS
 from jpdebug.model.values import ABSENT, Json, Path, at, children, walk
 
 NAME: Final = ("metadata", "name")
@@ -30,45 +31,67 @@ class Claimant:
         """`names` are all that the object has had, or None if they are not known."""
         self.step, self._before, self._after, self._names = step, before, after, names
         self._kind = at(after, "kind")
-        self.is_opaque = step.kind in ("transformers", "patches", *PATCHES)
+        self.is_opaque = step.kind not in self.PREDICTIONS
         """Its settings say nothing that helps."""
 
     def claim(self, path: Path, now: Json) -> Claim | None:
-        value = self._value(path, now)
+        """Say what it would have left at a node that held `now`, or return None if it cannot have written there."""
+        value = UNKNOWN if self.is_opaque else self.PREDICTIONS[self.step.kind](self, path, now)
         if value is ABSENT and not self._drops(path):
             return None
         return Claim(self.step, value, self._group(path))
 
     @cached_property
     def keys(self) -> set[str]:
-        """The names of the members that it usually writes."""
+        """Name the members that it usually writes."""
         if self.step.kind in _LABELLERS:
             return label_keys(self.step)
         paths = self._field_paths if self.step.kind == "replacements" else self._specs
         return {tokens[-1] for tokens in paths if tokens} | _USUAL_KEYS.get(self.step.kind, set())
 
-    def _value(self, path: Path, now: Json) -> Json:
-        kind, settings, key = self.step.kind, self.step.settings, path[-1] if path else ""
-        if self.is_opaque:
+    def _replacement(self, path: Path, now: Json) -> Json:
+        return UNKNOWN if any(self._leads_to(tokens, path) for tokens in self._field_paths) else ABSENT
+
+    def _namespace(self, path: Path, now: Json) -> Json:
+        is_usual = path[-1:] == ("namespace",) or (path == NAME and self._kind == "Namespace")
+        return self.step.settings if is_usual or self._lists(path) else ABSENT
+
+    def _affix(self, path: Path, now: Json) -> Json:
+        if not self._reaches(path, is_usual=path == NAME):
+            return ABSENT
+        if now is UNKNOWN:
             return UNKNOWN
-        if kind == "replacements":
-            return UNKNOWN if any(self._leads_to(tokens, path) for tokens in self._field_paths) else ABSENT
-        if kind == "namespace":
-            is_usual = key == "namespace" or (path == NAME and self._kind == "Namespace")
-            return settings if is_usual or self._lists(path) else ABSENT
-        if kind in ("namePrefix", "nameSuffix") and self._reaches(path, is_usual=path == NAME):
-            if now is UNKNOWN:
-                return UNKNOWN
-            return f"{settings}{now}" if kind == "namePrefix" else f"{now}{settings}"
-        if kind in _LABELLERS and key in self.keys and self._labels(path[:-1]):
-            return at(_pairs(self.step), key)
-        if kind == "images" and (key == "image" or self._lists(path)):
-            return UNKNOWN if now is UNKNOWN else _image(now, settings)
-        if kind == "replicas" and self._reaches(path, is_usual=path == ("spec", "replicas")):
-            return at(settings, "count") if self._answers_to(at(settings, "name")) else ABSENT
-        if self._is_remade() and len(path) > 1 and path != NAME:
-            return at(self.step.target, *path)
-        return ABSENT
+        return f"{self.step.settings}{now}" if self.step.kind == "namePrefix" else f"{now}{self.step.settings}"
+
+    def _label(self, path: Path, now: Json) -> Json:
+        is_set = bool(path) and path[-1] in self.keys and self._labels(path[:-1])
+        return at(_pairs(self.step), path[-1]) if is_set else ABSENT
+
+    def _image(self, path: Path, now: Json) -> Json:
+        if path[-1:] != ("image",) and not self._lists(path):
+            return ABSENT
+        return UNKNOWN if now is UNKNOWN else _new_image(now, self.step.settings)
+
+    def _replicas(self, path: Path, now: Json) -> Json:
+        is_reached = self._reaches(path, is_usual=path == ("spec", "replicas"))
+        is_named = self._answers_to(at(self.step.settings, "name"))
+        return at(self.step.settings, "count") if is_reached and is_named else ABSENT
+
+    def _generated(self, path: Path, now: Json) -> Json:
+        is_set = self._is_remade() and len(path) > 1 and path != NAME
+        return at(self.step.target, *path) if is_set else ABSENT
+
+    PREDICTIONS: ClassVar[dict[str, Callable[["Claimant", Path, Json], Json]]] = {
+        "replacements": _replacement,
+        "namespace": _namespace,
+        "namePrefix": _affix,
+        "nameSuffix": _affix,
+        **dict.fromkeys(_LABELLERS, _label),
+        "images": _image,
+        "replicas": _replicas,
+        "generator": _generated,
+    }
+    """For each kind of step, what it leaves at a node: a value, UNKNOWN, or ABSENT if it does not write there."""
 
     def _group(self, path: Path) -> object:
         step = self.step
@@ -93,7 +116,7 @@ class Claimant:
 
     @cached_property
     def _specs(self) -> list[list[str]]:
-        """The paths that it lists for this kind of object."""
+        """Return the paths that it lists for this kind of object."""
         listed = at(self.step.entry, "fields" if self.step.kind == "labels" else "fieldSpecs")
         specs = [spec for _, spec in children(listed) if at(spec, "kind") in (ABSENT, None, "", self._kind)]
         paths = [re.findall(r"(?:\\/|[^/])+", str(at(spec, "path"))) for spec in specs]
@@ -103,11 +126,11 @@ class Claimant:
         return bool(self._specs) and [key for key in path if isinstance(key, str)] in self._specs
 
     def _reaches(self, path: Path, *, is_usual: bool) -> bool:
-        """Under transformers:, a built-in keeps to the fields that it lists."""
+        """Tell whether it writes here. Under transformers:, a built-in keeps to the fields that it lists."""
         return self._lists(path) or (is_usual and self.step.field != "transformers")
 
     def _labels(self, path: Path) -> bool:
-        """Whether it may put its pairs in this map."""
+        """Tell whether it may put its pairs in this map."""
         is_usual = (path[-1:] == ("annotations",)) == (self.step.kind == "commonAnnotations")
         if self.step.kind == "labels" and at(self.step.settings, "includeSelectors") is not True:
             has_templates = at(self.step.settings, "includeTemplates") is True
@@ -126,7 +149,7 @@ class Claimant:
 
     @cached_property
     def _field_paths(self) -> list[list[str]]:
-        """The paths of a replacement's targets that may select this object."""
+        """Return the paths of a replacement's targets that may select this object."""
         paths = []
         for target in _targets(self.step):
             kind, name = at(target, "select", "kind"), at(target, "select", "name")
@@ -137,7 +160,7 @@ class Claimant:
         return [[token.strip("[]").replace("\\.", ".") for token in tokens] for tokens in split]
 
     def _leads_to(self, tokens: list[str], path: Path) -> bool:
-        """A field path may go on into a string, or end above the node."""
+        """Tell whether a field path meets a node. It may go on into a string, or end above the node."""
         for depth, (token, key) in enumerate(zip(tokens, path, strict=False)):
             member, is_selector, wanted = token.partition("=")
             if isinstance(key, int) and is_selector:
@@ -150,7 +173,7 @@ class Claimant:
 
 
 def label_keys(step: BuildStep) -> set[str]:
-    """The labels or annotations that a step sets."""
+    """Name the labels or annotations that a step sets."""
     return {key for key, _ in children(_pairs(step))} if step.kind in _LABELLERS else set()
 
 
@@ -159,7 +182,7 @@ def _pairs(step: BuildStep) -> Json:
 
 
 def _targets(step: BuildStep) -> Iterator[Json]:
-    """Those that a replacement holds, and those in the files that it names."""
+    """Yield the targets that a replacement holds, and those in the files that it names."""
     layer, settings = step.layer, [step.settings]
     for path, name in walk(step.settings):
         if path[-1:] == ("path",) and isinstance(name, str) and name in layer.files:
@@ -168,13 +191,13 @@ def _targets(step: BuildStep) -> Iterator[Json]:
 
 
 def _may_match(pattern: Json, value: Json, *, whole: bool) -> bool:
-    """Anything but a plain word may be a regular expression, and is left to kustomize."""
+    """Tell whether a pattern may match. Anything but a plain word may, since only kustomize can tell."""
     if not isinstance(pattern, str) or not re.fullmatch(r"[\w./:-]+", pattern) or isinstance(value, bool):
         return True
     return bool(re.fullmatch(pattern, str(value)) if whole else re.search(pattern, str(value)))
 
 
-def _image(image: Json, settings: Json) -> Json:
+def _new_image(image: Json, settings: Json) -> Json:
     parts = re.fullmatch(r"(.*?)(:[^:/@]*)?(@.*)?", image, re.DOTALL) if isinstance(image, str) else None
     if parts is None or not _may_match(at(settings, "name"), parts[1], whole=True):
         return ABSENT

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from jpdebug.kustomize.origins import documents_in
-from jpdebug.kustomize.plan import Layer, Plan
+from jpdebug.kustomize.plan import BuildStep, Layer, Plan
 from jpdebug.kustomize.process import PROBE
-from jpdebug.kustomize.steps import FIELDS, GENERATORS, SINGLE_FIELDS, BuildStep
+from jpdebug.kustomize.steps import FIELDS, GENERATORS, SINGLE_FIELDS
 from jpdebug.model.errors import InputError
 from jpdebug.model.pointer import escape, split
 from jpdebug.model.values import Json, children, encode, map_scalars
@@ -15,11 +15,13 @@ from jpdebug.text.writer import one_line
 
 
 class Scratch:
+    """A temporary folder that no write can leave."""
+
     def __init__(self, folder: str) -> None:
         self.folder = os.path.realpath(folder)
 
     def mirror(self, path: str) -> str:
-        """Where the copy of an absolute path goes."""
+        """Return where the copy of an absolute path goes."""
         return os.path.join(self.folder, os.path.splitdrive(path)[1].lstrip(os.sep))
 
     def write(self, path: str, data: bytes) -> None:
@@ -31,7 +33,7 @@ class Scratch:
             os.symlink(self._place(target), place)
 
     def _place(self, path: str) -> str:
-        """Makes the folder for a path, and refuses one that leads outside, whether by `..` or by a link."""
+        """Make the folder for a path, and refuse one that leads outside, whether by `..` or by a link."""
         real = os.path.realpath(path)
         if not os.path.join(real, "").startswith(os.path.join(self.folder, "")):
             raise InputError(f"the build cannot be copied, because {real} is outside the temporary folder")
@@ -57,6 +59,7 @@ class StepSelection(NamedTuple):
 
 
 def plain_copy(plan: Plan, scratch: Scratch) -> str:
+    """Copy the files of a build as they are, and return the folder to build."""
     for path, source in plan.files.items():
         scratch.write(scratch.mirror(path), source.data)
     for link, target in plan.links.items():
@@ -65,14 +68,14 @@ def plain_copy(plan: Plan, scratch: Scratch) -> str:
 
 
 def has_local_config(plan: Plan) -> bool:
-    """Whether kustomize may leave an object out of what it prints."""
+    """Tell whether kustomize may leave an object out of what it prints."""
     sources = [*plan.files.values(), plan.layers[0].parsed.source]
-    sources += [each[0].source for layer in plan.layers for each in layer.resources if isinstance(each, tuple)]
+    sources += [file.source for layer in plan.layers for file in layer.resource_files]
     return any(source.mentions("local-config") for source in sources)
 
 
 def fixed_names(layer: Layer) -> dict[str, str]:
-    """The names that would lead out of any copy, each with a plain way to the same place.
+    """Return the names that would lead out of any copy, each with a plain way to the same place.
 
     Such a name is absolute, or has more `..` than the folder is deep, and so starts again from the root.
     """
@@ -100,47 +103,44 @@ def _respelled(settings: Json, names: Mapping[str, str]) -> Json:
 
 
 def top_of(layer: Layer) -> str:
-    """The highest folder that the names of its files lead through."""
+    """Return the highest folder that the names of its files lead through."""
     fixed = fixed_names(layer)
     climbs = max((_climbs(fixed.get(name, name)) for name in layer.files), default=0)
     return os.path.normpath(os.path.join(layer.folder, *[os.pardir] * climbs))
 
 
 def slot(step: BuildStep, document: int, moment: str) -> str:
-    """The member in which a probe leaves its copy of an object."""
+    """Name the member in which a probe leaves its copy of an object."""
     return f"{PROBE}{step.number}_{document}_{moment}"
 
 
 class ProbedCopy:
     """Each use of a kustomization gets a folder of its own, so that its objects and steps can be told apart."""
 
-    def __init__(self, plan: Plan, cut: StepSelection, scratch: Scratch) -> None:
-        self._plan, self._cut, self._scratch = plan, cut, scratch
+    def __init__(self, plan: Plan, selection: StepSelection, scratch: Scratch) -> None:
+        self._plan, self._selection, self._scratch = plan, selection, scratch
         self._is_renamed = any(step.kind in ("namePrefix", "nameSuffix", "transformers") for step in plan.steps)
         keys = {"apiVersion", "kind", "metadata", "data", "binaryData", "type", "immutable"}
-        keys |= {
-            key for layer in plan.layers for each in layer.resources if isinstance(each, tuple) for key in each[0].keys
-        }
+        keys |= {key for layer in plan.layers for file in layer.resource_files for key in file.keys}
         for step in plan.steps:
             keys.update(key for document in step.documents if isinstance(document, dict) for key in document)
             paths = [op.text("path") or "" for op in step.patch.ops] if step.patch else []
             keys.update(token for path in paths for token in split(path)[:1])
-        keys |= (
-            {"spec", "rules", "subjects", "roleRef", "webhooks", "stringData", "status", "secrets"}
-            if plan.remote
-            else set()
-        )
+        if plan.remote:
+            keys |= {"spec", "rules", "subjects", "roleRef", "webhooks", "stringData", "status", "secrets"}
         self._keys = sorted(keys)
 
     def write(self, layer: Layer) -> str:
-        """Writes the build of one kustomization, and returns its folder."""
-        cut = self._cut
+        """Write the build of one kustomization, and return its folder."""
+        selection = self._selection
         # A var may name what only a step that is left out would have made.
-        self._has_vars = layer is self._plan.layers[0] and len(cut.kept) == len(self._plan.steps)
+        self._has_vars = layer is self._plan.layers[0] and len(selection.kept) == len(self._plan.steps)
         last = []
-        if cut.has_last_probe:
+        if selection.has_last_probe:
             last.append(_transformer(LAST_SLOT, {"kind": ".*"}, self._copying(LAST_SLOT)))
-        if not cut.is_real and has_local_config(self._plan):  # kustomize would drop the object, and its probes with it
+        if not selection.is_real and has_local_config(
+            self._plan
+        ):  # kustomize would drop the object, and its probes with it
             removal = [{"op": "remove", "path": f"/metadata/annotations/{escape(_LOCAL_CONFIG)}"}]
             last.append(_transformer("jpdebug-local", {"annotationSelector": _LOCAL_CONFIG}, encode(removal).decode()))
         return self._write(layer, last)
@@ -152,13 +152,14 @@ class ProbedCopy:
         for name, source in layer.files.items():
             self._scratch.write(os.path.normpath(os.path.join(folder, fixed.get(name, name))), source.data)
         listed = (*FIELDS, *GENERATORS, "resources", "bases", "components")
-        content = {
-            f: v for f, v in layer.content.items() if f not in listed or not (f in SINGLE_FIELDS or isinstance(v, list))
-        }
-        content |= {"resources": [self._resource(each, folder) for each in layer.resources]} if layer.resources else {}
-        content |= (
-            {"components": [self._resource(each, folder) for each in layer.components]} if layer.components else {}
-        )
+        content = dict(layer.content)
+        for field in listed:  # a field of the wrong type stays, for kustomize to refuse
+            if field in SINGLE_FIELDS or isinstance(content.get(field), list):
+                content.pop(field, None)
+        if layer.resources:
+            content["resources"] = [self._resource(each, folder) for each in layer.resources]
+        if layer.components:
+            content["components"] = [self._resource(each, folder) for each in layer.components]
         for step in layer.steps:
             entries = self._entries(step, folder, fixed)
             if entries and step.field in SINGLE_FIELDS:
@@ -169,7 +170,7 @@ class ProbedCopy:
             content["transformers"] = [*others, *last_transformers]
         if not self._has_vars and isinstance(content.get("vars"), list):
             del content["vars"]
-        if self._cut.probed or self._cut.has_last_probe:
+        if self._selection.probed or self._selection.has_last_probe:
             content.pop("buildMetadata", None)  # it would name the files of this copy
         if layer.steps or "resources" in layer.content:
             content.setdefault("metadata", {"name": "never-empty"})
@@ -187,29 +188,30 @@ class ProbedCopy:
         return name
 
     def _entries(self, step: BuildStep, folder: str, fixed: Mapping[str, str]) -> list[Json]:
-        is_kept, is_probed = step in self._cut.kept, step in self._cut.probed
+        is_kept, is_probed = step in self._selection.kept, step in self._selection.probed
         entries = []
-        for document, text in enumerate(self._texts(step) if is_probed else [self._cut.texts.get(step)]):
+        for document, text in enumerate(self._texts(step) if is_probed else [self._selection.texts.get(step)]):
             entry = _respelled(step.entry, fixed)
             if text is not None:
-                self._scratch.write(os.path.join(folder, name := f"jpdebug-{step.number}-{document}"), text.encode())
-                entry = {k: v for k, v in entry.items() if k.lower() not in ("patch", "path", "jsonop")} | {
-                    "path": name
-                }
+                name = f"jpdebug-{step.number}-{document}"
+                self._scratch.write(os.path.join(folder, name), text.encode())
+                entry = {key: value for key, value in entry.items() if key.lower() not in ("patch", "path", "jsonop")}
+                entry["path"] = name
                 if step.field == "transformers":
                     entry["metadata"] = {"name": name}
-            entries += [self._probe(step, document, "before")] if is_probed else []
-            entries += [entry] if is_kept else []
-            entries += (
-                [self._probe(step, document, "after")] if is_probed and is_kept and step.kind == "strategic" else []
-            )
+            if is_probed:
+                entries.append(self._probe(step, document, "before"))
+            if is_kept:
+                entries.append(entry)
+            if is_probed and is_kept and step.kind == "strategic":
+                entries.append(self._probe(step, document, "after"))
         if step.field == "transformers":
             return [entry if isinstance(entry, str) else _inline(entry) for entry in entries]
         return entries
 
     def _texts(self, step: BuildStep) -> list[str | None]:
-        """The documents of a merge patch run one by one, so that each is seen. None leaves an entry as it is."""
-        edited = self._cut.texts.get(step)
+        """Split a merge patch into its documents, so that each is seen. None leaves an entry as it is."""
+        edited = self._selection.texts.get(step)
         if step.patch and step.kind == "strategic" and step.target is None and len(step.documents) > 1:
             texts: list[str | None] = list(documents_in(step.patch.source.text if edited is None else edited))
             return texts if len(texts) == len(step.documents) else [edited]
@@ -224,7 +226,7 @@ class ProbedCopy:
         return header | {"target": target, "patch" if header["kind"] == "PatchTransformer" else "jsonOp": ops}
 
     def _copying(self, place: str) -> str:
-        """A JSON patch that copies each member of an object into the object itself."""
+        """Return a JSON patch that copies each member of an object into the object itself."""
         # Under its own names, a copy would be taken for an object, and merged like one.
         copies = [{"op": "copy", "from": f"/{escape(key)}", "path": f"/{place}/_{escape(key)}"} for key in self._keys]
         return encode([{"op": "add", "path": f"/{place}", "value": {}}, *copies]).decode()
@@ -240,5 +242,5 @@ def _inline(transformer: Json) -> str:
 
 
 def unprobed(snapshot: Json) -> Json:
-    """A probe copies a missing member as null."""
+    """Return the object that a probe copied, without the nulls that stand for missing members."""
     return {key[1:]: value for key, value in children(snapshot) if value is not None}

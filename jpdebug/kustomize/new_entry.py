@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from jpdebug.case.case import object_name
 from jpdebug.kustomize.objects import BuiltObject
-from jpdebug.kustomize.plan import Plan
-from jpdebug.kustomize.steps import BuildStep
+from jpdebug.kustomize.plan import BuildStep, Plan
 from jpdebug.kustomize.targets import actual, misses
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import Json, at, equal
@@ -20,7 +19,7 @@ from jpdebug.text.writer import dump, one_line
 _DOCUMENT_END = re.compile(r"^(\.\.\.|---)(?!\S)", re.MULTILINE)
 
 
-class _Gap(NamedTuple):
+class _Insertion(NamedTuple):
     """The text that the entry takes the place of, and what goes around it."""
 
     start: int
@@ -32,48 +31,50 @@ class _Gap(NamedTuple):
 
 
 def new_entry(kustomization: Parsed, key: str, target: Json) -> Source:
-    """An empty patch. Once it has text, saving it puts a whole entry at the end of the list under `key`."""
-    source, gap = kustomization.source, _gap(kustomization, key)
+    """Return an empty patch. Once it has text, saving it puts a whole entry at the end of the list under `key`."""
+    source, place = kustomization.source, _insertion(kustomization, key)
 
     def respell(text: str) -> str:
         entry = {"patch": text.rstrip("\n"), "target": target}
-        spelled = one_line(entry) if gap.margin is None else indent(_block(entry), gap.margin)
-        written = (gap.before + spelled + gap.after).replace("\n", source.newline)
-        new, *_ = Parsed(source.revised(source.text[: gap.start] + written + source.text[gap.end :])).values
-        old, *_ = Parsed(source.revised(source.text + "\n" * (not source.text.endswith("\n")))).values
+        spelled = one_line(entry) if place.margin is None else indent(_block(entry), place.margin)
+        written = (place.before + spelled + place.after).replace("\n", source.newline)
+        new, *_ = Parsed(source.revised(source.text[: place.start] + written + source.text[place.end :])).values
+        old, *_ = Parsed(source.revised(source.text.removesuffix("\n") + "\n")).values
         if not equal(new, {**old, key: [*(old.get(key) or ()), entry]}):
             raise InputError(f"{source.name}: its layout keeps an entry from being added to {key}:; add it by hand")
         return written
 
-    embedding = Embedding(source, gap.start, gap.end, "added", False, "", (), respell, gap.before.count("\n"))
+    embedding = Embedding(source, place.start, place.end, "added", False, "", (), respell, place.before.count("\n"))
     return Source.of_text(source.name, "", embedding)
 
 
-def _gap(kustomization: Parsed, key: str) -> _Gap:
+def _insertion(kustomization: Parsed, key: str) -> _Insertion:
     source, root = kustomization.source, kustomization.span(0)
     text, listed = source.text, root.children.get(key)
 
-    def after_line(offset: int, before: str, margin: str) -> _Gap:
+    def after_line(offset: int, before: str, margin: str) -> _Insertion:
         end = source.line_end(len(text[:offset].rstrip()))
-        return _Gap(end, end, before, margin=margin)
+        return _Insertion(end, end, before, margin=margin)
 
     if listed and listed.children:
         end = max(child.end for child in listed.children.values())
         if not listed.is_block:
-            return _Gap(end, end, ", ")
+            return _Insertion(end, end, ", ")
         line = text[source.line_start(listed.start) : listed.end]
         return after_line(end, "\n", line[: len(line) - len(line.lstrip(" "))])
     if not root.is_block:
         end = max(child.end for child in root.children.values())
-        return _Gap(listed.start, listed.end, "[", "]") if listed else _Gap(end, end, f', "{key}": [', "]")
+        return _Insertion(listed.start, listed.end, "[", "]") if listed else _Insertion(end, end, f', "{key}": [', "]")
     margin = dash[1] if (dash := re.search(r"(?m)^( *)- ", text)) else ""
     if listed:  # `patches: []`, or nothing after the colon but perhaps a comment
         start = text.index(":", listed.key_start) + 1
         end = source.line_end(max(start, listed.end))
-        return _Gap(start, end, text[max(start, listed.end) : end] + "\n", margin=margin)
-    is_airy = bool(re.search(r"\n\r?\n\w", text))
+        return _Insertion(start, end, text[max(start, listed.end) : end] + "\n", margin=margin)
+    heading = f"\n{key}:\n"
+    if re.search(r"\n\r?\n\w", text):  # the file has blank lines between its fields
+        heading = "\n" + heading
     marker = _DOCUMENT_END.search(text, root.start)
-    return after_line(marker.start() if marker else len(text), "\n" * is_airy + f"\n{key}:\n", margin)
+    return after_line(marker.start() if marker else len(text), heading, margin)
 
 
 def _block(entry: Json) -> str:
@@ -82,7 +83,7 @@ def _block(entry: Json) -> str:
 
 
 def plan_with_entry(plan: Plan, kind: str) -> tuple[Plan, BuildStep]:
-    """The entry is empty and selects a whole kind, so that a build shows the names that its target must go by."""
+    """Add an empty entry that selects a whole kind, so that a build shows the names that its target must go by."""
     if not plan.has_own_folder:
         raise InputError("ops can only be added to a JSON patch of this file that reaches no other object")
     again = Plan(plan.tree, is_restricted=plan.is_restricted)
@@ -102,11 +103,13 @@ def aim(step: BuildStep, track: BuiltObject, tracks: Sequence[BuiltObject]) -> N
         raise InputError(f"the build does not bring {object_name(track.header)} as far as the overlay's patches")
     own = track.sights[step][0].before()
     # A target also matches the name and the namespace that an object began with.
-    others = [
-        [other.sights.pop(step)[0].before(), *([other.origin.value] if other.origin else [])]
-        for other in tracks
-        if other is not track and step in other.sights
-    ]
+    others = []
+    for other in tracks:
+        if other is not track and step in other.sights:
+            states = [other.sights.pop(step)[0].before()]
+            if other.origin:
+                states.append(other.origin.value)
+            others.append(states)
     name = actual(own, "name")
     is_loose = any(actual(v, "name") != name and not misses({"name": name}, v) for each in others for v in each)
     for field, value in [("name", name.replace(".", r"\.") if is_loose else name), *_qualifiers(own)]:

@@ -1,22 +1,27 @@
-"""What was seen of each object of a build."""
+"""The objects of a build: what the probes saw of each, and the stages that this gives."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from jpdebug.case.case import is_secret
 from jpdebug.engine.dialects import KUBERNETES, KUSTOMIZE, Dialect
 from jpdebug.engine.draft import as_original
+from jpdebug.engine.stage import Stage
 from jpdebug.engine.timeline import Timeline
+from jpdebug.kustomize.attribution import Attribution, Gap
 from jpdebug.kustomize.copies import LAST_SLOT, unprobed
-from jpdebug.kustomize.origins import WrittenObject, tidied
-from jpdebug.kustomize.plan import Plan
+from jpdebug.kustomize.origins import WrittenObject, tidied, tidying, whole_numbers
+from jpdebug.kustomize.plan import BuildStep, Layer, Plan
 from jpdebug.kustomize.probes import Watch
 from jpdebug.kustomize.process import PROBE, Printed
-from jpdebug.kustomize.steps import BuildStep
+from jpdebug.kustomize.steps import PATCHES
 from jpdebug.kustomize.targets import actual, misses
 from jpdebug.model.operation import Operation
-from jpdebug.model.values import ABSENT, Json, at
+from jpdebug.model.values import ABSENT, Json, at, encode, equal, replaced, walk
+from jpdebug.stages.merge import KustomizeMerge
+from jpdebug.stages.observed import Observed, changes
+from jpdebug.text.patch import Patch
 
 Look = Callable[[], Json]
 """An object at one moment, which is parsed when it is asked for."""
@@ -32,11 +37,14 @@ class Observation(NamedTuple):
 
 
 class BuiltObject:
+    """One object, followed through a build."""
+
     def __init__(self, number: int, origin: WrittenObject | None) -> None:
         self.number, self.origin = number, origin
         self.header: Json = {}
         """Its kind and names, as last seen."""
         self.sights: dict[BuildStep, list[Observation]] = {}
+        """How each patch that selects it found it."""
         self.final: Look | None = None
         """None if the build fails, or drops the object."""
         self.beside: Callable[[BuildStep, bool], Json] = lambda step, is_after: ABSENT
@@ -44,30 +52,32 @@ class BuiltObject:
 
 
 def dialect_for(step: BuildStep, found: Json) -> Dialect:
-    """Under patchesJson6902, annotations are there only if kustomize's bookkeeping has made them by then."""
+    """Choose a patch's dialect. Under patchesJson6902, annotations exist only if kustomize has made them by then."""
     has_annotations = isinstance(at(found, "metadata", "annotations"), dict)
     return KUSTOMIZE if has_annotations or step.field == "patches" else KUBERNETES
 
 
 def watched(plan: Plan, watch: Watch) -> list[BuiltObject]:
+    """Gather what the probes saw of each object, in the order in which kustomize prints the objects."""
     tracks = {number: BuiltObject(number, origin) for number, origin in enumerate(plan.origins)}
     last: dict[object, BuiltObject] = {}
     for output in watch.outputs:
         taken = {each.origin for each in output}
         last = {}
         for printed in output:
-            track = last[printed.id] = (
-                tracks[printed.origin] if printed.origin in tracks else _untagged(printed, tracks, taken)
-            )
+            track = tracks[printed.origin] if printed.origin in tracks else _untagged(printed, tracks, taken)
+            last[printed.id] = track
             taken.add(track.number)
             track.header = printed.header
-            for step, sight in _sights(plan, printed):
-                track.sights.setdefault(step, []).append(sight)
-    for printed in watch.built or ():
+            for step, observation in _observations(plan, printed):
+                track.sights.setdefault(step, []).append(observation)
+    order = {}
+    for index, printed in enumerate(watch.built or ()):
         if printed.id not in last:
-            last[printed.id] = tracks[len(tracks)] = BuiltObject(len(tracks), None)
-        last[printed.id].header, last[printed.id].final = printed.header, partial(_look, printed, "")
-    order = {id(last[printed.id]): index for index, printed in enumerate(watch.built or ())}
+            last[printed.id] = tracks.setdefault(len(tracks), BuiltObject(len(tracks), None))
+        track = last[printed.id]
+        track.header, track.final = printed.header, partial(_look, printed, "")
+        order[track] = index
     seen = [
         track
         for track in tracks.values()
@@ -75,7 +85,7 @@ def watched(plan: Plan, watch: Watch) -> list[BuiltObject]:
     ]
     for track in seen:
         track.beside = partial(_beside, plan, watch, track)
-    return sorted(seen, key=lambda track: order.get(id(track), len(order)))
+    return sorted(seen, key=lambda track: order.get(track, len(order)))
 
 
 def _beside(plan: Plan, watch: Watch, track: BuiltObject, step: BuildStep, is_after: bool) -> Json:
@@ -91,7 +101,7 @@ def _beside(plan: Plan, watch: Watch, track: BuiltObject, step: BuildStep, is_af
 
 
 def _may_be(printed: Printed, track: BuiltObject) -> bool:
-    """Affixes only lengthen a name, so one from the middle of a build lies between the first and the last."""
+    """Tell whether a name from the middle of a build lies between an object's first name and its last."""
     if actual(printed.header, "kind") != actual(track.header, "kind") or LAST_SLOT not in printed.probes:
         return False
     name = actual(_look(printed, LAST_SLOT), "name")
@@ -100,32 +110,29 @@ def _may_be(printed: Printed, track: BuiltObject) -> bool:
 
 
 def _untagged(printed: Printed, tracks: dict[int, BuiltObject], taken: set[int | None]) -> BuiltObject:
-    """A generated or remote object has no tag, and is known by the name that its own is made from."""
+    """Identify a generated or remote object, which has no tag, by the name that its own is made from."""
     kind, name = actual(printed.header, "kind"), actual(printed.header, "name")
     candidates = []
     for track in (track for track in tracks.values() if track.number not in taken):
-        is_unseen_file = track.origin and not track.origin.generated and not track.header
-        first = (
-            track.origin.value
-            if track.origin and (not is_unseen_file or kind in ("ConfigMap", "Secret"))
-            else track.header
-        )
+        first = track.header
+        if track.origin and (track.origin.generated or track.header or kind in ("ConfigMap", "Secret")):
+            first = track.origin.value
         if actual(first, "kind") == kind and actual(first, "name") in name:
             candidates.append((len(actual(first, "name")), -track.number))
     number = -max(candidates)[1] if candidates else len(tracks)
     return tracks.setdefault(number, BuiltObject(number, None))
 
 
-def _sights(plan: Plan, printed: Printed) -> Iterator[tuple[BuildStep, Observation]]:
+def _observations(plan: Plan, printed: Printed) -> Iterator[tuple[BuildStep, Observation]]:
     for slot in (slot for slot in printed.probes if slot.endswith("before")):
         number, document, _ = slot.removeprefix(PROBE).split("_")
         step, after = plan.steps[int(number)], slot.removesuffix("before") + "after"
-        sight = Observation(
+        observation = Observation(
             partial(_look, printed, slot),
             partial(_look, printed, after) if after in printed.probes else None,
             int(document),
         )
-        yield step, sight
+        yield step, observation
 
 
 def _look(printed: Printed, slot: str) -> Json:
@@ -133,16 +140,16 @@ def _look(printed: Printed, slot: str) -> Json:
 
 
 def imitated(plan: Plan, ops_of: Callable[[BuildStep], Sequence[Operation]]) -> list[BuiltObject]:
-    """For plain files and JSON patches, which need no kustomize."""
+    """Build plain files and JSON patches without kustomize."""
     tracks = [BuiltObject(number, origin) for number, origin in enumerate(plan.origins)]
     for track, origin in zip(tracks, plan.origins, strict=True):
-        state = track.header = origin.value
+        state = origin.value
+        track.header = state
         for step in (step for step in plan.steps if step.kind == "json"):
             # Under patches:, an object still answers to the name that it began with.
             missed = set(misses(step.target, state))
-            if not missed or (
-                step.field == "patches" and missed <= {"name", "namespace"} and not misses(step.target, origin.value)
-            ):
+            is_renamed = step.field == "patches" and missed <= {"name", "namespace"}
+            if not missed or (is_renamed and not misses(step.target, origin.value)):
                 track.sights[step] = [Observation(partial(as_original, state))]
                 state = tidied(as_original(Timeline(state, ops_of(step), dialect_for(step, state)).result))
                 if state is ABSENT:
@@ -151,3 +158,108 @@ def imitated(plan: Plan, ops_of: Callable[[BuildStep], Sequence[Operation]]) -> 
         else:
             track.final = partial(as_original, state)
     return tracks
+
+
+class History:
+    """The stages of one object, from how it was written to how it is built."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        track: BuiltObject,
+        patches: Mapping[BuildStep, Patch],
+        ops_of: Callable[[BuildStep], Sequence[Operation]],
+        failing: Sequence[BuildStep | None],
+    ) -> None:
+        """`patches` are those that the user has edited, and `ops_of` leaves out the ops that they skip."""
+        self._plan, self._track, self._patches, self._ops_of = plan, track, patches, ops_of
+        first = next((track.sights[step][0].before for step in plan.steps if step in track.sights), track.final)
+        if track.origin:
+            self.start = track.origin.value
+        else:
+            self.start = tidied(first() if first else track.header)
+        self._state = self.start
+        self.stages: list[Stage] = []
+        self.steps: dict[Patch, BuildStep] = {}
+        self.failed_at: BuildStep | None = None
+        self.names = {actual(self.start, "name")}
+        self._attribution = Attribution(plan, self.names if track.origin else None, self._beside)
+        self._between: list[BuildStep] = []
+        self._owner: Layer | None = None
+        for step in plan.steps:
+            if step in track.sights:
+                for observation in sorted(track.sights[step], key=lambda observation: observation.document):
+                    self._add_patch(step, observation)
+                if step in failing or self.failed_at:
+                    return  # what later steps would find is unknown
+            elif step.kind not in PATCHES and (track.number in step.scope or not track.origin):
+                self._between.append(step)
+        if track.final:
+            self._catch_up(track.final(), ends_build=True)
+
+    def _add(self, step: BuildStep | None, stages: Sequence[Stage]) -> None:
+        # An overlay's author saw what its bases build, but its own patches and components share that start.
+        owner = step.layer.owner if step else self._owner
+        self.stages += [stages[0].but(follows=owner is not self._owner), *stages[1:]]
+        self._owner = owner
+
+    def _seen(self, found: Json) -> Json:
+        """Return what a probe found, with the top-level nulls, which a probe takes for missing members."""
+        return {key: None for key, value in self._state.items() if value is None} | tidied(found)
+
+    def _beside(self, step: BuildStep, is_after: bool) -> Json:
+        found = self._track.beside(step, is_after)
+        return found if found is ABSENT else self._seen(found)
+
+    def _catch_up(self, found: Json, *, ends_build: bool = False) -> None:
+        gap = Gap(self._state, found, self._between, ends_build)
+        for step, kind, title, where, state in list(self._attribution.shares(gap)):
+            if ops := changes(self._state, state, where):
+                self._add(step, [Observed(title, ops).but(transformer=kind)])
+            self._state = state
+            self.names.add(actual(state, "name"))
+        self._between = []
+
+    def _add_patch(self, step: BuildStep, observation: Observation) -> None:
+        patch, found = self._patches.get(step, step.patch), observation.before()
+        assert patch
+        if self._state is None:
+            return  # an earlier document of this patch has deleted it
+        self._catch_up(self._seen(found))
+        if step.kind == "strategic":
+            self._add_merge(step, patch, observation)
+            return
+        dialect = dialect_for(step, found)
+        result = as_original(Timeline(self._state, self._ops_of(step), dialect).result)
+        if result is ABSENT and self._track.final:
+            self._between.append(step)  # kustomize managed it after all, so its effect is only observed
+            return
+        self.steps[patch] = step
+        stages = Stage(pointer=step.pointer, dialect=dialect).reading(patch)
+        self._add(step, [*stages, tidying(step.where), *whole_numbers(step.where, patch.ops)])
+        self._state = tidied(result)
+        self.failed_at = step if result is ABSENT else None
+        self.names.add(actual(self._state, "name"))
+
+    def _add_merge(self, step: BuildStep, patch: Patch, observation: Observation) -> None:
+        value = at(patch.parsed.values, observation.document)
+        after = self._as_built(self._seen(observation.after())) if observation.after else self._state
+        is_named = step.target is not None or actual(value, "name") in self.names
+        if at(value, "$patch") == "delete":
+            after = None if is_named and not self._track.final else self._state
+        if is_named and observation.after is None and at(value, "$patch") != "delete":
+            self._between.append(step)  # it changed what its own target looks for
+        elif is_named or not equal(after, self._state):
+            self.steps[patch] = step
+            self._add(step, [KustomizeMerge(patch, observation.document, self._state, after, step.pointer)])
+            self._state = after
+
+    def _as_built(self, merged: Json) -> Json:
+        """Restore the quotes that a merged scalar keeps in the real build, and that a probe has lost."""
+        final = self._track.final() if self._track.final else None
+        if not final:
+            return merged
+        for path, value in list(walk(merged)):
+            if not isinstance(value, str | dict | list) and at(final, *path) == encode(value).decode():
+                merged = replaced(merged, path, at(final, *path))
+        return merged

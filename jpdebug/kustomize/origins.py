@@ -35,13 +35,14 @@ class _WholeNumbers(Observed):
 
 
 def tidying(where: Location) -> Computed:
+    """Return the stage in which kustomize tidies the annotations after a JSON patch."""
     return Computed("annotations as text", where, tidied)
 
 
 def whole_numbers(where: Location, ops: Sequence[Operation]) -> list[Observed]:
-    """The stage that follows a JSON patch whose ops write a number such as 2.0."""
+    """Return the stage that follows a JSON patch whose ops write a number such as 2.0."""
     has_one = any(_is_whole_float(value) for op in ops for _, value in walk(op.member("value")))
-    return [_WholeNumbers(where)] if has_one else []
+    return [_WholeNumbers(where).but(transformer="finishing")] if has_one else []
 
 
 def _is_whole_float(value: Json) -> bool:
@@ -49,7 +50,7 @@ def _is_whole_float(value: Json) -> bool:
 
 
 def tidied(value: Json) -> Json:
-    """Hidden annotations go, the others become strings, and an empty map vanishes."""
+    """Drop hidden annotations and an empty map of them, and turn the others into strings."""
     annotations = at(value, *_ANNOTATIONS)
     if not isinstance(annotations, dict | None):
         return value
@@ -93,7 +94,7 @@ class WrittenObject:
 
 
 class ResourceFile:
-    """Split at its separators, since parsing it would take longer than kustomize's whole build."""
+    """A file of objects. It is only split at its separators, since parsing takes longer than a whole build."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -125,36 +126,39 @@ class ResourceFile:
         try:
             parsed = read()
         except InputError:
-            self._pieces.append((text, None))  # kustomize will have its say
+            self._pieces.append((text, None))  # kustomize will report it
             return
         self.is_as_written = False
         for document, value in enumerate(parsed.values):
             items = items_of(value)
             for index, item in enumerate(items):
                 if isinstance(item, dict) and item:
-                    self.origins.append(
-                        WrittenObject(lambda: parsed, (document,) if item is value else (document, "items", index))
-                    )
+                    path = (document,) if item is value else (document, "items", index)
+                    self.origins.append(WrittenObject(lambda: parsed, path))
                     self.keys.update(item)
                     self._pieces.append((f'---\n{{"{TAG}": ', f", {one_line(item)[1:]}\n"))
 
     def tagged(self, first: int) -> str:
-        """Its text, with each object's number in a member of its own."""
+        """Return its text, with each object's number in a member of its own."""
         numbers = iter(range(first, first + len(self.origins)))
         return "".join(head if tail is None else f"{head}{next(numbers)}{tail}" for head, tail in self._pieces)
 
 
 def generated(kind: str, entry: Json, files: dict[str, Source]) -> Json:
-    """Roughly what a generator makes. Whatever this misses shows as a later, observed step."""
+    """Return roughly what a generator makes. Whatever this misses shows as a later, observed step."""
     data = dict(_pairs(entry, files))
     metadata = {key: entry[key] for key in ("name", "namespace") if key in entry}
-    metadata |= {
-        key: value for key in ("labels", "annotations") if isinstance(value := at(entry, "options", key), dict)
-    }
+    for key in ("labels", "annotations"):
+        if isinstance(pairs := at(entry, "options", key), dict):
+            metadata[key] = pairs
+    result: Json = {"apiVersion": "v1", "kind": kind, "metadata": metadata}
+    if data:
+        result["data"] = data
     if kind == "Secret":
-        data = {key: b64encode(value.encode()).decode() for key, value in data.items()}
-    more = {"type": entry.get("type", "Opaque")} if kind == "Secret" else {}
-    return {"apiVersion": "v1", "kind": kind, "metadata": metadata, **({"data": data} if data else {}), **more}
+        for key, value in data.items():
+            data[key] = b64encode(value.encode()).decode()
+        result["type"] = entry.get("type", "Opaque")
+    return result
 
 
 def _pairs(entry: Json, files: dict[str, Source]) -> Iterator[tuple[str, str]]:

@@ -7,31 +7,31 @@ from functools import cached_property
 from jpdebug.case.tree import Tree, leaves_checkout
 from jpdebug.kustomize.origins import ResourceFile, WrittenObject, generated
 from jpdebug.kustomize.process import GIT_ADDRESS, URL, not_fetched
-from jpdebug.kustomize.steps import FIELDS, GENERATORS, SINGLE_FIELDS, BuildStep, read_patch, read_plugin
+from jpdebug.kustomize.steps import (
+    FIELDS,
+    GENERATORS,
+    SINGLE_FIELDS,
+    TRANSFORMERS,
+    Entry,
+    Problem,
+    checksum,
+    file_subject,
+    read_patch,
+    read_plugin,
+)
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Json, Path, at, walk
-from jpdebug.model.words import did_you_mean
+from jpdebug.model.words import closest
 from jpdebug.text.embedding import embedded
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import Site
 from jpdebug.text.source import Source
 
 KNOWN_FIELDS = (
-    *(
-        "apiVersion",
-        "kind",
-        "metadata",
-        "resources",
-        "bases",
-        "components",
-        "crds",
-        "configurations",
-        "openapi",
-        "vars",
-    ),
-    *("generatorOptions", "generators", "validators", "buildMetadata", "sortOptions", "helmGlobals", "helmCharts"),
-    *("helmChartInflationGenerator", *GENERATORS, *FIELDS),
+    *("apiVersion", "kind", "metadata", "resources", "bases", "components", "crds", "configurations", "openapi"),
+    *("vars", "generatorOptions", "generators", "validators", "buildMetadata", "sortOptions", "helmGlobals"),
+    *("helmCharts", "helmChartInflationGenerator", *GENERATORS, *FIELDS),
 )
 _NAME_FILES = {"path", "paths", "files", "envs", "env", "crds", "configurations", "targetfilepath"}
 
@@ -42,7 +42,24 @@ def _is_inline(entry: Json) -> bool:
     return "\n" in text or ("{" in text and "kind" in text)
 
 
+class _MissingFile(InputError):
+    pass
+
+
+class BuildStep(Entry):
+    """An entry at its place in one build."""
+
+    def __init__(self, layer: "Layer", field: str, entry: Json, where: Location, place: Path) -> None:
+        super().__init__(field, entry, where, layer.parsed, place)
+        self.layer = layer
+        self.number = len(layer.plan.steps)
+        self.scope = range(layer.owner.first_origin, len(layer.plan.origins))
+        """The origins whose objects it can reach."""
+
+
 class Plan:
+    """The kustomizations, files and steps of one build."""
+
     def __init__(self, tree: Tree, *, is_restricted: bool = True) -> None:
         self.tree = tree
         self.is_restricted = is_restricted
@@ -77,7 +94,8 @@ class Plan:
             raise InputError(f"{self.tree.name(folder)} is a folder with no kustomization.yaml in it")
         if not self.may_load(real, path):
             raise InputError(f"{self.tree.name(path)} leads outside its folder, so kustomize refuses it")
-        self.links |= {folder: real} if folder != real else {}
+        if folder != real:
+            self.links[folder] = real
         self.files[path] = self.tree.source(path)
         parsed = self.tree.parsed(path)
         content = parsed.values[0] if parsed.values else {}
@@ -90,7 +108,7 @@ class Plan:
         return Layer(self, real, parsed, places, parent, is_component=is_component).read()
 
     def obstacle(self, *, offline: bool) -> str:
-        """Why it cannot be examined; empty if it can."""
+        """Say why it cannot be examined, or return an empty text if it can."""
         if self.outside:
             advice = "give --load-restrictor LoadRestrictionsNone to read it"
             return f"{self.outside[0]} leads outside the git checkout; {advice}"
@@ -134,12 +152,16 @@ class Layer:
         self.files: dict[str, Source] = {}
         """The other files that it names, by those names."""
         self.steps: list[BuildStep] = []
-        self.problems: list[tuple[str, Location]] = []
+        self.problems: list[Problem] = []
         plan.layers.append(self)
 
     @cached_property
     def lineage(self) -> "list[Layer]":
         return [*self.parent.lineage, self] if self.parent else [self]
+
+    @property
+    def resource_files(self) -> list[ResourceFile]:
+        return [each[0] for each in self.resources if isinstance(each, tuple)]
 
     def location(self, place: Path) -> Location:
         return Location(self.parsed.source.name, self.parsed.line(int(place[0]), place[1:]))
@@ -152,14 +174,16 @@ class Layer:
             yield from ((entry, (*self.places[field], index)) for index, entry in enumerate(value))
 
     def read(self) -> "Layer":
-        for field in (field for field in self.content if field not in KNOWN_FIELDS):
-            known = did_you_mean(field, KNOWN_FIELDS).partition("choose")[0]
-            self.problems.append(
-                (f"a kustomization has no field {field}; {known}".rstrip("; "), self.location(self.places[field]))
-            )
+        """Add its resources and its steps to the plan, in kustomize's order."""
+        for field, place in self.places.items():
+            if field not in KNOWN_FIELDS:
+                message = f"a kustomization has no field {field}"
+                if meant := closest(field, KNOWN_FIELDS):
+                    message += f"; did you mean {meant}?"
+                self._add_problem(message, place, "unknown-field", field)
         if any(self.content.get(field) for field in ("helmCharts", "helmChartInflationGenerator")):
             self.plan.unsupported.append(f"{self.parsed.source.name} has a Helm chart")
-        self.note_files(self.content)
+        self._note_files(self.content)
         for field in ("resources", "bases"):
             self.resources += [self._resource(entry, place) for entry, place in self.entries(field)]
         for field in GENERATORS:
@@ -169,11 +193,15 @@ class Layer:
             for entry, place in self.entries(field):
                 list(self._plugins(entry, place))
         self.components = [self._resource(*each, is_component=True) for each in self.entries("components")]
-        for field in FIELDS[:-1]:
+        self._read_transformers()
+        return self
+
+    def _read_transformers(self) -> None:
+        for field in (each.field for each in TRANSFORMERS):
             for entry, place in self.entries(field):
                 step = self.add_step(field, entry, self.location(place), place)
                 if field.startswith("patches"):
-                    read_patch(step, self.parsed, place)
+                    read_patch(step, self.parsed, place, self._keep)
                 elif field == "imageTags":
                     step.kind = "images"
             if field == "patches" and self.plan.spare_target and not self.parent:
@@ -186,12 +214,13 @@ class Layer:
                 where = Location(parsed.source.name, parsed.line(document)) if parsed else self.location(place)
                 step = self.add_step("transformers", entry, where, place)
                 if parsed:
-                    read_plugin(step, parsed, document)
-        return self
+                    read_plugin(step, parsed, document, self._keep)
+
+    def _add_problem(self, message: str, place: Path, variant: str, subject: str) -> None:
+        self.problems.append(Problem(message, self.location(place), variant, subject))
 
     def add_step(self, field: str, entry: Json, where: Location, place: Path) -> BuildStep:
         step = BuildStep(self, field, entry, where, place)
-        step.number, step.scope = len(self.plan.steps), range(self.owner.first_origin, len(self.plan.origins))
         self.plan.steps.append(step)
         self.steps.append(step)
         return step
@@ -223,32 +252,38 @@ class Layer:
             self.plan.remote.append(name)
             raise InputError(f"{name} is remote")
         if not tree.is_file(path):
-            raise InputError(f"there is no file or folder {name}")
+            raise _MissingFile(f"there is no file or folder {name}")
         if not self.plan.may_load(self.folder, path):
             raise InputError(f"{name} leads outside the kustomization's folder; see --load-restrictor")
-        source = self.plan.files[path] = tree.source(path)
-        return source
+        self.plan.files[path] = tree.source(path)
+        return self.plan.files[path]
 
-    def note_files(self, settings: Json) -> None:
+    def _keep(self, name: str) -> Source:
+        """Load a file, and remember it for the copy."""
+        self.files[name] = self.load(name)
+        return self.files[name]
+
+    def _note_files(self, settings: Json) -> None:
         """Remember whatever names a file, for the copy."""
         for path, name in walk(settings):
             key = next((key for key in reversed(path) if isinstance(key, str)), "").lower()
-            if key in _NAME_FILES and isinstance(name, str) and not {"fieldSpecs", "fields", "patch"} & set(path):
-                name = name.rpartition("=")[2] if key == "files" else name
-                try:
-                    self.files[name] = self.load(name)
-                except InputError as error:
-                    if not str(path[0]).startswith("patches"):  # those are a step's own problem
-                        told = (
-                            "a secretGenerator names a file that cannot be read" if path[0] == "secretGenerator" else ""
-                        )
-                        place = (*self.places[str(path[0])], *path[1:]) if settings is self.content else (0,)
-                        self.problems.append(
-                            (told if told and "no file" in str(error) else str(error), self.location(place))
-                        )
+            if key not in _NAME_FILES or not isinstance(name, str) or {"fieldSpecs", "fields", "patch"} & set(path):
+                continue
+            if key == "files":
+                name = name.rpartition("=")[2]
+            try:
+                self._keep(name)
+            except InputError as error:
+                field, message = str(path[0]), str(error)
+                if field.startswith("patches"):
+                    continue  # that is the step's own problem
+                if field == "secretGenerator" and isinstance(error, _MissingFile):  # the name may be a stray literal
+                    message = "a secretGenerator names a file that cannot be read"
+                place = (*self.places[field], *path[1:]) if settings is self.content else (0,)
+                self._add_problem(message, place, "bad-file", checksum(file_subject(name)))
 
     def _resource(self, entry: Json, place: Path, *, is_component: bool = False) -> Json:
-        """A layer or a file; or else the entry as it is, for kustomize to fetch or to refuse."""
+        """Return a layer or a file, or else the entry as it is, for kustomize to fetch or to refuse."""
         if not isinstance(entry, str):
             return entry
         path = os.path.normpath(os.path.join(self.folder, entry))
@@ -264,7 +299,7 @@ class Layer:
         except InputError as error:
             if self._is_remote(entry):
                 return entry
-            self.problems.append((str(error), self.location(place)))
+            self._add_problem(str(error), place, "bad-resource", file_subject(entry))
             return "unreadable"
 
     def _add_generator(self, field: str, entry: Json, place: Path) -> None:
@@ -275,18 +310,18 @@ class Layer:
                 self.plan.origins.append(WrittenObject(lambda: self.parsed, place, step.target))
 
     def _plugins(self, entry: Json, place: Path) -> Iterator[tuple[Parsed | None, int]]:
-        """Each configuration that an entry holds or names. None stands for one that only kustomize can make out."""
+        """Yield each configuration that an entry holds or names. None stands for one that cannot be read."""
         try:
             texts = self._plugin_texts(str(entry), place)
         except InputError as error:
-            self.problems.append((str(error), self.location(place)))
+            self._add_problem(str(error), place, "bad-plugin", checksum(file_subject(str(entry))))
             yield None, 0
             return
         for parsed in texts:
             for document, value in enumerate(parsed.values):
                 if at(value, "apiVersion") != "builtin" or "Helm" in str(at(value, "kind")):
                     self.plan.unsupported.append(f"{parsed.source.name} configures the plugin {at(value, 'kind')}")
-                self.note_files(value)
+                self._note_files(value)
                 yield parsed, document
 
     def _plugin_texts(self, entry: str, place: Path) -> list[Parsed]:
@@ -294,7 +329,7 @@ class Layer:
             return [Parsed(embedded(self.parsed, Site(int(place[0]), place[1:])), spans_wanted=True)]
         path, tree = os.path.normpath(os.path.join(self.folder, entry)), self.plan.tree
         if self._is_remote(entry) or not tree.is_folder(path):
-            self.files[entry] = self.load(entry)
+            self._keep(entry)
             return [tree.parsed(path)]
         self._check_folder(entry, path)
         inner = Plan(tree, is_restricted=self.plan.is_restricted)
@@ -305,7 +340,7 @@ class Layer:
         self.plan.remote += inner.remote
         self.plan.outside += inner.outside
         self.plan.unsupported += inner.unsupported
-        problems = [problem for layer in inner.layers for problem, _ in layer.problems]
+        problems = [problem.message for layer in inner.layers for problem in layer.problems]
         if problems and not inner.remote:
             raise InputError(f"in {entry}, {problems[0]}")
         if inner.steps:

@@ -25,7 +25,7 @@ GIT_ADDRESS = re.compile(r"[\w.-]+@[\w.-]+[:/]|(github\.com|gitlab\.com|bitbucke
 
 _ADVICE = "and nothing is fetched without --online"
 _NO_SUCH_PROXY = "http://127.0.0.1:65536"  # past the last port, so that no connection is even tried
-CUT_OFF = {
+_NO_NETWORK = {
     **NO_PROTOCOLS,
     **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), _NO_SUCH_PROXY),
     **dict.fromkeys(("NO_PROXY", "no_proxy"), ""),
@@ -51,24 +51,23 @@ def needs_network(reason: str) -> bool:
 
 PROBE = "jpdebugProbe"
 _SECONDS = 120
-_A_MOMENT = 0.1
+_POLL_SECONDS = 0.1
 _TOP = re.compile(rf"(?m)^(apiVersion|kind|{TAG}|{PROBE}\w+):(?: (.*))?$")
 _METADATA = re.compile(r"(?m)^metadata:\n(?:(?: .*)?\n)*")
 _NAMES = re.compile(r"(?m)^  (name|namespace): (.*)$")
 
 
 class KustomizeError(Exception):
-    """kustomize failed. The text is what it said, which may quote a Secret."""
+    """kustomize failed. The text is its own message, which may quote a Secret."""
 
 
 def command() -> list[str] | None:
-    return (
-        ["kustomize", "build"]
-        if shutil.which("kustomize")
-        else ["kubectl", "kustomize"]
-        if shutil.which("kubectl")
-        else None
-    )
+    """Return the words that start a build, or None if neither kustomize nor kubectl is installed."""
+    if shutil.which("kustomize"):
+        return ["kustomize", "build"]
+    if shutil.which("kubectl"):
+        return ["kubectl", "kustomize"]
+    return None
 
 
 class Printed:
@@ -94,15 +93,17 @@ class Printed:
 
 
 class Process:
-    """It starts at once, so that two builds can run side by side."""
+    """One run of kustomize. It starts at once, so that two builds can run side by side."""
 
     def __init__(self, folder: str, *, is_restricted: bool, offline: bool) -> None:
-        words = [*(command() or ()), folder, *([] if is_restricted else ["--load-restrictor", "LoadRestrictionsNone"])]
+        words = [*(command() or ()), folder]
+        if not is_restricted:
+            words += ["--load-restrictor", "LoadRestrictionsNone"]
         # A build is short, so Go need not collect as often as it would.
         settings = {"GOGC": "400", "GOMEMLIMIT": "1GiB", "GIT_TERMINAL_PROMPT": "0", "KUBECONFIG": os.devnull}
         self._cleanup = ExitStack()
         if offline:
-            settings |= CUT_OFF
+            settings |= _NO_NETWORK
         else:  # a kustomize that is killed leaves its clones behind
             settings["TMPDIR"] = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="jpdebug-"))
         self._process = subprocess.Popen(
@@ -129,7 +130,7 @@ class Process:
         while time.monotonic() < deadline:
             stop_if_cancelled()
             with suppress(subprocess.TimeoutExpired):
-                return self._process.communicate(timeout=_A_MOMENT)
+                return self._process.communicate(timeout=_POLL_SECONDS)
         raise InputError(f"kustomize did not finish in {_SECONDS} s")
 
     def stop(self) -> None:

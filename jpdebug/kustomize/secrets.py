@@ -7,8 +7,7 @@ from functools import cached_property
 
 from jpdebug.case.case import NAMES_DATA, is_secret
 from jpdebug.kustomize.objects import BuiltObject
-from jpdebug.kustomize.plan import Plan
-from jpdebug.kustomize.steps import BuildStep
+from jpdebug.kustomize.plan import BuildStep, Plan
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import Json, at, children, is_number, number_text, replaced, walk
 from jpdebug.text.parsed import Parsed
@@ -17,7 +16,7 @@ from jpdebug.text.source import SECRET_SIGNS
 
 
 class Spreading:
-    """A value leaves a Secret in two ways: a step copies it, or the patch that writes it reaches another object."""
+    """Where the values of Secrets get to: a step copies one, or a patch that writes one reaches another object."""
 
     def __init__(self, plan: Plan, tracks: Sequence[BuiltObject], edited: Mapping[BuildStep, Patch]) -> None:
         self._plan, self._edited = plan, edited
@@ -25,7 +24,7 @@ class Spreading:
         self._steps = {step for track in self._secrets for step in track.sights}
 
     def shares_a_patch(self, track: BuiltObject) -> bool:
-        """Whether an object meets a patch that also writes or tests a Secret's data."""
+        """Tell whether an object meets a patch that also writes or tests a Secret's data."""
         return any(step.patch and step.patch.source.data in self._texts_with_data for step in track.sights)
 
     @cached_property
@@ -39,12 +38,12 @@ class Spreading:
 
     @cached_property
     def copies(self) -> bool:
-        """Whether any step can copy from one object to another."""
+        """Tell whether any step can copy from one object to another."""
         has_vars = any("vars" in layer.content for layer in self._plan.layers)
         return has_vars or any(step.kind == "replacements" for step in self._plan.steps)
 
     def header_of(self, track: BuiltObject) -> Json:
-        """What to call an object. If a Secret was copied into its name, it goes by the name that it began with."""
+        """Return an object's header, with the name that it began with if a Secret was copied into its name."""
         name = str(at(track.header, "metadata", "name"))
         found = [piece for piece in self.pieces if len(piece) > 3 and piece in name] if self.copies else []
         if found and track.origin:
@@ -55,18 +54,20 @@ class Spreading:
 
     @cached_property
     def pieces(self) -> set[str]:
-        """Every value that a Secret ever holds, cut at every delimiter. Any copy holds one of these whole."""
+        """Collect every value that a Secret ever holds, split at every delimiter. Any copy holds one of these whole."""
         pieces = {text for value in self._data() for text in _texts_in(value)}
-        for delimiter in self._delimiters() if pieces else ():
+        if not pieces:
+            return pieces
+        for delimiter in self._delimiters():
             pieces |= {part for piece in pieces for part in piece.split(delimiter)}
         return {piece.strip() for piece in pieces} - {""}
 
     def _data(self) -> Iterator[Json]:
-        """A value may be overwritten before any probe sees it, so what is written counts as well as what is seen."""
+        """Yield the data of Secrets, both as seen and as written, since a value may be gone before any probe."""
         states = [track.origin.value for track in self._secrets if track.origin]
         states += [step.target for step in self._plan.steps if step.kind == "generator" and is_secret(step.target)]
         for track in self._secrets:
-            states += [sight.before() for sights in track.sights.values() for sight in sights]
+            states += [each.before() for seen in track.sights.values() for each in seen]
             if track.final:
                 states.append(track.final())
         for step in self._steps:
@@ -116,10 +117,14 @@ _PREAMBLE = r"(?s)\A(?:Error|error): |.*(?:recursed accumulation of|make target 
 _WORD = r"\w+"
 
 
+def duplicate_resource(message: str) -> str | None:
+    """Return the kind and the name of the object that kustomize says it was given twice."""
+    twice = re.search(r"already registered id: (\w+)\.[^/]*/([\w.:-]+?)\.(?:\[noNs\]|[\w-]+)(?![\w.-])", message)
+    return f"{twice[1]}/{twice[2]}" if twice else None
+
+
 def withheld(message: str, plan: Plan) -> str:
-    """kustomize quotes its input freely. Whole dumps are left out, and so is any word that a Secret may hold."""
-    if twice := re.search(r"already registered id: (\w+)\.[^/]*/([\w.:-]+?)\.(?:\[noNs\]|[\w-]+)(?![\w.-])", message):
-        return f"two of its resources are both {twice[1]}/{twice[2]}"
+    """Return kustomize's message without its dumps of the input, and without any word that a Secret may hold."""
     if "invalid literal source" in message:
         return "each of a generator's literals must be KEY=VALUE"
     private = {word for text in _private_texts(plan) for word in re.findall(_WORD, text)}
@@ -131,7 +136,9 @@ def _private_texts(plan: Plan) -> Iterator[str]:
     kustomizations = [layer.parsed.source for layer in plan.layers]
     patches = [step.patch.source for step in plan.steps if step.patch]
     for source in (*plan.files.values(), *patches):
-        for text in re.split(r"(?m)^---", source.data.decode(errors="replace")) if source not in kustomizations else ():
+        if source in kustomizations:
+            continue
+        for text in re.split(r"(?m)^---", source.data.decode(errors="replace")):
             if re.search(SECRET_SIGNS, text) or (source.may_meet_secret and re.search(NAMES_DATA, text)):
                 yield re.sub(_KEY_OR_COMMENT, "", text)
     for step in plan.steps:

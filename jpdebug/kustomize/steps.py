@@ -1,131 +1,194 @@
-"""One thing that a kustomization does to its objects, and the entry that it is read from."""
+"""The transformers that kustomize has, and what one entry of a kustomization says."""
 
+import os
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import NamedTuple
+from zlib import crc32
 
 import orjson
 
-from jpdebug.kustomize.targets import MEMBERS
+from jpdebug.case.case import object_name
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import Location
 from jpdebug.model.pointer import join
-from jpdebug.model.values import ABSENT, Json, Path, at, children, decode
+from jpdebug.model.values import ABSENT, Json, Path, at, children, decode, encode
 from jpdebug.model.words import a, did_you_mean, listing
 from jpdebug.text.embedding import embedded
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import Patch, Site, is_op, parse_patch_text
 from jpdebug.text.source import Source
 
-if TYPE_CHECKING:
-    from jpdebug.kustomize.plan import Layer
+
+class Transformer(NamedTuple):
+    field: str
+    """Its field in a kustomization."""
+    plugin: str = ""
+    """The built-in plugin that does the same under `transformers:`."""
+    settings: Path = ()
+    """Where that plugin's configuration has what the field would hold."""
+    is_single: bool = False
+    """The field holds one entry, not a list of them."""
 
 
-PATCHES = ("json", "strategic")
-SINGLE_FIELDS = ("namespace", "namePrefix", "nameSuffix", "commonLabels", "commonAnnotations")
-FIELDS = (
-    *("patchesStrategicMerge", "patches", "namespace", "namePrefix", "nameSuffix", "labels", "commonLabels"),
-    *("commonAnnotations", "patchesJson6902", "replicas", "images", "imageTags", "replacements", "transformers"),
+TRANSFORMERS = (
+    Transformer("patchesStrategicMerge"),
+    Transformer("patches"),
+    Transformer("namespace", "NamespaceTransformer", ("metadata", "namespace"), is_single=True),
+    Transformer("namePrefix", "PrefixTransformer", ("prefix",), is_single=True),
+    Transformer("nameSuffix", "SuffixTransformer", ("suffix",), is_single=True),
+    Transformer("labels"),
+    Transformer("commonLabels", "LabelTransformer", ("labels",), is_single=True),
+    Transformer("commonAnnotations", "AnnotationsTransformer", ("annotations",), is_single=True),
+    Transformer("patchesJson6902"),
+    Transformer("replicas", "ReplicaCountTransformer", ("replica",)),
+    Transformer("images", "ImageTagTransformer", ("imageTag",)),
+    Transformer("imageTags"),
+    Transformer("replacements", "ReplacementTransformer"),
 )
-"""In the order in which kustomize runs them, after the resources, the generators and the components."""
+"""In the order in which kustomize runs them: after the generators and the components, and before `transformers:`.
+
+A new transformer needs only a row here. kustomize is then asked what it changed, which costs a build. To save that
+build, add a row to `claims.Claimant.PREDICTIONS` too.
+"""
+FIELDS = (*(each.field for each in TRANSFORMERS), "transformers")
+SINGLE_FIELDS = tuple(each.field for each in TRANSFORMERS if each.is_single)
+PATCHES = ("json", "strategic")
 GENERATORS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
+SELECTORS = {"labelSelector": "labels", "annotationSelector": "annotations"}
+TARGET_FIELDS = ("group", "version", "kind", "name", "namespace", *SELECTORS)
+
+LoadFile = Callable[[str], Source]
 
 
-class BuildStep:
-    def __init__(self, layer: "Layer", field: str, entry: Json, where: Location, place: Path) -> None:
-        self.layer = layer
-        self.field = self.kind = field
-        """`kind` is one of PATCHES, or else names what sort of transformer or generator this is."""
-        self.entry = self.settings = entry
-        """`entry` is what a copy of the kustomization lists; `settings` is that in the form of the plain field."""
+class Problem(NamedTuple):
+    """A reason why a build fails. The variant and the subject become those of its finding."""
+
+    message: str
+    where: Location
+    variant: str
+    subject: str
+
+
+def file_subject(name: str) -> str:
+    """Return a file's name without the leading `..` parts, which change when a kustomization moves."""
+    return "/".join(part for part in os.path.normpath(name).split(os.sep) if part != os.pardir)
+
+
+def checksum(value: Json) -> str:
+    """Return a subject for a value that may hold a Secret."""
+    return f"{crc32(encode(value)):08x}"
+
+
+class Entry:
+    """One patch, transformer or generator, as a kustomization lists it."""
+
+    def __init__(self, field: str, entry: Json, where: Location, parsed: Parsed, place: Path) -> None:
+        self.field = field
+        self.kind = field
+        """It is one of PATCHES, or else names what sort of transformer or generator this is."""
+        self.entry = entry
+        """What a copy of the kustomization lists."""
+        self.settings = entry
+        """The same in the form of the plain field."""
         self.where = where
         self.pointer = join(place[1:])
-        self.number = 0
-        self.scope = range(0)
-        """The origins whose objects it can reach."""
         self.patch: Patch | None = None
         self.target: Json = None
-        self.written_at = layer.parsed, place
-        self.problem: tuple[str, Location] | None = None
-        """What looks wrong with it. That is told only if kustomize does fail here."""
+        self.written_at = parsed, place
+        self.problem: Problem | None = None
+        """What looks wrong with it. That is reported only if kustomize does fail here."""
 
     @property
     def documents(self) -> list[Json]:
-        """Of a strategic merge patch."""
+        """List the documents of its patch."""
         return self.patch.parsed.values if self.patch else []
 
     @property
+    def target_subject(self) -> str:
+        """Spell its target in a way that does not depend on how it is written."""
+        return ",".join(sorted(f"{str(key).lower()}={value}" for key, value in children(self.target)))
+
+    @property
+    def subject(self) -> str:
+        """Tell it from the other entries of its file, by nothing that depends on lines or folders."""
+        path = _member(self.entry, "path")
+        if self.patch and self.kind == "json":
+            names = [op.text("path") or "" for op in self.patch.ops]
+        elif self.patch:
+            names = [object_name(document) or "" for document in self.documents]
+        elif isinstance(path, str):
+            names = [file_subject(path)]
+        elif self.kind == "generator":
+            return f"{self.field} {at(self.entry, 'name')}"
+        else:
+            names = [checksum(self.entry)]
+        return " ".join([self.kind, self.target_subject, *names])
+
+    @property
     def disturbs_probes(self) -> bool:
-        """kustomize rewrites images at any depth, and an object that is deleted or remade takes its probes along."""
+        """Tell whether it spoils earlier probes: by rewriting images at any depth, or by dropping their object."""
         if self.kind == "strategic":
             return any(at(document, "$patch") == "delete" for document in self.documents)
         return self.kind == "images" or (self.kind == "generator" and self.remakes)
 
     @property
     def remakes(self) -> bool:
+        """Tell whether this generator changes an object that is already there."""
         return at(self.settings, "behavior") in ("merge", "replace")
 
     def target_of(self, document: int, *, loosely: bool) -> Json:
-        """What a probe selects. A merge patch with no target may use any name that its object has had."""
+        """Return what a probe selects. A merge patch with no target may use any name that its object has had."""
         if self.target is not None:
             return self.target
         kind, name = (re.escape(str(at(self.documents, document, *path))) for path in (["kind"], ["metadata", "name"]))
         return {"kind": kind, "name": f".*{name}.*" if loosely else name}
 
 
-_AS_FIELDS = {
-    "NamespaceTransformer": ("namespace", ("metadata", "namespace")),
-    "PrefixTransformer": ("namePrefix", ("prefix",)),
-    "SuffixTransformer": ("nameSuffix", ("suffix",)),
-    "LabelTransformer": ("commonLabels", ("labels",)),
-    "AnnotationsTransformer": ("commonAnnotations", ("annotations",)),
-    "ImageTagTransformer": ("images", ("imageTag",)),
-    "ReplicaCountTransformer": ("replicas", ("replica",)),
-    "ReplacementTransformer": ("replacements", ()),
-}
-
-
-def read_plugin(step: BuildStep, parsed: Parsed, document: int) -> None:
-    step.entry = settings = parsed.values[document]
+def read_plugin(step: Entry, parsed: Parsed, document: int, load: LoadFile) -> None:
+    """Fill in a step from the configuration of a built-in plugin."""
+    settings = parsed.values[document]
+    step.entry = settings
     kind = at(settings, "kind")
     if kind in ("PatchTransformer", "PatchJson6902Transformer"):
-        read_patch(step, parsed, (document,))
+        read_patch(step, parsed, (document,), load)
     elif kind == "PrefixSuffixTransformer" and bool(settings.get("prefix")) != bool(settings.get("suffix")):
         step.kind = "namePrefix" if settings.get("prefix") else "nameSuffix"
         step.settings = settings.get("prefix") or settings["suffix"]
-    elif isinstance(kind, str) and kind in _AS_FIELDS:
-        step.kind, path = _AS_FIELDS[kind]
-        step.settings = at(settings, *path)
+    for transformer in TRANSFORMERS:
+        if kind and transformer.plugin == kind:
+            step.kind, step.settings = transformer.field, at(settings, *transformer.settings)
 
 
-def read_patch(step: BuildStep, parsed: Parsed, place: Path) -> None:
-    """A step that cannot be made out stays a plain transformer, with a problem."""
+def read_patch(step: Entry, parsed: Parsed, place: Path, load: LoadFile) -> None:
+    """Fill in a step's patch and target. One that cannot be read stays a plain transformer, with a problem."""
     step.written_at = parsed, place
     try:
-        source = _source(step, parsed, place)
+        source = _source(step, parsed, place, load)
         step.target = _member(step.entry, "target") or None
         kind = at(step.target, "kind")
         source.may_meet_secret = not (isinstance(kind, str) and kind.isalnum() and kind != "Secret")
-        if step.target is None and re.search(r"(?m)^\s*target:", source.text) and source.embedding:
-            step.problem = (
-                "target: is indented too far, and so is part of the patch's text; line it up with patch:",
-                step.where,
-            )
+        if step.target is None and source.embedding and re.search(r"(?m)^\s*target:", source.text):
+            message = "target: is indented too far, and so is part of the patch's text; line it up with patch:"
+            step.problem = Problem(message, step.where, "indented-target", step.subject)
         text = parse_patch_text(source)
     except InputError as error:
-        step.problem = step.problem or (str(error), step.where)
+        step.problem = step.problem or Problem(str(error), step.where, "bad-entry", step.subject)
         return
-    is_json = any(isinstance(value, list) or is_op(value) for value in text.values)
-    step.kind = "json" if is_json else "strategic"
-    text = text if is_json else parse_patch_text(source, as_kustomize=True)  # which is read as a resource is
-    step.patch = Patch(text, Site(0, ()) if is_json and len(text.values) > 1 else None)
-    where = Location(source.name, source.line(0))
-    problem = _target_problem(step) or (_json_problem(step, text) if is_json else _merge_problem(text))
-    if problem and not step.problem:
-        step.problem = problem, step.where if "target" in problem else where
+    if any(isinstance(value, list) or is_op(value) for value in text.values):
+        step.kind = "json"
+        step.patch = Patch(text, Site(0, ()) if len(text.values) > 1 else None)
+        find_problem = _json_problem
+    else:
+        text = parse_patch_text(source, as_kustomize=True)  # a merge patch is read as a resource is
+        step.kind = "strategic"
+        step.patch = Patch(text, None)
+        find_problem = _merge_problem
+    step.problem = step.problem or _target_problem(step) or find_problem(step, text)
 
 
 def _key(entry: Json, name: str) -> str | None:
-    """kustomize reads its keys in any letter case."""
+    """Find a key in any letter case, as kustomize does."""
     return next((key for key, _ in children(entry) if str(key).lower() == name), None)
 
 
@@ -133,15 +196,15 @@ def _member(entry: Json, name: str) -> Json:
     return entry[key] if (key := _key(entry, name)) else None
 
 
-def _source(step: BuildStep, parsed: Parsed, place: Path) -> Source:
+def _source(step: Entry, parsed: Parsed, place: Path, load: LoadFile) -> Source:
     entry = step.entry
     if step.field == "patchesStrategicMerge" and isinstance(entry, str):
-        step.field, is_inline = "patches", "\n" in entry or entry.startswith("{")
+        step.field = "patches"
+        is_inline = "\n" in entry or entry.startswith("{")
         step.entry = {"patch" if is_inline else "path": entry}
         if is_inline:
             return embedded(parsed, Site(int(place[0]), place[1:]))
-        step.layer.files[entry] = step.layer.load(entry)
-        return step.layer.files[entry]
+        return load(entry)
     if not isinstance(entry, dict):
         advice = f"; write - path: {entry}" if isinstance(entry, str) and "\n" not in entry else ""
         raise InputError(f"an entry of {step.field}: is an object with path: or patch:, not {a(entry)}{advice}")
@@ -154,34 +217,45 @@ def _source(step: BuildStep, parsed: Parsed, place: Path) -> Source:
         return embedded(parsed, Site(int(place[0]), (*place[1:], key)))
     if not isinstance(path, str):
         raise InputError("an entry needs patch: or path:")
-    return step.layer.load(path)
+    return load(path)
 
 
-def _target_problem(step: BuildStep) -> str | None:
+def _target_problem(step: Entry) -> Problem | None:
     for key, _ in children(step.target):
-        if str(key).lower() not in map(str.lower, MEMBERS):
-            return f"a target has no field {key}; {did_you_mean(str(key), MEMBERS)}"
+        if str(key).lower() not in map(str.lower, TARGET_FIELDS):
+            message = f"a target has no field {key}; {did_you_mean(str(key), TARGET_FIELDS)}"
+            return Problem(message, step.where, "unknown-target-field", step.target_subject)
     return None
 
 
-def _json_problem(step: BuildStep, text: Parsed) -> str | None:
+def _json_problem(step: Entry, text: Parsed) -> Problem | None:
+    source = text.source
+    in_patch = Location(source.name, source.line(0))
     if step.pointer.lower().startswith("/patchesstrategicmerge"):
-        return f"{text.source.name} is a JSON patch, not a strategic merge patch; list it under patches:, with a target"
-    if step.target is None or (step.field == "patchesJson6902" and not _member(step.target, "name")):
-        return "a JSON patch needs a target" + " with a name" * (step.field == "patchesJson6902")
+        message = f"{source.name} is a JSON patch, not a strategic merge patch; list it under patches:, with a target"
+        return Problem(message, step.where, "wrong-field", step.subject)
+    if step.field == "patchesJson6902" and not _member(step.target, "name"):
+        return Problem("a JSON patch needs a target with a name", step.where, "no-target", step.subject)
+    if step.target is None:
+        return Problem("a JSON patch needs a target", step.where, "no-target", step.subject)
     if not isinstance(text.values[0], list):
-        return "the patch is a lone op, and kustomize wants a list; put a dash before it"
-    if text.source.text.lstrip(" \n" if text.source.embedding else "")[:1] == "[":
+        message = "the patch is a lone op, and kustomize wants a list; put a dash before it"
+        return Problem(message, in_patch, "lone-op", step.subject)
+    if source.text.lstrip(" \n" if source.embedding else "").startswith("["):
         try:
-            decode(text.source.text.encode())
+            decode(source.text.encode())
         except orjson.JSONDecodeError:
-            return "the patch starts with [, so kustomize wants strict JSON, and refuses this"
+            message = "the patch starts with [, so kustomize wants strict JSON, and refuses this"
+            return Problem(message, in_patch, "not-json", step.subject)
     return None
 
 
-def _merge_problem(text: Parsed) -> str | None:
+def _merge_problem(step: Entry, text: Parsed) -> Problem | None:
     for value in text.values:
         needed = (("kind",), ("metadata", "name"))
         if lacks := [".".join(path) for path in needed if at(value, *path) is ABSENT]:
-            return f"the merge patch has no {listing(lacks)}; even with a target it needs apiVersion, kind and a name"
+            message = (
+                f"the merge patch has no {listing(lacks)}; even with a target it needs apiVersion, kind and a name"
+            )
+            return Problem(message, step.where, "no-header", step.subject)
     return None

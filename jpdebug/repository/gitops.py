@@ -8,41 +8,34 @@ from jpdebug.model.values import ABSENT, Json, Path, at, children
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
 
-_PATCHES = {field: (field,) for field in ("patches", "patchesStrategicMerge", "patchesJson6902")}
-_SHARED = {field: (field,) for field in ("namePrefix", "nameSuffix", "components")}
-_FLUX = {
-    **_PATCHES,
-    **_SHARED,
-    "images": ("images",),
-    "namespace": ("targetNamespace",),
-}
-_ARGO = {
-    **_PATCHES,
-    **_SHARED,
-    **{field: (field,) for field in ("namespace", "commonLabels", "commonAnnotations", "replicas")},
-}
+_SHARED = ("patches", "patchesStrategicMerge", "patchesJson6902", "namePrefix", "nameSuffix", "components")
+_FLUX = {field: field for field in (*_SHARED, "images")} | {"namespace": "targetNamespace"}
+_ARGO = {field: field for field in (*_SHARED, "namespace", "commonLabels", "commonAnnotations", "replicas")}
 _ARGO_IMAGES = ("spec", "source", "kustomize", "images")
 
 
-def settings_in(value: Json) -> list[tuple[Path, dict[str, tuple[str]]]]:
-    """Where an object has settings for kustomize, and which field of a kustomization each member is."""
+def settings_in(value: Json) -> list[tuple[Path, dict[str, str]]]:
+    """List where an object has settings for kustomize, each with its names for the fields of a kustomization."""
     group, kind = str(at(value, "apiVersion")).partition("/")[0], at(value, "kind")
     if (group, kind) == ("kustomize.toolkit.fluxcd.io", "Kustomization"):
         return [(("spec",), _FLUX)]
     if (group, kind) == ("helm.toolkit.fluxcd.io", "HelmRelease"):
         renderers = children(at(value, "spec", "postRenderers"))
         return [(("spec", "postRenderers", index, "kustomize"), _FLUX) for index, _ in renderers]
-    return [(("spec", "source", "kustomize"), _ARGO)] if (group, kind) == ("argoproj.io", "Application") else []
+    if (group, kind) == ("argoproj.io", "Application"):
+        return [(("spec", "source", "kustomize"), _ARGO)]
+    return []
 
 
 def plan_of(plan: Plan, parsed: Parsed, document: int, objects: Source | None = None) -> Plan:
-    """With no objects given, they are what its `path` builds."""
-    value, plan.has_own_folder = parsed.values[document], False
+    """Fill in the plan of one document. With no objects given, they are what its `path` builds."""
+    value = parsed.values[document]
+    plan.has_own_folder = False
     folder = os.getcwd() if objects else _folder(plan, parsed, value)
     layers: list[Layer] = []
     for site, fields in reversed(settings_in(value)):
-        places = {
-            field: (document, *site, *path) for field, path in fields.items() if at(value, *site, *path) is not ABSENT
+        places: dict[str, Path] = {
+            field: (document, *site, key) for field, key in fields.items() if at(value, *site, key) is not ABSENT
         }
         if objects and places.pop("components", None):
             why = "they are not applied, since they lie under its path and the objects were given instead"
@@ -73,40 +66,44 @@ def plan_of(plan: Plan, parsed: Parsed, document: int, objects: Source | None = 
 
 
 def _image(text: str) -> Json:
-    """As `kustomize edit set image` takes it: [NAME=]IMAGE[:TAG][@DIGEST], where * leaves a part as it is."""
+    """Read [NAME=]IMAGE[:TAG][@DIGEST] as `kustomize edit set image` does. A * leaves a part as it is."""
     name, _, reference = text.rpartition("=")
     reference, _, digest = reference.partition("@")
     image, tag = reference.rsplit(":", 1) if ":" in reference.rpartition("/")[2] else (reference, "")
-    parts = {"name": name or image, "newName": name and image, "newTag": tag, "digest": digest}
+    parts = {"name": name or image, "newName": image if name else "", "newTag": tag, "digest": digest}
     return {member: part for member, part in parts.items() if part not in ("", "*")}
 
 
 def _folder(plan: Plan, parsed: Parsed, value: Json) -> str:
-    """Its path starts from the top of the repository. Outside git, that is any folder above the file."""
+    """Find the folder that an object's path names."""
     name = parsed.source.name
     if at(value, "kind") == "HelmRelease":
         raise InputError(f"{name} patches what a chart renders; give that first: jpdebug rendered.yaml {name}")
-    path = next(
-        (path for path in (at(value, "spec", "path"), at(value, "spec", "source", "path")) if isinstance(path, str)),
-        None,
-    )
-    above = [os.path.dirname(os.path.abspath(parsed.source.path or name))]
-    while above[-1] != os.path.dirname(above[-1]) and not os.path.exists(os.path.join(above[-1], ".git")):
-        above.append(os.path.dirname(above[-1]))
-    is_repository = os.path.exists(os.path.join(above[-1], ".git"))
-    for top in (above[-1:] if is_repository else above[:-1]) if path is not None else ():
-        folder = plan.tree.resolve(os.path.join(top, (path or "").lstrip("/")))
-        if plan.tree.is_folder(folder) and os.path.join(folder, "").startswith(
-            os.path.join(plan.tree.resolve(top), "")
-        ):
-            return folder
-    raise InputError(
-        f"the path of {name} is not in this repository; give its objects first: jpdebug objects.yaml {name}"
-    )
+    paths = [path for path in (at(value, "spec", "path"), at(value, "spec", "source", "path")) if isinstance(path, str)]
+    if paths:
+        for top in _possible_tops(os.path.abspath(parsed.source.path or name)):
+            folder = plan.tree.resolve(os.path.join(top, paths[0].lstrip("/")))
+            is_inside = os.path.join(folder, "").startswith(os.path.join(plan.tree.resolve(top), ""))
+            if is_inside and plan.tree.is_folder(folder):
+                return folder
+    advice = f"give its objects first: jpdebug objects.yaml {name}"
+    raise InputError(f"the path of {name} is not in this repository; {advice}")
+
+
+def _possible_tops(file: str) -> list[str]:
+    """Return the top of a file's repository. Outside git, that may be any folder above it but the root."""
+    above: list[str] = []
+    folder = os.path.dirname(file)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == os.path.dirname(folder):
+            return above
+        above.append(folder)
+        folder = os.path.dirname(folder)
+    return [folder]
 
 
 def _resources(plan: Plan, layer: Layer, folder: str, *, is_deep: bool) -> list[Json]:
-    """With no kustomization there, the tools take every YAML file, and Flux those in the folders below too."""
+    """Read a folder's kustomization, or else every YAML file in it. Flux takes those in the folders below too."""
     if plan.tree.kustomization_in(folder):
         return [plan.read_folder(folder, layer)]
     resources = []

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 from jpdebug.case.request import Request
+from jpdebug.case.tree import Tree
+from jpdebug.kustomize.build import Build
+from jpdebug.kustomize.plan import Plan
 from jpdebug.session import Inputs
 from tests.kustomize.test_kustomize import DEPLOYMENT, built
 from tests.support.cases import ROOT
@@ -293,3 +296,37 @@ def test_fluxs_substitution_is_listed_as_not_examined(cli, overlay):
 def test_a_whole_float_is_an_integer_as_kustomize_prints_it(cli, overlay, number, rules):
     overlay("patches:\n" + entry(f"{{op: add, path: /spec/replicas, value: {number}}}"))
     assert [finding["rule"] for finding in alarms(cli)] == rules
+
+
+TWO_FAULTS = {
+    "unknown fields": ("", "patchs: []\n", "imags: []\n"),
+    "missing components": ("components:\n", "- a/extra\n", "- b/extra\n"),
+    "missing patches": ("patches:\n", "- path: a/ops.yaml\n", "- path: b/ops.yaml\n"),
+    "missing secret files": ("secretGenerator:\n", "- {name: a, envs: [a.env]}\n", "- {name: b, envs: [b.env]}\n"),
+    "no targets": ("patches:\n", *(f"- patch: '- {{op: remove, path: /{key}}}'\n" for key in "ab")),
+    "empty targets": ("patches:\n", *(entry("{op: remove, path: /a}", f"{{name: {name}}}") for name in "ab")),
+    "unmatched merges": ("patches:\n", *(f"- patch: '{{kind: Pod, metadata: {{name: {name}}}}}'\n" for name in "ab")),
+    "refused steps": ("replicas:\n", "- {name: a, count: 1}\n", "- {name: b, count: 1}\n"),
+    "refused fields": ("", "sortOptions: {order: a}\n", "generatorOptions: b\n"),
+    "second documents": (
+        "patches:\n",
+        *(f'- {{target: {{name: web}}, patch: "- {{op: add, path: /{key}, value: 1}}\\n---\\n[]"}}\n' for key in "ab"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TWO_FAULTS)
+def test_a_key_tells_two_faults_apart_and_survives_a_move(write, folder, name):
+    def key(overlay, text):
+        write({f"{overlay}/web.yaml": DEPLOYMENT, f"{overlay}/kustomization.yaml": f"resources: [web.yaml]\n{text}"})
+        plan = Plan(Tree())
+        plan.read_folder(str(folder / overlay))
+        [finding] = Build(plan, overlay).findings()
+        assert finding.variant
+        assert finding.subject
+        return finding.key
+
+    heading, one, other = TWO_FAULTS[name]
+    first = key("prod", heading + one)
+    assert key("prod", heading + other) != first
+    assert key("moved/live", "\n# A comment.\n" + heading + one) == first

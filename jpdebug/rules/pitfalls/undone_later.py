@@ -1,3 +1,5 @@
+"""A transformer overwrites what a patch of the same kustomization set."""
+
 from collections.abc import Iterator
 
 from jpdebug.engine.step import writers
@@ -9,9 +11,6 @@ from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.stages.observed import Computed
 
-_FINISHING = ("kustomize", "vars", "name references", "whole numbers")
-"""These work on what a patch wrote, and so undo nothing."""
-
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     timeline = evidence.timeline
@@ -19,22 +18,24 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         section, effect = timeline.section_of(later.number), later.target
         if section.stage.type != "transformer" or effect is None or effect.kind != OVERWRITTEN:
             continue
-        is_outright = _is_set_outright(effect.path) or section.stage.name.lower().startswith("replacement")
-        if not is_outright or isinstance(section.stage, Computed) or section.stage.name in _FINISHING:
+        transformer = getattr(section.stage, "transformer", "")  # only the stages of a build say which
+        if transformer == "finishing" or isinstance(section.stage, Computed) or equal(effect.old, effect.new):
+            continue  # these work on what a patch wrote, and so undo nothing
+        if transformer != "replacements" and not _is_set_outright(effect.path):
             continue
         # An overlay may well override what its base did. Only within one kustomization is it a surprise.
         step, directly = next(writers(timeline.steps[section.seen : later.number - 1], effect.identity), (None, False))
         if step is None or step.target is None or timeline.section_of(step.number).stage.type == "transformer":
             continue
         if not (directly and equal(step.target.old, effect.old)) and effect.old not in ("", None):
-            told = f"op {step.number} sets {where(effect)} to {show(effect.old)}, but {section.stage.name} runs later"
+            cause = f"op {step.number} sets {where(effect)} to {show(effect.old)}, but {section.stage.name} runs later"
             is_meant = not directly and effect.path[-1] != "namespace"  # a value that only came along with its parent
-            message = f"{told}, and overwrites it with {show(effect.new)}."
+            message = f"{cause}, and overwrites it with {show(effect.new)}."
             yield Finding(step.number, message, caused_by=[later.number], severity="note" if is_meant else None)
 
 
 def _is_set_outright(path: tuple[str | int, ...]) -> bool:
-    """A name or an image is built from the old one, so the op that wrote that still counts."""
+    """Tell whether a transformer ignores the old value here. A name or an image is built from the old one."""
     return bool(path) and (path[-1] in ("namespace", "replicas") or path[-2:-1] in (("labels",), ("annotations",)))
 
 

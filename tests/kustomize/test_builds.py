@@ -167,6 +167,16 @@ def test_only_a_transformer_of_the_same_kustomization_undoes_a_patch(cli, overla
     assert not alarms(cli)
 
 
+def test_a_replacement_undoes_a_patch_but_a_variable_does_not(cli, overlay):
+    copy = "{source: {kind: Deployment}, targets: [{select: {kind: Deployment}, fieldPaths: [spec.note]}]}"
+    overlay("patches:\n" + entry("{op: add, path: /spec/note, value: mine}") + f"replacements: [{copy}]")
+    assert [finding["rule"] for finding in alarms(cli)] == ["undone-later"]
+    variable = "vars: [{name: WHO, objref: {apiVersion: apps/v1, kind: Deployment, name: web}}]"
+    overlay("patches:\n" + entry('{op: add, path: /metadata/labels/who, value: "$(WHO)"}') + variable)
+    assert built("prod")[0]["metadata"]["labels"]["who"] == "web"
+    assert not alarms(cli)
+
+
 def test_a_skip_and_an_edit_rebuild_what_comes_after(overlay):
     patches = "patches:\n" + entry(f"{{op: replace, path: {CONTAINER}/image, value: other:1}}")
     overlay(patches + "images: [{name: web, newTag: '9'}]")

@@ -168,8 +168,8 @@ def test_only_a_transformer_of_the_same_kustomization_undoes_a_patch(cli, overla
 
 
 def test_a_replacement_undoes_a_patch_but_a_variable_does_not(cli, overlay):
-    copy = "{source: {kind: Deployment}, targets: [{select: {kind: Deployment}, fieldPaths: [spec.note]}]}"
-    overlay("patches:\n" + entry("{op: add, path: /spec/note, value: mine}") + f"replacements: [{copy}]")
+    copy = "{source: {kind: Deployment}, targets: [{select: {kind: Deployment}, fieldPaths: [metadata.generateName]}]}"
+    overlay("patches:\n" + entry("{op: add, path: /metadata/generateName, value: mine}") + f"replacements: [{copy}]")
     assert [finding["rule"] for finding in alarms(cli)] == ["undone-later"]
     variable = "vars: [{name: WHO, objref: {apiVersion: apps/v1, kind: Deployment, name: web}}]"
     overlay("patches:\n" + entry('{op: add, path: /metadata/labels/who, value: "$(WHO)"}') + variable)

@@ -46,7 +46,7 @@ class Finding(NamedTuple):
 
 
 class Report:
-    """Its text is what `jpdebug check` prints."""
+    """What `check` found. Its text is what `jpdebug check` prints."""
 
     def __init__(self, run: Run, disable: Collection[str] = ()) -> None:
         disabled = [rule_named(name).name for name in disable]
@@ -59,7 +59,7 @@ class Report:
 
     @cached_property
     def result(self) -> Any:
-        """The patched document, with its Secrets whole; None unless the outcome is "applied"."""
+        """Return the patched document, with its Secrets whole; None unless the outcome is "applied"."""
         return None if self._run.result is ABSENT else _plain(self._run.result)
 
     @cached_property
@@ -92,7 +92,7 @@ def apply(
     select: str | None = None,
     online: bool = False,
 ) -> Any:
-    """The document after the patches. Raises PatchError if one fails, or if its outcome is unknown."""
+    """Return the document after the patches. Raises PatchError if one fails, or if its outcome is unknown."""
     __tracebackhide__ = True  # pytest would print the arguments, which may be a Secret
     case = _case(_request(doc, patches, type=type, engine=engine, select=select, offline=not online))
     if (result := Run(case).result) is ABSENT:
@@ -112,6 +112,7 @@ def check(
     disable: Collection[str] = (),
     show_secrets: bool = False,
 ) -> Report:
+    """Run the patches on the document, and return a report of the outcome and the findings."""
     schemas = [] if schema is None else [_input(schema, "schema")]
     case = _case(
         _request(doc, patches, expect, type=type, engine=engine, select=select, offline=not online, schema=schemas)
@@ -120,6 +121,7 @@ def check(
 
 
 def diff(before: Any, after: Any) -> list[dict[str, Any]]:
+    """Return a patch that turns one document into the other."""
     old, new = (read_document(_input(*each)).document for each in ((before, "before"), (after, "after")))
     ops: list[dict[str, Any]] = _plain(patch_between(old, new))
     return ops
@@ -140,11 +142,8 @@ def debug(
     from jpdebug.tui.app import DebuggerApp
     from jpdebug.tui.screens.picker import first_screen
 
-    DebuggerApp(
-        first_screen(
-            Inputs.of(_request(doc, patches, expect, type=type, engine=engine, select=select, offline=not online))
-        )
-    ).run()
+    request = _request(doc, patches, expect, type=type, engine=engine, select=select, offline=not online)
+    DebuggerApp(first_screen(Inputs.of(request))).run()
 
 
 def _request(doc: Any, patches: tuple[Any, ...], expect: Any = ABSENT, **options: Any) -> Request:

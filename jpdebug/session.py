@@ -3,12 +3,11 @@
 import os
 from collections.abc import Callable, Sequence
 from copy import copy
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from jpdebug.analysis.run import Run, followed
 from jpdebug.case.case import Case
-from jpdebug.case.request import Choice, Loaded, Request, with_pipes_read
+from jpdebug.case.request import Choice, Request, with_pipes_read
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Fix
@@ -18,7 +17,6 @@ from jpdebug.text.source import Source
 
 if TYPE_CHECKING:
     from jpdebug.analysis.fix.op_writer import OpWriter
-    from jpdebug.analysis.fix.users import User
     from jpdebug.analysis.history import Anchor
 
 Reader = Callable[[], Sequence[Choice]]
@@ -46,27 +44,31 @@ class Inputs:
         request = with_pipes_read(request)._replace(known={})
         return cls(lambda: load(request).choices_with_findings(), show_secrets, request, sharers)
 
-    def users(self, paths: Sequence[str], case: Case) -> "list[User]":
-        """The builds that use some files of a case. The case's own comes first, if it is from one."""
-        from jpdebug.analysis.fix.users import User, read_build, users_of
+    def objection(self, edits: Sequence[tuple[Patch, Patch]], case: Case, own: Choice) -> str | None:
+        """Say why the edits of one choice's patches may not be saved, if something else that uses them would suffer."""
+        from jpdebug.analysis.fix.users import User, objections, place_of_patch, users_of, whole_build
+        from jpdebug.repository.builder import Builder
         from jpdebug.text.files import file_id
 
+        paths = [path for now, _ in edits if (path := now.source.file.path)]
+        if not paths:
+            return None
         request, ids = self._request or Request(()), set(map(file_id, paths))
         users, known = [], []
         if case.source.is_observed:
-            users.append(User("this build", ids, self._read_whole))
+            whole = request._replace(select=None, patch_at=None, expect=None, was=None, since=None)
+            users.append(User("this build", ids, whole, "" if self._request else "it cannot be read again"))
             known.append(case.source.files)
-        for name in self._sharers([os.path.realpath(path) for path in paths]) if self._sharers else ():
+        sharers = self._sharers([os.path.realpath(path) for path in paths]) if self._sharers else ()
+        for name in sharers:
             if name not in request.inputs:
-                users.append(User(os.path.dirname(name) or ".", ids, partial(read_build, name, request)))
+                users.append(User(os.path.dirname(name) or ".", ids, whole_build(name, request)))
                 known.append([name, *paths])
-        return users + users_of(paths, request, known)
-
-    def _read_whole(self) -> Loaded:
-        """With the objects that --select and --patch-at leave out."""
-        if self._request is None:
-            return Loaded(self._read())
-        return load(self._request._replace(select=None, patch_at=None, expect=None, was=None, since=None))
+        users += users_of(paths, request, known)
+        places = {place_of_patch(then): now for now, then in edits}
+        edited = None if case.source.is_observed else case
+        found = objections(places, users, Builder(load), lambda choice, _: choice.place == own.place, edited)
+        return next((reason for _, reason in found), None)
 
     def refresh(self) -> None:
         self.choices = self._read()
@@ -86,20 +88,22 @@ class _Disk:
 
     def __init__(self, case: Case) -> None:
         self.case = case
-        self.as_read = self.last_seen = _stamps(case.files)
+        self.as_read = _stamps(case.files)
+        self.last_seen = self.as_read
         self.kept_apart: _Version | None = None
         self.saved_as: str | None = None
         """The file that was made for a patch that began empty."""
 
 
 class Session:
-    """A change only replaces the case. It runs when `run` is next asked for."""
+    """A case with its edits. A change only replaces the case, which runs when `run` is next asked for."""
 
     def __init__(
         self, case: Case, show_secrets: bool = False, inputs: Inputs | None = None, choice: Choice | None = None
     ) -> None:
         self.show_secrets, self.inputs, self._choice = show_secrets, inputs, choice
-        self.is_seekable = self._run_is_seekable = False
+        self.is_seekable = False
+        self._run_is_seekable = False
         self._version = _Version(case)
         self._earlier: tuple[_Version, ...] = ()
         self._undone: tuple[_Version, ...] = ()
@@ -110,14 +114,14 @@ class Session:
 
     @classmethod
     def of_run(cls, run: Run) -> "Session":
-        """For looking at a run that is at hand."""
+        """Make a session that shows a run that already exists."""
         session = cls(run.case)
         session._run, session.is_seekable, session._run_is_seekable = run, True, True
         return session
 
     @property
     def case(self) -> Case:
-        """As edited so far, and not masked."""
+        """Return the case as edited so far. It is not masked."""
         return self._version.case
 
     @property
@@ -126,7 +130,7 @@ class Session:
 
     @property
     def is_typed(self) -> bool:
-        """Whether the user has edited the text by hand."""
+        """Tell whether the user has edited the text by hand."""
         return self._version.is_typed
 
     @property
@@ -134,7 +138,7 @@ class Session:
         return self.run_up_to(None)
 
     def run_up_to(self, limit: int | None) -> Run:
-        """The masked run of only the first ops, unless the whole run is at hand."""
+        """Return the masked run of only the first ops, unless the whole run is at hand."""
         if self._run and self._run_is_seekable == self.is_seekable:
             return self._run
         case = self.case
@@ -144,12 +148,12 @@ class Session:
             case = hide_secrets(case)
         run = Run(case, self.skipped, seekable=self.is_seekable, limit=limit, like=self._last_run)
         if limit is None or len(run.timeline.ops) <= limit:
-            self._run = self._last_run = run
+            self._run, self._last_run = run, run
             self._run_is_seekable = self.is_seekable
         return run
 
     def fork(self) -> "Session":
-        """A copy in which a change can be tried, on another thread too."""
+        """Return a copy in which a change can be tried, on another thread too."""
         return copy(self)
 
     def reveal(self, show_secrets: bool) -> None:
@@ -166,7 +170,7 @@ class Session:
         self._advance(self._rebuilt(case, skipped))
 
     def _rebuilt(self, case: Case, skipped: frozenset[int]) -> _Version:
-        """Later steps of a build were only observed, so they have to be observed again."""
+        """Return the next version. The later steps of a build were only observed, so they are observed again."""
         if case.source.is_observed:
             ops = Run(case).timeline.ops
             case = case.source.rebuilt(case, {ops[number - 1] for number in skipped})
@@ -174,7 +178,7 @@ class Session:
         return self._version._replace(case=case, skipped=skipped)
 
     def _refuse_while_skipping(self) -> None:
-        """A skip is never saved, so an index that counts on one would be wrong in the file."""
+        """Refuse an edit while an op is skipped. A skip is never saved, so no index may count on it."""
         if self.skipped:
             raise InputError(f"op {min(self.skipped)} is skipped, which is only a trial; x on it runs it again")
 
@@ -187,10 +191,11 @@ class Session:
         earlier, patch = self._earlier, self.case.patches[index]
         self.change(self.case.with_revised({patch: patch.revised(text)}))
         self._version = self._version._replace(is_typed=True)
-        self._earlier = earlier if amend else self._earlier
+        if amend:
+            self._earlier = earlier
 
     def op_writer(self, anchor: "Anchor") -> "OpWriter":
-        """What writes an op about a node, after the step at which it is pointed at."""
+        """Return what writes an op about a node, after the step at which it is pointed at."""
         from jpdebug.analysis.fix.op_writer import writer_at
 
         self._refuse_while_skipping()
@@ -200,7 +205,7 @@ class Session:
         return writer_at(masked.run, self.case, anchor)
 
     def write(self, writer: "OpWriter", raws: Sequence[Json]) -> list[int]:
-        """Returns the later ops that were repointed."""
+        """Add new ops, and return the numbers of the later ops that were repointed."""
         case, repointed = writer.written(raws)
         self._advance(self._rebuilt(case, frozenset())._replace(is_typed=True))
         return repointed
@@ -230,14 +235,14 @@ class Session:
 
     @property
     def unsaved(self) -> list[tuple[Patch, Patch]]:
-        """Each patch whose text differs from the file's, with the patch as the file has it."""
+        """List each patch whose text differs from the file's, with the patch as the file has it."""
         if self._version is self._disk.kept_apart:
             return []
         return [(now, then) for now, then in self._pairs if now is not then and now.source.data != then.source.data]
 
     @property
     def _pairs(self) -> list[tuple[Patch, Patch]]:
-        """A new entry that one side lacks is empty there."""
+        """Pair each patch with its saved form. A new entry that one side lacks is empty there."""
         sides = self.case.patches, self._disk.case.patches
         pairs = list(zip(*([p for p in side if not p.source.is_addition] for side in sides), strict=False))
         now, then = (next((p for p in side if p.source.is_addition), None) for side in sides)
@@ -269,40 +274,35 @@ class Session:
         from jpdebug.text.files import save
 
         if not self.unsaved:
-            raise InputError("there are no edits to save" + "; a skip is only a trial" * bool(self.skipped))
-        if not even_if_shared and (objection := self._objection()):
-            raise SharedPatchError(f"{objection}; nothing was written")
+            hint = "; a skip is only a trial" if self.skipped else ""
+            raise InputError(f"there are no edits to save{hint}")
+        if not even_if_shared:
+            self.refuse_if_shared()
         names = save([now.source for now, _ in self._pairs], [then.source for _, then in self._pairs])
         self._disk.case, self._disk.as_read = self.case, _stamps(self.case.files)
         return names
 
-    def _objection(self) -> str | None:
-        """Why the edits may not be saved, if something else that uses their files stands in the way."""
-        from jpdebug.analysis.fix.agreement import objections, place_of_patch
-
+    def refuse_if_shared(self) -> None:
+        """Raise SharedPatchError if the edits would harm another user of their files. This may build many folders."""
         # A new entry selects only this object.
-        edits = {place_of_patch(then): now for now, then in self.unsaved if not now.source.is_addition}
-        paths = [path for patch in edits.values() if (path := patch.source.file.path)]
-        if not (paths and self.inputs and (own := self._choice)):
-            return None
-        users = self.inputs.users(paths, self.case)
-        edited = None if self.case.source.is_observed else self.case
-        found = objections(edits, users, lambda choice, _: choice.place == own.place, edited)
-        return next((reason for _, reason in found), None)
+        edits = [(now, then) for now, then in self.unsaved if not now.source.is_addition]
+        if self.inputs and self._choice and (objection := self.inputs.objection(edits, self.case, self._choice)):
+            raise SharedPatchError(f"{objection}; nothing was written")
 
     def mark_kept_apart(self) -> None:
-        """The edits could not go to their own files, and are safe in others."""
+        """Note that the edits could not go to their own files, and are safe in others."""
         self._disk.kept_apart = self._version
 
     def files_have_changed(self) -> bool:
-        """True once they have also held still since the last call, because editors truncate before they write."""
+        """Tell whether the files have changed and then held still, since editors truncate before they write."""
         disk = self._disk
         previous, disk.last_seen = disk.last_seen, _stamps(self.case.files)
         return previous == disk.last_seen != disk.as_read or self.case.source.was_rewritten
 
     def reload(self) -> None:
         """Start again from the files. If they do not read, the case stays as it is until they next change."""
-        self._disk.as_read = stamps = _stamps(self.case.files)
+        stamps = _stamps(self.case.files)
+        self._disk.as_read = stamps
         if not (self.inputs and (old := self._choice)):
             raise InputError("the case cannot be read again")
         self.inputs.refresh()

@@ -11,6 +11,8 @@ from jpdebug.version import __version__
 
 
 class Command(NamedTuple):
+    function: str
+    """The module in `commands/` and the function in it that runs the command."""
     help: str
     example: str
     arguments: tuple[str, ...]
@@ -34,68 +36,85 @@ _DRIFTING = ("--ignore", "--exact", "--exact-metadata", "--schema:drift", "--pru
 _DATA, _REPORT = ("json", "yaml"), ("text", "json")
 
 COMMANDS = {
-    "apply": Command("print the patched document", "apply deploy.yaml patch.yaml", _JUDGING, _DATA),
+    "apply": Command(
+        "documents.run_apply", "print the patched document", "apply deploy.yaml patch.yaml", _JUDGING, _DATA
+    ),
     "check": Command(
+        "findings.run_check",
         "print the findings",
         "check . --since origin/main --format github",
         (*_COMPARING, "--fail-on", "--notes", "--disable"),
         (*_REPORT, "github"),
     ),
     "trace": Command(
+        "findings.run_trace",
         "print every step, with its shifts and findings",
         "trace deploy.yaml patch.yaml --path /spec/replicas",
         (*_COMPARING, "--path", "--disable"),
         (*_REPORT, "markdown", "html"),
     ),
     "fix": Command(
+        "fix.run_fix",
         "print the repaired patch",
         "fix deploy.yaml patch.yaml --write",
         (*_COMPARING, "--guard", "--write", "--unsafe-fixes", "--disable"),
         _DATA,
     ),
     "compare": Command(
+        "systems.run_compare",
         "print the outcome under every engine, or as each type of merge patch",
         "compare doc.json patch.json",
         _PATCHING,
         _REPORT,
     ),
     "compact": Command(
+        "smaller.run_compact",
         "print a shorter patch with the same result; with --via, what that controller stores",
         "compact values.json hooks.json --via addon-operator",
         _PATCHING,
         _DATA,
     ),
     "shrink": Command(
+        "smaller.run_shrink",
         "print the smallest case with the same fault, as a bug report",
         "shrink doc.json patch.json --format json > case.json",
         (*_JUDGING, "--keep-values"),
         ("markdown", "json", "html"),
     ),
     "diff": Command(
+        "documents.run_diff",
         "print a patch from one document to another",
         "diff old.yaml new.yaml",
         ("old", "new", "--select"),
         _DATA,
     ),
     "drift": Command(
+        "systems.run_drift",
         "show what a controller sees and sends, and whether it ever settles",
         "drift chart.yaml live.yaml --via helm-operator",
         ("desired", "actual", "--via:drift", *_DRIFTING),
         _REPORT,
     ),
     "demo": Command(
-        "open a bundled sample", "demo lost-pods", ("demo", "--engine", "--via:any", "--list"), (*_REPORT, "html")
+        "debug.run_demo",
+        "open a bundled sample",
+        "demo lost-pods",
+        ("demo", "--engine", "--via:any", "--list"),
+        (*_REPORT, "html"),
     ),
     "learn": Command(
+        "learn.run_learn",
         "take a lesson, print it as a worksheet, or grade answers to it",
         "learn 4 --answer answers/*.yaml",
         ("lesson", "--answer", "--key"),
         (*_REPORT, "markdown", "html"),
     ),
-    "explain": Command("describe a rule, or list them all", "explain index-shift", ("rule",)),
-    "completion": Command("print a shell's completion script", "completion bash", ("shell",)),
+    "explain": Command("reference.run_explain", "describe a rule, or list them all", "explain index-shift", ("rule",)),
+    "completion": Command(
+        "reference.run_completion", "print a shell's completion script", "completion bash", ("shell",)
+    ),
 }
-DEBUG = Command("", "", _COMPARING, (*_REPORT, "markdown", "html"))
+DEBUG = Command("debug.run_debug", "", "", _COMPARING, (*_REPORT, "markdown", "html"))
 
 
 def _flag(help: str) -> dict[str, Any]:
@@ -103,7 +122,7 @@ def _flag(help: str) -> dict[str, Any]:
 
 
 class _Once(argparse.Action):
-    """argparse would keep the last of two values, and say nothing."""
+    """Refuses an option that is given twice. argparse would keep the last of two values, and say nothing."""
 
     def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
         if flag and getattr(options, self.dest) not in (None, value):
@@ -208,8 +227,8 @@ def _fill(parser: argparse.ArgumentParser, command: Command, file_completion: ob
         parser.add_argument("--format", choices=command.formats, help=f"default: {default}")
 
 
-def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
-    """Only the parser of the command in hand is built."""
+def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
+    """Return the command and its options. Only the parser of the command in hand is built."""
     name = argv[0] if argv and argv[0] in COMMANDS else "debug"
     command = COMMANDS.get(name, DEBUG)
     if command is DEBUG:
@@ -221,16 +240,16 @@ def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
         epilog = f"example:\n  jpdebug {command.example}"
         parser = _Parser(f"jpdebug {name}", None, command.help, epilog, formatter_class=_Layout)
     _fill(parser, command)
-    options = parser.parse_intermixed_args(argv[command is not DEBUG :])
+    options = parser.parse_intermixed_args(argv if command is DEBUG else argv[1:])
     if "--online" in command.arguments:
         if options.online and options.offline:
             parser.error("give either --online or --offline")
         options.offline = not options.online
-    return name, options
+    return command, options
 
 
 def whole_parser(file_completion: object) -> argparse.ArgumentParser:
-    """Every command at once, for generating completions."""
+    """Build a parser for every command at once, for generating completions."""
     parser = argparse.ArgumentParser("jpdebug")
     commands = parser.add_subparsers()
     _fill(parser, DEBUG._replace(arguments=DEBUG.arguments[1:]), file_completion)

@@ -8,8 +8,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from jpdebug.cli import output
-from jpdebug.cli.signals import Stopped, stop_on_signals
 from jpdebug.model.errors import InputError
+from jpdebug.model.signals import Stopped, stop_on_signals
 
 _RECURSION_LIMIT = 5_000
 """A few frames for each of the 200 levels that a document may have, on top of Textual's own."""
@@ -20,9 +20,10 @@ def main(argv: Sequence[str], keep: Callable[[object], None] = lambda options: N
     try:
         from jpdebug.cli.arguments import parse
 
-        name, options = parse(argv)
+        command, options = parse(argv)
         keep(options)
-        status: int = import_module(f"jpdebug.cli.commands.{name}").run(options)
+        module, function = command.function.split(".")
+        status: int = getattr(import_module(f"jpdebug.cli.commands.{module}"), function)(options)
     except InputError as error:
         output.error(error)
         return 2

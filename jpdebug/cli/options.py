@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from jpdebug.analysis.result import Checked, Survey
+from jpdebug.analysis.result import CaseName, Checked, Survey
 from jpdebug.analysis.run import Run, kept
 from jpdebug.case.case import Case
 from jpdebug.case.request import Loaded, Request, only
@@ -26,7 +26,8 @@ def request_of(options: Namespace) -> Request:
 
 def loaded(options: Namespace) -> Loaded:
     # The options outlive the command, so the documents are never freed one node at a time on the way out.
-    options.loaded = found = load(request_of(options))
+    found = load(request_of(options))
+    options.loaded = found
     return found
 
 
@@ -49,7 +50,7 @@ def disabled_rules(options: Namespace) -> list[str]:
 
 
 def folders_below(options: Namespace, *, unless_alone: bool = False) -> "list[Folder]":
-    """Empty where the inputs are not folders, or an option picks something from their own builds."""
+    """List the folders to sweep. There are none if the inputs are not folders, or an option picks from one build."""
     names = options.inputs
     if not names or options.patch or options.select or options.patch_at or options.expect or options.was:
         return []
@@ -59,38 +60,39 @@ def folders_below(options: Namespace, *, unless_alone: bool = False) -> "list[Fo
 
     if unless_alone and len(names) == 1 and not options.since and is_alone(names[0]):
         return []  # which spares reading its files twice
-    # A slip in an option is told once, and not as a fault of each folder.
+    # A mistake in an option is reported once, and not as a fault of each folder.
     disabled_rules(options)
     load(request_of(options)._replace(inputs=[], since=None))
     return folders_of(request_of(options))
 
 
 def is_one_build(folders: "list[Folder]", options: Namespace) -> bool:
-    """The folder that was named, and no other."""
+    """Tell whether the only folder to examine is the one that was named."""
     first, *others = folders
     is_named = os.path.normpath(options.inputs[0]) in (first.name, os.path.normpath(first.kustomization))
     return is_named and first.is_reached and not others
 
 
-def surveyed(options: Namespace, *, only_new: bool = False) -> Survey:
-    return survey_of(loaded(options), options, only_new=only_new)
-
-
-def survey_of(found: Loaded, options: Namespace, *, only_new: bool) -> Survey:
-    """Every object of an overlay or a log, or else the one case that was chosen."""
+def survey_of(found: Loaded, options: Namespace, *, only_new: bool = False) -> Survey:
+    """Run every patched object of an overlay or a log, or else the one case that was chosen."""
     disabled = disabled_rules(options)
 
     def is_wanted(name: str, severity: str) -> bool:
         return name not in disabled
 
     is_whole = found.is_whole or bool(found.builds)
-    cases = [choice.open() for choice in (found.patched if is_whole else [only(found.choices)])]
-    runs = [run_of(case, options) for case in cases]
+    choices = found.patched if is_whole else [only(found.choices)]
+    checked, names = [], []
+    for choice in choices:
+        run = run_of(choice.open(), options)
+        checked.append(Checked(run, run.findings_of(is_wanted)))
+        names.append(CaseName(choice.object, choice.overlay) if choice.overlay else CaseName(run.case.title))
     whole = Survey(
-        [Checked(run, run.findings_of(is_wanted)) for run in runs],
+        checked,
         kept(list(found.findings), is_wanted),
         found.not_examined,
-        len(found.choices) if is_whole else 1,
+        names,
+        objects=len(found.choices) if is_whole else 1,
     )
     if not only_new:
         return whole

@@ -2,10 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 from jpdebug.model.errors import InputError
 
@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from jpdebug.view.lines import Line
 
 _PIPED_WIDTH = 100
+Item = TypeVar("Item")
 
 
 def data(content: bytes, stream: TextIO | None = None) -> None:
-    """A reader that has gone, as after `| head`, is no error."""
+    """Write bytes. A reader that has gone, as after `| head`, is no error."""
     stream = stream or sys.stdout
     try:
         stream.buffer.write(content)
@@ -50,6 +51,20 @@ def error(problem: InputError) -> None:
     first, *rest = error_lines(problem)
     with suppress(InputError):
         lines([[("jpdebug: ", "error bold"), *first], *rest], sys.stderr)
+
+
+def with_progress(results: Iterable[Item], total: int) -> Iterator[Item]:
+    """Pass on the results of a sweep, and count them on the terminal. Whatever is printed next covers the count."""
+
+    def show(state: str) -> None:
+        if sys.stderr.isatty():
+            text([f"{state:<30}"], sys.stderr, end="\r")
+
+    show(f"0/{total} folders")
+    for number, result in enumerate(results, 1):
+        yield result
+        show(f"{number}/{total} folders")
+    show("")
 
 
 def width() -> int:

@@ -10,8 +10,8 @@ from textual.screen import Screen
 
 from jpdebug.case.case import Case
 from jpdebug.case.request import Choice
-from jpdebug.cli.signals import Stopped, stop_on_signals
 from jpdebug.model.errors import InputError
+from jpdebug.model.signals import Stopped, stop_on_signals
 from jpdebug.session import Inputs
 from jpdebug.tui.app import DebuggerApp
 from jpdebug.tui.screens.picker import fetch_offer, first_screen

@@ -1,18 +1,44 @@
 """Findings as GitHub Actions workflow commands."""
 
 import os
+from collections.abc import Iterator
 
+from jpdebug.analysis.result import Survey
+from jpdebug.case.case import object_name
 from jpdebug.model.values import Json
 from jpdebug.model.words import printable
+from jpdebug.report.json import finding_data
+from jpdebug.report.text import reach, totals
 
 
-def annotation(finding: Json, about: str) -> str:
-    """Of a finding as the JSON report has it. A job's log shows only the text, so that says where too."""
+def survey_annotations(survey: Survey, *, notes: bool) -> Iterator[str]:
+    """Yield an annotation for each fault and for each thing that was not examined, and then the totals."""
+    for fault in survey.faults_to_show(notes=notes):
+        yield _annotation(fault.description.data, reach(fault.cases))
+    for what, why in survey.not_examined:
+        yield command("notice", f"not examined {what}: {why}")
+    yield f"jpdebug: {totals(survey, notes=notes)}"
+
+
+def case_annotations(survey: Survey) -> list[str]:
+    """Return the annotations for a survey of one case."""
+    [(run, findings)] = survey.checked
+    case = run.case
+    about = reach(survey.names)
+    if not case.source.is_observed and case.texts:
+        about = object_name(case.document) or case.texts[0].source.name
+    return list(dict.fromkeys(_annotation(finding_data(finding), about) for finding in findings))
+
+
+def _annotation(finding: Json, about: str) -> str:
+    """Write a finding of the JSON report as a command. A job's log shows only the text, so that gives the place too."""
     place = {name: finding[name] for name in ("file", "line") if finding["file"] and finding[name]}
     if (root := os.environ.get("GITHUB_WORKSPACE")) and os.path.isfile(place.get("file", "")):
         place["file"] = os.path.relpath(place["file"], root)  # a step may run in a folder below it
     head = ": ".join(filter(None, [":".join(map(str, place.values())), about]))
-    text = " ".join(filter(None, [head and f"{head}:", finding["message"], finding["fix"]]))
+    text = f"{head}: {finding['message']}" if head else finding["message"]
+    if finding["fix"]:
+        text += f" {finding['fix']}"
     level = "notice" if finding["severity"] == "note" else finding["severity"]
     return command(level, text, **place, title=f"jpdebug {finding['rule']}")
 

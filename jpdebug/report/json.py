@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from jpdebug.analysis.result import Survey
+from jpdebug.analysis.result import Description, Survey
 from jpdebug.analysis.run import Run
 from jpdebug.case.secrets import masked
 from jpdebug.engine.step import Step
@@ -11,6 +11,7 @@ from jpdebug.engine.timeline import Playhead
 from jpdebug.model import pointer
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT, Json
+from jpdebug.view.findings import finding_lines
 from jpdebug.view.narration import sentence, shifted, status_of
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def _safe(run: Run, **members: Json) -> Json:
-    """The members that have a value, with Secrets masked."""
+    """Return the members that have a value, with Secrets masked."""
     present = {name: value for name, value in members.items() if value is not ABSENT}
     return masked(present) if run.case.hides_secrets else present
 
@@ -49,25 +50,31 @@ def check_data(run: Run, findings: Sequence[Finding]) -> Json:
         "outcome": run.outcome,
         "failed_op": run.failed_op,
     }
-    report |= _safe(run, **run.controller.members(run.timeline)) if run.controller else {}
+    if run.controller:
+        report |= _safe(run, **run.controller.members(run.timeline))
     return report | {"findings": [finding_data(finding, run) for finding in findings]}
 
 
-def survey_data(survey: Survey, case_data: Callable[[Run, Sequence[Finding]], Json]) -> Json:
-    """For several cases: the worst outcome, every finding, and each case's own report."""
-    if survey.is_single:
-        return case_data(*survey.checked[0])
-    cases = [{"case": run.case.title, **case_data(run, findings)} for run, findings in survey.checked]
-    findings = [finding | {"case": case["case"]} for case in cases for finding in case["findings"]]
-    findings += [finding_data(finding) | {"case": finding.where and finding.where.file} for finding in survey.loose]
-    return cases_data(cases, findings, survey.not_examined)
+def describe(finding: Finding, run: Run | None) -> Description:
+    """Write a finding down as the reports on several cases need it."""
+    data = finding_data(finding, run)
+    data["case"] = run.case.title if run else data["file"]
+    return Description(data, finding_lines(run, finding))
 
 
-def cases_data(cases: list[Json], findings: list[Json], not_examined: Sequence[tuple[str, str]]) -> Json:
+def with_case_reports(survey: Survey, case_data: Callable[[Run, Sequence[Finding]], Json]) -> Survey:
+    reports = [{"case": run.case.title, **case_data(run, findings)} for run, findings in survey.checked]
+    return survey._replace(case_reports=reports)
+
+
+def survey_data(survey: Survey) -> Json:
+    """Return the report on several cases: the worst outcome, each fault once, and each case's own report."""
+    findings = [fault.description.data | {"folders": fault.folders} for fault in survey.faults]
     breaks = any(finding["rule"] == "build-fails" for finding in findings)
     rest: Json = {"engine": "kubernetes", "via": None, "outcome": "failed" if breaks else "applied", "failed_op": None}
+    cases = list(survey.case_reports)
     worst = max([*cases, rest], key=lambda report: ["applied", "unknown", "failed"].index(report["outcome"]))
-    skipped = [{"what": what, "reason": reason} for what, reason in not_examined]
+    skipped = [{"what": what, "reason": reason} for what, reason in survey.not_examined]
     return {**{member: worst[member] for member in rest}, "findings": findings, "cases": cases, "not_examined": skipped}
 
 
@@ -83,7 +90,9 @@ def trace_data(run: Run, findings: Sequence[Finding]) -> Json:
                 name: getattr(message, name) for name in ("number", "line", "time", "sequence", "sender")
             }
         entry |= _safe(run, operation=op.raw if is_readable or not run.case.hides_secrets else None)
-        steps.append(entry | (_step_data(run, step, playhead) if step and status == "applied" else {}))
+        if step and status == "applied":
+            entry |= _step_data(run, step, playhead)
+        steps.append(entry)
     return check_data(run, findings) | {"steps": steps}
 
 

@@ -1,22 +1,23 @@
 """Reports for a terminal."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from jpdebug.analysis.result import Survey
+from jpdebug.analysis.result import CaseName, Survey
 from jpdebug.analysis.run import Run
 from jpdebug.case.schemas import crd_schema, general_schemas
 from jpdebug.engine.timeline import Playhead
 from jpdebug.model.effect import OVERWRITTEN
-from jpdebug.model.finding import Finding, grouped_by_op
+from jpdebug.model.finding import SEVERITIES, Finding, grouped_by_op
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, is_kubernetes_object
 from jpdebug.model.words import count, listing, printable
-from jpdebug.view.findings import finding_lines, outcome, place_of, setting, tally
+from jpdebug.view.findings import finding_lines, outcome, place_of, setting
 from jpdebug.view.lines import Line, plain
 from jpdebug.view.narration import sentence, shift_lines, stage_title, status_of, written
 from jpdebug.view.texts import diff_lines
 
 _MOST_NOTES = 12
+_MOST_REACHED = 5
 _ANSI = {
     "bold": "1",
     "dim": "2",
@@ -34,6 +35,7 @@ _ANSI = {
 
 
 def render(line: Line, colour: bool) -> str:
+    """Turn a line into text for a terminal or a pipe."""
     if not colour:
         text = plain(line).rstrip()
         return text.replace("::", "\\::", 1) if text.lstrip().startswith("::") else text  # else a command to GitHub
@@ -54,7 +56,7 @@ def last_line(run: Run, findings: Sequence[Finding]) -> Line:
 
 
 def findings_report(run: Run | None, findings: Sequence[Finding]) -> Iterator[Line]:
-    """Notes come first, so that what matters most is nearest the prompt."""
+    """Yield the lines of some findings. Notes come first, so that what matters most is nearest the prompt."""
     notes = [finding for finding in findings if not finding.is_alarm]
     for note in notes[:_MOST_NOTES]:
         yield from finding_lines(run, note)
@@ -82,27 +84,79 @@ def check_report(run: Run, findings: Sequence[Finding], width: int) -> Iterator[
     yield last_line(run, findings)
 
 
-def survey_report(
-    survey: Survey, case_report: Callable[[Run, Sequence[Finding], int], Iterable[Line]], width: int
-) -> Iterator[Line]:
+def survey_trace(survey: Survey, width: int) -> Iterator[Line]:
+    """Yield every step of every case, and the totals if there is more than one case."""
     for run, findings in survey.checked:
-        yield from case_report(run, findings, width)
+        yield from trace_report(run, findings, width)
     if not survey.is_single:
         yield from findings_report(None, survey.loose)
-        yield from ([("not examined ", "warning"), (f"{what}: {why}", "")] for what, why in survey.not_examined)
-        counts = tally(survey.findings) or ["no findings"]
-        counts += [f"{len(survey.not_examined)} not examined"] if survey.not_examined else []
-        told = f"{count(survey.objects, 'object')}, {len(survey.checked):,} with patches: {', '.join(counts)}"
-        yield from ([], [(told, "bold")])
+        yield from _not_examined(survey)
+        yield []
+        yield [(totals(survey, notes=True), "bold")]
+
+
+def survey_report(survey: Survey, *, notes: bool) -> Iterator[Line]:
+    """Yield each fault once, with the gravest nearest the prompt, and then the totals."""
+    for fault in survey.faults_to_show(notes=notes, gravest_last=True):
+        yield from map(list, fault.description.lines)
+        if reached := reach(fault.cases):
+            yield [(f"  {reached}", "dim")]
+        yield []
+    yield from _not_examined(survey)
+    yield [(totals(survey, notes=notes), "bold")]
+
+
+def _not_examined(survey: Survey) -> list[Line]:
+    return [[("not examined ", "warning"), (f"{what}: {why}", "")] for what, why in survey.not_examined]
+
+
+def reach(cases: Sequence[CaseName]) -> str:
+    """Name some objects and their folders. Objects are named together only if they are in the same folders."""
+    folders_of: dict[str, list[str]] = {}
+    for case in cases:
+        folders_of.setdefault(case.object, []).append(case.folder)
+    objects_in: dict[tuple[str, ...], list[str]] = {}
+    for name, own in folders_of.items():
+        objects_in.setdefault(tuple(own), []).append(name)
+    parts = []
+    for folders, names in objects_in.items():
+        place = folders[0]
+        if len(folders) > 1:
+            place = f"{count(len(folders), 'overlay')}: {listing(folders)}"
+        words = [listing(names), "" if place == "." else place]
+        parts.append(" in ".join(filter(None, words)))
+    if len(parts) > _MOST_REACHED:
+        parts[_MOST_REACHED:] = [f"and {len(parts) - _MOST_REACHED:,} more"]
+    return "; ".join(parts)
+
+
+def totals(survey: Survey, *, notes: bool) -> str:
+    """Count what a folded survey examined and found. `notes` says whether the report shows the notes."""
+    severities = survey.severities
+    counts = [count(severities[severity], severity) for severity in SEVERITIES if severities[severity]]
+    if not counts:
+        counts.append("no new findings" if survey.old else "no findings")
+    if severities["note"] and not notes:
+        counts[-1] += " (--notes shows them)"
+    if survey.old:
+        counts.append(f"{survey.old:,} from before the change")
+    if survey.not_examined:
+        counts.append(f"{len(survey.not_examined):,} not examined")
+    if survey.unreached:
+        counts.append(f"{count(survey.unreached, 'folder')} out of the change's reach")
+    examined = f"{count(survey.objects, 'object')}, {len(survey.names):,} with patches"
+    if survey.folders > 1:
+        examined = f"{count(survey.folders, 'folder')}, {examined}"
+    return f"{examined}: {', '.join(counts)}"
 
 
 def _op_report(run: Run, number: int, findings: Sequence[Finding], playhead: Playhead) -> Iterator[Line]:
     op, step, status = run.timeline.ops[number - 1], run.timeline.step(number), status_of(run, number)
     digits = len(str(len(run.timeline.ops)))
     margin = (" " * (digits + 5), "")
-    told = written(op, full=True, hide=run.case.hides_secrets)
+    text = written(op, full=True, hide=run.case.hides_secrets)
     remark = "" if status == "applied" else f"  ({status})"
-    yield [(f"op {number:<{digits}}  ", "bold"), *told, (f"  {place_of(op)}", "dim"), (remark, "warning")]
+    yield [(f"op {number:<{digits}}  ", "bold"), *text, (f"  {place_of(op)}", "dim"), (remark, "warning")]
     if step and status == "applied":
         yield [margin, (sentence(step), "")]
         if (effect := step.target) and effect.kind == OVERWRITTEN:
@@ -122,7 +176,8 @@ def trace_report(run: Run, findings: Sequence[Finding], width: int) -> Iterator[
     playhead, sections = Playhead(run.timeline), run.timeline.sections
     for stage, _, numbers, _ in sections:
         if (numbers or stage.patch) and (len(numbers) < len(run.timeline.ops) or stage.pointer):
-            yield [(f"── {stage_title(stage)}" + ": changes nothing" * (not numbers), "accent")]
+            remark = "" if numbers else ": changes nothing"
+            yield [(f"── {stage_title(stage)}{remark}", "accent")]
         for number in numbers:
             yield from _op_report(run, number, by_op.get(number, ()), playhead)
     yield []

@@ -1,15 +1,43 @@
-"""From a request to the builds that it names."""
+"""Building the kustomizations that a request names, and remembering the builds during a run."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from jpdebug.case.request import Choice, Loaded, Request
 from jpdebug.case.tree import Tree
 from jpdebug.kustomize.build import Build, NotExamined
 from jpdebug.kustomize.plan import Plan
+from jpdebug.model.errors import InputError
 from jpdebug.repository.gitops import plan_of
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
+
+_MOST_REMEMBERED = 8
+"""A build holds all its objects, so remembering every one would let memory grow with the repository."""
+
+
+class Builder:
+    """Builds many requests, and remembers the latest. It misses changes to files, so make one for each run."""
+
+    def __init__(self, load: Callable[[Request], Loaded]) -> None:
+        self.load = load
+        self._built: dict[object, Loaded] = {}
+
+    def build_all(self, requests: Sequence[Request]) -> Iterator[Loaded | InputError]:
+        """Yield, in order, what each request loads or why it cannot be loaded."""
+        for request in requests:
+            try:
+                yield self.build(request)
+            except InputError as error:
+                yield error
+
+    def build(self, request: Request) -> Loaded:
+        key = tuple(tuple(value) if isinstance(value, list) else value for value in request._replace(known=None))
+        if key not in self._built:
+            if len(self._built) == _MOST_REMEMBERED:
+                del self._built[next(iter(self._built))]
+            self._built[key] = self.load(request)
+        return self._built[key]
 
 
 def new_plan(tree: Tree, request: Request) -> Plan:
@@ -17,6 +45,7 @@ def new_plan(tree: Tree, request: Request) -> Plan:
 
 
 def build_of(name: str, tree: Tree, request: Request) -> Build:
+    """Build the kustomization that a folder or its file names."""
     folder = os.path.normpath(name if tree.is_folder(os.path.abspath(name)) else os.path.dirname(name) or ".")
     plan = new_plan(tree, request)
     if plan.read_folder(os.path.abspath(folder)).content.get("kind") == "Component":
@@ -25,6 +54,7 @@ def build_of(name: str, tree: Tree, request: Request) -> Build:
 
 
 def demo_build(folder: str, overlay: str) -> list[Choice]:
+    """Build an overlay that comes with jpdebug, whose files are never saved."""
     folder = os.path.realpath(folder)  # a link to the installation may lead out of a checkout
     plan = Plan(Tree(bundled_in=folder))
     plan.read_folder(os.path.join(folder, overlay))
@@ -45,14 +75,18 @@ def load_folders(names: Sequence[str], request: Request) -> Loaded:
 
 
 def load_gitops(parsed: Parsed, documents: Sequence[int], request: Request, objects: Source | None) -> Loaded:
-    def builds() -> Iterator[Build]:
-        for document in documents:
-            plan = plan_of(new_plan(request.tree or Tree(), request), parsed, document, objects)
-            name = parsed.source.name + f" (document {document + 1})" * (len(documents) > 1)
-            plan.files |= {os.path.abspath(s.path): s for s in (parsed.source, objects) if s and s.path}
-            yield Build(plan, name, offline=request.offline)
-
-    return _loaded(list(builds()), request)
+    """Build some of the Flux or Argo CD objects in a file."""
+    builds = []
+    for document in documents:
+        plan = plan_of(new_plan(request.tree or Tree(), request), parsed, document, objects)
+        name = parsed.source.name
+        if len(documents) > 1:
+            name += f" (document {document + 1})"
+        for source in (parsed.source, objects):
+            if source and source.path:
+                plan.files[os.path.abspath(source.path)] = source
+        builds.append(Build(plan, name, offline=request.offline))
+    return _loaded(builds, request)
 
 
 def _loaded(builds: Sequence[Build], request: Request, skipped: Sequence[tuple[str, str]] = ()) -> Loaded:

@@ -1,21 +1,180 @@
-"""--was and --since: giving each case the one that it used to be."""
+"""The inputs as they used to be, for --was and --since. Nothing here writes to the work tree or to git's index."""
 
+import hashlib
 import os
+import subprocess
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from difflib import SequenceMatcher
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from jpdebug.case.case import Case, Earlier
 from jpdebug.case.request import Choice, Loaded, Request
-from jpdebug.case.tree import KUSTOMIZATION_FILES
+from jpdebug.case.tree import GIT, KUSTOMIZATION_FILES, Tree, checkout_above, checkout_of, environment, git, is_within
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import Json, at, is_kubernetes_object, type_name
 from jpdebug.model.words import listing
 
+_MOST_LINKS = 40
 Load = Callable[[Request], Loaded]
+_TEXTS = (".yaml", ".yml", ".json")
+_FOLDER, _LINK, _SUBMODULE = "040000", "120000", "160000"
+
+
+class _Entry(NamedTuple):
+    mode: str = ""
+    id: str = ""
+    checkout: str = ""
+    """The top of the checkout or submodule that has it."""
+
+
+@lru_cache(2)
+def _listing(top: str, commit: str, offline: bool) -> dict[str, _Entry] | None:
+    """List each file and folder. A submodule is listed as a folder, unless its commit is not there to read."""
+    listed = git(top, "ls-tree", "-r", "-t", "-z", commit, offline=offline)
+    if listed is None:
+        return None
+    entries: dict[str, _Entry] = {}
+    for line in listed.split("\0")[:-1]:
+        about, name = line.split("\t", 1)
+        mode, _, id = about.split()
+        path = os.path.normpath(os.path.join(top, name))
+        if mode == _SUBMODULE and os.path.exists(os.path.join(path, ".git")):
+            inner = _listing(path, id, offline)
+            if inner is not None:
+                mode = _FOLDER
+                entries |= inner
+        entries[path] = _Entry(mode, id, top)
+    return entries
+
+
+def _checkout(near: str) -> str:
+    """Find the checkout whose revision is meant. That is a submodule only for someone who works inside it."""
+    top = checkout_of(near if os.path.isdir(near) else os.path.dirname(near) or ".")
+    if top is None:
+        raise InputError(f"--since needs git and a repository, and {near} is in none; for plain files give --was")
+    while not is_within(os.path.realpath("."), top) and (above := checkout_above(top)):
+        top = above
+    return top
+
+
+class Revision(Tree):
+    """The files as a git revision has them. Use it in a `with`. Files outside the repository are as they are now."""
+
+    def __init__(self, name: str, near: str, *, names_relative: bool = True, offline: bool = True) -> None:
+        super().__init__(names_relative=names_relative)
+        self._top, self._offline = _checkout(near), offline
+        self._entries = self._entries_at(name)
+        self._readers: dict[str, subprocess.Popen[bytes]] = {}
+        self._moved: dict[str, str] = {}
+        self.gaps: list[str] = []
+        """What was asked for and git could not give. A build that met a gap is not what the revision had."""
+
+    def __enter__(self) -> "Revision":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for reader in self._readers.values():
+            reader.communicate()
+
+    def _entries_at(self, name: str) -> dict[str, _Entry]:
+        words = "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}"
+        commit = None if name.startswith("-") else git(self._top, *words, offline=self._offline)
+        if commit is None and name in ("HEAD", "@"):
+            return {}  # there is no commit yet, so everything is new
+        if commit is None:
+            raise InputError(f"--since {name} names no commit here; in a shallow clone, fetch it first")
+        entries = _listing(self._top, commit.strip(), self._offline)
+        if entries is None:
+            raise InputError(self._with_advice(f"git cannot list the files of {name}"))
+        return entries
+
+    def _with_advice(self, problem: str) -> str:
+        return f"{problem}; in a partial clone, give --online" if self._offline else problem
+
+    def _holds(self, path: str) -> bool:
+        return path.startswith(os.path.join(self._top, ""))
+
+    def _mode(self, path: str) -> str:
+        return self._entries.get(path, _Entry()).mode
+
+    def find_if_moved(self, folder: str) -> None:
+        """Let a new folder lead to the one most like it whose kustomization is gone."""
+        if self.kustomization_in(folder) or not os.path.isdir(folder):
+            return
+        names = [name for name in os.listdir(folder) if os.path.isfile(os.path.join(folder, name))]
+        files = {name: Tree.read(self, os.path.join(folder, name)) for name in names if name.endswith(_TEXTS)}
+
+        def likeness(old: str) -> tuple[int, float]:
+            same = sum(not self.differs(os.path.join(old, name), data) for name, data in files.items())
+            if os.path.basename(old) == os.path.basename(folder):
+                same += 1
+            return same, SequenceMatcher(None, old, folder).ratio()
+
+        kustomizations = (path for path in self._entries if path.endswith(KUSTOMIZATION_FILES))
+        gone = [os.path.dirname(path) for path in kustomizations if not os.path.exists(path)]
+        if gone and likeness(best := max(gone, key=likeness))[0]:
+            self._moved[folder] = best
+
+    def resolve(self, path: str, links: int = 0) -> str:
+        if path in self._moved:
+            return self._moved[path]
+        parent, name = os.path.split(path)
+        if not name or links > _MOST_LINKS or self._mode(path) not in ("", _LINK, _SUBMODULE):
+            return path
+        parent = self.resolve(parent, links)
+        path = os.path.normpath(os.path.join(parent, name))
+        if self._mode(path) == _SUBMODULE:
+            commit = self._entries[path].id[:12]
+            self.gaps.append(f"the submodule {self.name(path)} lacks its commit {commit}; fetch that first")
+        if self._mode(path) == _LINK:
+            return self.resolve(os.path.normpath(os.path.join(parent, os.fsdecode(self._blob(path)))), links + 1)
+        return path if self._holds(path) else os.path.realpath(path)
+
+    def is_file(self, path: str) -> bool:
+        real = self.resolve(path)
+        return self._mode(real).startswith("100") if self._holds(real) else os.path.isfile(real)
+
+    def is_folder(self, path: str) -> bool:
+        real = self.resolve(path)
+        return self._mode(real) == _FOLDER if self._holds(real) else os.path.isdir(real)
+
+    def read(self, path: str) -> bytes:
+        real = self.resolve(path)
+        return self._blob(real) if self._holds(real) else super().read(real)
+
+    def differs(self, path: str, data: bytes) -> bool:
+        """Tell whether a file that now holds this data held other data then. Its id shows that without reading it."""
+        real = self.resolve(path)
+        then = self._entries.get(real, _Entry()).id
+        now = hashlib.new("sha256" if len(then) > 40 else "sha1", b"blob %d\0%b" % (len(data), data))
+        return self._holds(real) and now.hexdigest() != then
+
+    def _blob(self, path: str) -> bytes:
+        _, id, top = self._entries[path]
+        if top not in self._readers:
+            self._readers[top] = subprocess.Popen(
+                [*GIT, "cat-file", "--batch"],
+                cwd=top,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment(offline=self._offline),
+            )
+        asked, answers = self._readers[top].stdin, self._readers[top].stdout
+        assert asked and answers
+        asked.write(id.encode() + b"\n")
+        asked.flush()
+        if len(header := answers.readline().split()) != 3:
+            self._readers.pop(top).communicate()  # git may have given up altogether
+            self.gaps.append(self._with_advice(f"git cannot read {self.name(path)}"))
+            raise InputError(self.gaps[-1])
+        return answers.read(int(header[2]) + 1)[:-1]
 
 
 def with_earlier(now: Loaded, request: Request, load: Load) -> Loaded:
+    """Give each case the one that it used to be, for --was or --since."""
     plain = request._replace(was=None, since=None, patch_at=None)
     if request.was and request.since:
         raise InputError("give either --was or --since")
@@ -25,24 +184,24 @@ def with_earlier(now: Loaded, request: Request, load: Load) -> Loaded:
         when, then = f"in {request.was}", load(plain._replace(inputs=[request.was, *request.inputs[1:]]))
     else:
         when, then = f"at {request.since}", _at_revision(request.since or "", plain, now, load)
-    twins = _twins(now.choices, then.choices)
+    counterparts = _counterparts(now.choices, then.choices)
 
     def opened(choice: Choice) -> Case:
-        twin = twins.get(choice.place)
-        if twin is None:
+        counterpart = counterparts.get(choice.place)
+        if counterpart is None:
             return choice.open()
-        case, old = choice.open(), twin.open()
+        case, old = choice.open(), counterpart.open()
         if request.was and _sort_of(case.document) != _sort_of(old.document):
             raise InputError(f"--was needs an earlier copy of {request.inputs[0]}, and {request.was} is another kind")
         return case._replace(earlier=Earlier(old, when))
 
-    if request.was and not twins:
+    if request.was and not counterparts:
         raise InputError(f"{request.was} holds none of the objects of {request.inputs[0]}")
-    stopped = list(_stopped_targets(now, then, twins, when))
-    told = {finding.where for finding in stopped}
+    stopped = list(_stopped_targets(now, then, counterparts, when))
+    reported = {finding.where for finding in stopped}
     return now._replace(
         choices=[choice._replace(open=partial(opened, choice)) for choice in now.choices],
-        findings=[*(f for f in now.findings if f.rule != "empty-target" or f.where not in told), *stopped],
+        findings=[*(f for f in now.findings if f.rule != "empty-target" or f.where not in reported), *stopped],
         not_examined=[*now.not_examined, *((f"{what} {when}", why) for what, why in then.not_examined)],
         earlier_findings=then.findings,
     )
@@ -57,9 +216,7 @@ def _is_folder(name: object) -> bool:
 
 
 def _at_revision(revision: str, request: Request, now: Loaded, load: Load) -> Loaded:
-    """What did not exist then has nothing to be compared with, and all its findings are new."""
-    from jpdebug.repository.revision import Revision
-
+    """Load the inputs as a revision has them. What did not exist then is left out, so all its findings are new."""
     names = [str(name) for name in request.inputs]
     if "-" in names:
         raise InputError("--since cannot tell what stdin was; give --was")
@@ -87,33 +244,33 @@ def _has_targets(loaded: Loaded) -> bool:
     return any(build.selections() for build in loaded.builds)
 
 
-def _twins(now: Sequence[Choice], then: Sequence[Choice]) -> dict[object, Choice]:
-    """An object is known by its name, or else by one that it had in the build, or else as the last of its kind."""
+def _counterparts(now: Sequence[Choice], then: Sequence[Choice]) -> dict[object, Choice]:
+    """Pair each object with its earlier self: by name, by a former name in the build, or as the last of its kind."""
     keys: list[Callable[[Choice], object]] = [
         lambda choice: frozenset(name for name in choice.aliases if not name.isdigit()),
         lambda choice: choice.object,
         lambda choice: min(choice.former_names(), key=lambda name: (len(name), name), default=None),
         lambda choice: min((name for name in choice.aliases if "/" in name), key=len, default="").partition("/")[0],
     ]
-    twins: dict[object, Choice] = {}
+    counterparts: dict[object, Choice] = {}
     for key in keys:
         groups: dict[object, tuple[list[Choice], list[Choice]]] = {}
         for side, choices in enumerate((now, then)):
             for choice in choices:
                 groups.setdefault((choice.overlay, choice.patch_at, key(choice)), ([], []))[side].append(choice)
-        twins |= {new[0].place: old[0] for new, old in groups.values() if len(new) == len(old) == 1}
-        taken = {twin.place for twin in twins.values()}
-        now, then = [c for c in now if c.place not in twins], [c for c in then if c.place not in taken]
+        counterparts |= {new[0].place: old[0] for new, old in groups.values() if len(new) == len(old) == 1}
+        taken = {counterpart.place for counterpart in counterparts.values()}
+        now, then = [c for c in now if c.place not in counterparts], [c for c in then if c.place not in taken]
         if not (now and then):
             break
-    return twins
+    return counterparts
 
 
-def _stopped_targets(now: Loaded, then: Loaded, twins: dict[object, Choice], when: str) -> Iterator[Finding]:
-    """An object that is gone is no loss to a target that still selects another."""
+def _stopped_targets(now: Loaded, then: Loaded, counterparts: dict[object, Choice], when: str) -> Iterator[Finding]:
+    """Report the targets that have lost objects. One that is gone is no loss to a target that still selects another."""
     before = {each.key: each.places for build in then.builds for each in build.selections()}
     empty = {finding.where: finding for finding in now.findings if finding.rule == "empty-target"}
-    present = {twin.place: place for place, twin in twins.items()}
+    present = {counterpart.place: place for place, counterpart in counterparts.items()}
     for key, where, places in (each for build in now.builds for each in build.selections()):
         lost = [old for old in before.get(key, ()) if not places or (old in present and present[old] not in places)]
         if lost:

@@ -10,34 +10,35 @@ from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree, git
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError
 from jpdebug.repository.builder import new_plan
-from jpdebug.repository.revision import Revision
+from jpdebug.repository.earlier import Revision
 
 
 class Folder(NamedTuple):
+    """One kustomization of a repository."""
+
     name: str
     kustomization: str
+    request: Request
+    """What loads this folder alone."""
     files: frozenset[str]
-    """All that its build reads."""
+    """All the files that its build reads."""
     is_reached: bool
-    """By the change that --since asks about; with no --since, true."""
+    """The change that --since asks about can reach it. With no --since, every folder is reached."""
     skipped: str
     """Why it is not examined, if it is not."""
 
-    def request(self, whole: Request) -> Request:
-        return whole._replace(inputs=[self.kustomization])
-
 
 def folders_of(request: Request) -> list[Folder]:
-    """A base or a component is left out where it is examined through an overlay."""
+    """Find the kustomizations below the inputs. A base or a component is left out if an overlay covers it."""
     names = [str(name) for name in request.inputs]
     tree = Tree(names_relative=not any(map(os.path.isabs, names)))
     folders: dict[str, Folder] = {}
     used: set[str] = set()
     for name in names:
         with ExitStack() as cleanup:
-            then = (
-                cleanup.enter_context(Revision(request.since, name, offline=request.offline)) if request.since else None
-            )
+            then = None
+            if request.since:
+                then = cleanup.enter_context(Revision(request.since, name, offline=request.offline))
             for file in _kustomizations(name, tree):
                 folder, uses = _read(file, tree, then, request)
                 folders.setdefault(os.path.realpath(folder.name), folder)
@@ -48,7 +49,7 @@ def folders_of(request: Request) -> list[Folder]:
 
 
 def is_alone(name: str) -> bool:
-    """Whether a folder has a kustomization, and none below it."""
+    """Tell whether a folder has a kustomization, and none below it."""
     files = _kustomizations(name, Tree())
     return len(files) == 1 and os.path.normpath(name) in (files[0], os.path.dirname(files[0]) or ".")
 
@@ -63,7 +64,7 @@ def _kustomizations(name: str, tree: Tree) -> list[str]:
 
 
 def _folders_below(top: str) -> Iterator[str]:
-    """What git ignores is left out, unless it is what was asked for."""
+    """Yield the folders that have a kustomization. What git ignores is left out, unless it was asked for."""
     listed = git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     if listed is None or (not listed and git(top, "check-ignore", os.path.abspath(top))):
         yield from (folder for folder, _, files in os.walk(top) if set(files) & set(KUSTOMIZATION_FILES))
@@ -77,7 +78,7 @@ def _folders_below(top: str) -> Iterator[str]:
 
 
 def _read(file: str, tree: Tree, then: Revision | None, request: Request) -> tuple[Folder, set[str]]:
-    """With the folders that are examined through it."""
+    """Return a folder, and the folders that are examined through it."""
     name = os.path.dirname(file) or "."
     plan = _planned(name, tree, request)
     is_sound = bool(plan.layers) and not any(layer.problems for layer in plan.layers)
@@ -91,7 +92,9 @@ def _read(file: str, tree: Tree, then: Revision | None, request: Request) -> tup
     uses = set() if skipped else {os.path.dirname(path) for path in plan.files if _is_kustomization(path)}
     if not is_sound:  # its build may stop short of its bases, so they are built alone too
         uses &= {layer.folder for layer in plan.layers if layer.owner is not layer}
-    return Folder(name, file, files, is_reached, skipped), uses - {os.path.realpath(name)}
+    return Folder(name, file, request._replace(inputs=[file]), files, is_reached, skipped), uses - {
+        os.path.realpath(name)
+    }
 
 
 def _is_kustomization(path: str) -> bool:
@@ -100,7 +103,7 @@ def _is_kustomization(path: str) -> bool:
 
 def _planned(name: str, tree: Tree, request: Request) -> Plan:
     plan = new_plan(tree, request)
-    with suppress(InputError):  # which is told when the folder is built
+    with suppress(InputError):  # The error is reported when the folder is built.
         plan.read_folder(os.path.abspath(name))
     return plan
 

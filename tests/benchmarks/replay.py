@@ -37,7 +37,7 @@ def replay(commit, components):
     request, counts = request_of(options), Counter(commits=1)
     for folder in (folder for folder in folders_of(request) if folder.is_reached):
         try:
-            survey = survey_of(load(folder.request(request)), options, only_new=True)
+            survey = survey_of(load(folder.request), options, only_new=True)
         except InputError:
             counts["folders not examined"] += 1
             continue

@@ -11,7 +11,7 @@ import pytest
 from jpdebug.case.request import Request
 from jpdebug.case.tree import Tree
 from jpdebug.cli.arguments import parse
-from jpdebug.cli.options import folders_below, request_of
+from jpdebug.cli.options import folders_below
 from jpdebug.forms.table import load
 from jpdebug.kustomize.plan import Plan
 from jpdebug.kustomize.process import KustomizeError, Process
@@ -124,7 +124,7 @@ def test_kustomize_itself_is_cut_off(folder, write, server, monkeypatch, path):
 @piloted
 async def test_the_picker_offers_to_fetch_one_folder(server, remote):
     options = parse(["."])[1]
-    async with using(RepositoryPicker(folders_below(options), request_of(options))) as user:
+    async with using(RepositoryPicker(folders_below(options))) as user:
         await user.sees("offers to fetch", "no patches")
         await user.press("down", "enter")
         await user.sees(server.url, "Press f")

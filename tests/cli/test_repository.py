@@ -1,12 +1,14 @@
 import os
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 
 from jpdebug.cli.arguments import parse
-from jpdebug.cli.options import folders_below, request_of
+from jpdebug.cli.options import folders_below
+from jpdebug.repository import builder
 from jpdebug.tui.screens.repository import RepositoryPicker
 from tests.support.app import on_files, piloted, using
 
@@ -204,7 +206,7 @@ def test_a_target_is_corrected_as_a_guess(cli, commit):
 async def test_the_picker_puts_faults_first_filters_and_opens(commit):
     commit({"test/kustomization.yaml": OVERLAY, "test/ops.yaml": FAILING})
     _, options = parse(["."])
-    async with using(RepositoryPicker(folders_below(options), request_of(options))) as user:
+    async with using(RepositoryPicker(folders_below(options))) as user:
         await user.sees("> test  Deployment/web", "fails at op", "applies")
         await user.type("/prod\n")
         await user.until(lambda: "fails at op" not in user.text)
@@ -280,3 +282,55 @@ def test_an_annotation_names_its_file_from_the_workspace(cli, commit, monkeypatc
 def test_was_refuses_a_file_of_another_kind(cli):
     other = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "web"}}
     assert "another kind" in cli("check doc ops --was old", doc=deployment("shop"), ops=IMAGE, old=other).err
+
+
+def test_check_and_trace_give_the_same_totals(cli, commit):
+    commit(
+        {
+            "base/kustomization.yaml": "resources: [web.yaml, api.yaml]\n",
+            "base/api.yaml": deployment("shop", name="api"),
+            "prod/kustomization.yaml": OVERLAY.replace(", name: web", ""),
+            "prod/ops.yaml": FAILING,
+        }
+    )
+    check, trace = (cli(f"{command} prod").out.splitlines()[-1] for command in ("check", "trace"))
+    assert check == trace == "2 objects, 2 with patches: 1 error"
+    check, trace = (cli(f"{command} prod --format json").json["findings"] for command in ("check", "trace"))
+    assert check == trace and len(check) == 1
+
+
+@pytest.mark.parametrize("renumbers", [False, True])
+@pytest.mark.parametrize(("first", "errors"), [("shop", 1), ("mesh", 2)])
+def test_a_fault_is_shared_only_where_its_message_holds(cli, shared, write, renumbers, first, errors):
+    shared(f"- {{op: test, path: {CONTAINERS}/0/image, value: other}}\n", deployment(first, "logs"))
+    if renumbers:
+        write(
+            {
+                "base/kustomization.yaml": f"resources: [web.yaml]\n{TARGETED}",
+                "base/ops.yaml": "- {op: add, path: /spec/replicas, value: 2}\n",
+            }
+        )
+    findings = [each for each in cli("check . --format json").json["findings"] if each["severity"] == "error"]
+    assert len(findings) == errors
+    assert [f"{first}:1" in each["message"] for each in findings if "dev" in each["folders"]] == [True]
+
+
+def test_fix_builds_a_folder_once(cli, commit, monkeypatch):
+    commit({"prod/kustomization.yaml": OVERLAY.replace("name: web", "name: webb")})
+    built, build_of = [], builder.build_of
+    monkeypatch.setattr(builder, "build_of", lambda name, *rest: built.append(name) or build_of(name, *rest))
+    assert "would change 1 file" in cli("fix prod").err
+    assert built == ["prod/kustomization.yaml"]
+
+
+@piloted
+async def test_saving_looks_for_other_users_off_the_ui_thread(commit, monkeypatch):
+    commit()
+    threads, build_all = [], builder.Builder.build_all
+    monkeypatch.setattr(
+        builder.Builder, "build_all", lambda *given: threads.append(threading.current_thread()) or build_all(*given)
+    )
+    async with on_files("base/web.yaml", "prod/ops.yaml") as user:
+        await user.press("i", "end", "space", "ctrl+s")
+        await user.sees("Saved")
+    assert threads and threading.main_thread() not in threads

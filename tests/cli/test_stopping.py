@@ -110,7 +110,7 @@ def test_the_app_under_the_editor(hanging, write, way):
 def test_a_signal_waits_until_a_temporary_folder_is_removed(hanging):
     script = """
 import os, shutil, signal, tempfile, time
-from jpdebug.cli.stopping import Stopped, stop_on_signals
+from jpdebug.model.signals import Stopped, stop_on_signals
 
 def interrupted(*words, remove=shutil.rmtree, **options):
     signal.raise_signal(signal.SIGTERM)

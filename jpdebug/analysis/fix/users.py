@@ -1,23 +1,30 @@
-"""The search for the builds that apply a patch file, which is made before the file is changed."""
+"""The builds that use a patch file, and whether an edit to it would harm them. Every way of saving a patch asks here.
+
+An object that did not ask for an edit must be left as it is. A user of the file that cannot be examined stops the edit.
+"""
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from glob import escape, glob
 from pathlib import PurePath
 from typing import NamedTuple
 
-from jpdebug.case.request import Loaded, Request
+from jpdebug.analysis.fix.repair import repair
+from jpdebug.analysis.run import Run, with_texts_rewritten
+from jpdebug.case.case import Case
+from jpdebug.case.request import Choice, Loaded, Request
 from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree
-from jpdebug.forms.table import load
+from jpdebug.kustomize.build import NotExamined
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError
-from jpdebug.model.values import walk
-from jpdebug.repository.builder import new_plan
+from jpdebug.model.values import ABSENT, Json, equal, walk
+from jpdebug.repository.builder import Builder, new_plan
 from jpdebug.repository.gitops import plan_of, settings_in
+from jpdebug.repository.sweep import sweep
 from jpdebug.text.files import file_id
+from jpdebug.text.patch import Patch
 
 _NOT_SEARCHED = {".git", ".cache", ".venv", "node_modules"}
 _WORD = re.compile(r"""[^\s'",\[\]{}]+""")
@@ -29,8 +36,9 @@ class User(NamedTuple):
     name: str
     files: Collection[object]
     """Those files, as `file_id` gives them."""
-    read: Callable[[], Loaded]
-    """It raises an InputError if the build cannot be examined."""
+    request: Request
+    skipped: str = ""
+    """Why it cannot be examined, if that is known before it is built."""
 
 
 def users_of(paths: Collection[str], request: Request, known: Iterable[Iterable[str]] = ()) -> list[User]:
@@ -51,9 +59,9 @@ def users_of(paths: Collection[str], request: Request, known: Iterable[Iterable[
     return users
 
 
-def read_build(name: str, request: Request) -> Loaded:
-    """Load every object of a build. Of the request, only what says how to build is kept."""
-    return load(Request([name], load_restrictor=request.load_restrictor, offline=request.offline))
+def whole_build(name: str, request: Request) -> Request:
+    """Return a request for every object of a build. Of the other request, only what says how to build is kept."""
+    return Request([name], load_restrictor=request.load_restrictor, offline=request.offline)
 
 
 class _Search:
@@ -65,7 +73,7 @@ class _Search:
         """The kustomizations whose folders hold the files."""
 
     def candidates(self) -> Iterator[str]:
-        """Flux and Argo CD reach another's patch through a component, so only then is every YAML file read."""
+        """Yield the files that may use the patches. Flux and Argo CD can only do so through a component."""
         has_component = any(b"Component" in self._tree.read(file) for file in self._homes.values())
         for top in self._tops():
             for folder, folders, names in os.walk(top):
@@ -76,7 +84,7 @@ class _Search:
                         yield path
 
     def _tops(self) -> list[str]:
-        """Each file's repository. Outside one, the folders that are known to belong with the file."""
+        """List the folders to search: each file's repository, or else the folders known to belong with the file."""
         given = [os.path.realpath(name) for name in self._request.inputs if isinstance(name, str)]
         builds = [os.path.dirname(name) if os.path.basename(name) in KUSTOMIZATION_FILES else name for name in given]
         builds = list(filter(os.path.isdir, builds))
@@ -96,6 +104,7 @@ class _Search:
         return sorted(top for top in tops if tops.isdisjoint(map(str, PurePath(top).parents)))
 
     def user_at(self, file: str, ids: set[object]) -> User | None:
+        """Return the build that a file describes, if it applies any of the files with these ids."""
         self._tree.trim()
         text = self._tree.read(file).decode(errors="ignore").replace("\0", "")
         folder, is_kustomization = os.path.dirname(file), os.path.basename(file) in KUSTOMIZATION_FILES
@@ -106,17 +115,18 @@ class _Search:
         if not may_name_one and not re.search(r"(?i)components|transformers", text):
             return None  # which spares reading most builds
         name = self._tree.name(folder if is_kustomization else file)
+        request = whole_build(self._tree.name(file), self._request)
         try:
             plans = self._plans(file, self._request._replace(load_restrictor="LoadRestrictionsNone"))
         except InputError:
             if named & ids or named & set(map(file_id, self._homes.keys() - {folder})):
-                return User(name, ids, partial(_refuse, "its kustomization cannot be read"))
+                return User(name, ids, request, "its kustomization cannot be read")
             return None
         if not is_kustomization and self._has_unread_use(file):
             reason = "jpdebug does not build an Argo CD ApplicationSet, or an Application with several sources"
-            return User(name, ids, partial(_refuse, reason))
+            return User(name, ids, request, reason)
         used = ids & {file_id(path) for plan in plans for path in _own_patch_files(plan)}
-        return User(name, used, partial(self._read, file, plans)) if used else None
+        return User(name, used, request, self._obstacle(file, plans)) if used else None
 
     def _has_unread_use(self, file: str) -> bool:
         """Tell whether an Argo CD object names one of the components, in a place that no plan is made from."""
@@ -139,26 +149,26 @@ class _Search:
                     plans.append(plan_of(new_plan(self._tree, request), parsed, document))
         return plans
 
-    def _read(self, file: str, unrestricted: list[Plan]) -> Loaded:
-        allowed = self._plans(file, self._request)
+    def _obstacle(self, file: str, unrestricted: list[Plan]) -> str:
+        """Say why a build cannot be examined under the load restrictor that was given."""
+        try:
+            allowed = self._plans(file, self._request)
+        except InputError as error:
+            return str(error)
         if [plan.files.keys() for plan in allowed] != [plan.files.keys() for plan in unrestricted]:
-            raise InputError("it reads files outside its folder, which needs --load-restrictor LoadRestrictionsNone")
-        return read_build(self._tree.name(file), self._request)
-
-
-def _refuse(reason: str) -> Loaded:
-    raise InputError(reason)
+            return "it reads files outside its folder, which needs --load-restrictor LoadRestrictionsNone"
+        return ""
 
 
 def _own_patch_files(plan: Plan) -> Iterator[str]:
-    """The files that hold the patches and the targets of the top layer and its components."""
+    """Yield the files that hold the patches and the targets of the top layer and its components."""
     for step in plan.steps:
         if step.patch and step.layer.owner is plan.layers[0]:
             yield from filter(None, (step.patch.source.file.path, step.written_at[0].source.file.path))
 
 
 def _repository_of(path: str) -> str | None:
-    """A submodule, whose .git is a file, belongs to the repository around it."""
+    """Find the repository of a file. A submodule, whose .git is a file, belongs to the repository around it."""
     found = None
     for folder in PurePath(path).parents:
         if os.path.exists(marker := folder / ".git"):
@@ -166,3 +176,104 @@ def _repository_of(path: str) -> str | None:
             if os.path.isdir(marker):
                 break
     return found
+
+
+class Place(NamedTuple):
+    """Where a patch's text is. It is the same for every build that reads it."""
+
+    file: object
+    within: object
+
+
+def place_of_patch(patch: Patch) -> Place:
+    source, embedding = patch.source, patch.source.embedding
+    file = file_id(source.file.path) if source.file.path else source.name
+    return Place(file, embedding and (embedding.path or embedding.start))
+
+
+def objections(
+    edits: Mapping[Place, Patch],
+    users: Sequence[User],
+    builder: Builder,
+    has_asked: Callable[[Choice, Place], bool],
+    edited: Case | None = None,
+) -> Iterator[tuple[Place, str]]:
+    """Yield each edit that must not be written, with the reason.
+
+    `edited` is the case in which the edits were made, if that is no build. A build may have its document as an object.
+    """
+
+    def examine(user: User, built: Loaded | InputError) -> Iterator[tuple[Place, str]]:
+        places = [place for place in edits if place.file in user.files]
+        if not isinstance(built, InputError):
+            has_asker = any(has_asked(choice, place) for choice in built.choices for place in places)
+            if not has_asker and any(finding.rule == "build-fails" for finding in built.findings):
+                built = InputError("its build fails, so what the patch reaches there is unknown")
+        if isinstance(built, InputError):
+            reason = built.reason if isinstance(built, NotExamined) else str(built)
+            yield from ((place, f"{user.name} uses the patch too, and is not examined: {reason}") for place in places)
+            return
+        for choice in built.patched:
+            if unasked := {place: edits[place] for place in places if not has_asked(choice, place)}:
+                yield from _objections_of(choice.open(), unasked, edited)
+
+    for found in sweep(users, builder, examine):
+        yield from found
+
+
+def _objections_of(case: Case, edits: Mapping[Place, Patch], edited: Case | None) -> Iterator[tuple[Place, str]]:
+    """Try the edits on one object, one by one and then together, since only some may be written in the end."""
+    met = [place for place in edits if place in map(place_of_patch, case.patches)]
+    trials = [[place] for place in met]
+    if len(met) > 1:
+        trials.append(met)
+    for places in trials:
+        revised = {
+            patch: patch.revised(edits[place].source.text)
+            for patch in case.patches
+            if (place := place_of_patch(patch)) in places
+        }
+        if harm := _harm(case, revised, edited):
+            yield from ((place, f"the edit {harm} {case.title}, which the patch also reaches") for place in places)
+
+
+def _harm(case: Case, revised: dict[Patch, Patch], edited: Case | None) -> str | None:
+    """Say what the revised patches would do to an object that did not ask for them, or return None."""
+    before, after = Run(case).timeline.result, Run(case.with_revised(revised)).timeline.result
+    is_document, has_asked = False, False
+    if edited and equal(case.document, edited.document):
+        is_document, has_asked = True, _lead_up(case, revised) == _lead_up(edited, revised)
+    if before is ABSENT:
+        return None if has_asked or _needs(case, revised, after) else "may not suit"
+    if after is ABSENT:
+        return "would break"
+    # What a merge patch does was only observed, so a run does not show what another text would do.
+    is_observed = any(stage.type != "json" and stage.patch in revised for stage in case.stages)
+    if equal(before, after) and not is_observed:
+        return None
+    if has_asked or (is_document and _needs(case, revised, after)):
+        return None
+    return "would change"
+
+
+def _lead_up(case: Case, revised: dict[Patch, Patch]) -> list[Place | None]:
+    """List the patches that a document meets, up to the last revised one. None stands for any other step."""
+    wanted = set(map(place_of_patch, revised))
+    places = [place_of_patch(stage.patch) if stage.patch else None for stage in case.stages]
+    while places and places[-1] not in wanted:
+        places.pop()
+    return places
+
+
+def _needs(case: Case, revised: dict[Patch, Patch], result: Json) -> bool:
+    """Tell whether the object's own fixes come to the same result, or to the same texts."""
+    repaired = repair(case)
+    if not repaired.made:
+        return False
+    if result is not ABSENT and equal(Run(repaired.case).timeline.result, result):
+        return True
+    try:
+        fixed = dict(zip(case.patches, with_texts_rewritten(repaired.case).patches, strict=True))
+    except InputError:
+        return False
+    return all(fixed[old].source.text == new.source.text for old, new in revised.items())

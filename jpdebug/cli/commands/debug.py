@@ -1,14 +1,17 @@
-"""jpdebug with no command: the app, or the trace where there is no terminal."""
+"""jpdebug with no command, and jpdebug demo. They open the app, or print the trace if there is no terminal."""
 
 import sys
 from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from jpdebug.analysis.result import Checked, Survey
 from jpdebug.case.request import Request, is_pipe, with_pipes_read
 from jpdebug.cli import output
 from jpdebug.cli.arguments import parse
-from jpdebug.cli.options import folders_below, is_one_build, request_of
+from jpdebug.cli.commands.findings import print_traces, run_trace
+from jpdebug.cli.options import folders_below, is_one_build, request_of, run_of
+from jpdebug.forms import bundled
 from jpdebug.forms.signs import form_of
 from jpdebug.forms.table import load
 from jpdebug.model.errors import MAX_BYTES, InputError, too_large
@@ -19,16 +22,14 @@ if TYPE_CHECKING:
     from jpdebug.repository.folders import Folder
 
 
-def run(options: Namespace) -> int:
+def run_debug(options: Namespace) -> int:
     if options.inputs or options.patch:
         if options.format or not sys.stdout.isatty():
-            from jpdebug.cli.commands import trace
-
-            return trace.run(options)
+            return run_trace(options)
         if len(options.inputs) == 1 and not options.patch and _is_lesson_page(options.inputs[0]):
             from jpdebug.cli.commands import learn
 
-            return learn.run(parse(["learn", "--", *options.inputs])[1])
+            return learn.run_learn(parse(["learn", "--", *options.inputs])[1])
         if (folders := folders_below(options)) and not is_one_build(folders, options):
             return _pick_folder(folders, options)
         # Before the app takes the screen, so that an error stays on the terminal.
@@ -76,14 +77,14 @@ def _pick_folder(folders: "list[Folder]", options: Namespace) -> int:
     from jpdebug.cli.terminal import show
     from jpdebug.tui.screens.repository import RepositoryPicker
 
-    return show(RepositoryPicker(folders, request_of(options), options.show_secrets))
+    return show(RepositoryPicker(folders, options.show_secrets))
 
 
 _PATIENCE = 0.3
 
 
 def once_it_opens(request: Request) -> Request:
-    """Waits until the last input has ended, or has given enough of a capture to begin with."""
+    """Wait until the last input has ended, or has given enough of a capture to begin with."""
     name = request.inputs[-1]
     if (
         request.patch
@@ -111,3 +112,18 @@ def once_it_opens(request: Request) -> Request:
     if len(pipe.data) > MAX_BYTES:
         raise too_large(name)
     return rest._replace(inputs=[*rest.inputs, Source(shown, bytes(pipe.data))])
+
+
+def run_demo(options: Namespace) -> int:
+    if options.list:
+        output.lines([(f"{name:<16}", "bold"), (bundled.title(path), "")] for name, path in bundled.demos().items())
+        return 0
+    case = bundled.demo(options.demo or bundled.FIRST_DEMO)
+    case = case._replace(engine=options.engine or case.engine).through(options.via)
+    if sys.stdout.isatty() and not options.format:
+        from jpdebug.cli.terminal import open_case
+
+        return open_case(lambda: case, options)
+    whole = run_of(case, options)
+    print_traces(Survey([Checked(whole, whole.findings)]), options)
+    return 0

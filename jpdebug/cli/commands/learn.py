@@ -14,7 +14,7 @@ from jpdebug.report.worksheet import grade_data, grade_lines
 from jpdebug.text.writer import dump
 
 
-def run(options: Namespace) -> int:
+def run_learn(options: Namespace) -> int:
     lesson = open_lesson(options.lesson) if options.lesson else None
     if options.answer or options.key or options.format not in (None, "text"):
         if lesson is None:

@@ -14,6 +14,7 @@ from jpdebug.tui.actions.questions import show_page
 from jpdebug.tui.terminal import edit_of, save_privately
 from jpdebug.tui.widgets.dialogs import ask
 from jpdebug.tui.widgets.workbench import Workbench
+from jpdebug.view.contrast import fix_preview
 from jpdebug.view.lines import error_lines
 from jpdebug.view.viewer import Prepared
 
@@ -27,8 +28,7 @@ def skip(bench: Workbench) -> None:
 
 
 def fix(bench: Workbench) -> None:
-    from jpdebug.view.contrast import fix_preview
-
+    """Show what the fix for this op would do, and offer to make it."""
     viewer, run = bench.viewer, bench.viewer.run
     offered = next((f.fix for f in (*viewer.findings_here, *viewer.by_op.get(0, [])) if f.fix), None)
     if offered is None or not run.case.patches:
@@ -56,6 +56,7 @@ def travel(bench: Workbench, verb: str) -> None:
 
 
 def fixed_version(bench: Workbench) -> None:
+    """Switch to the engine or controller in which the fault is fixed, or back."""
     case, other = bench.session.case, bench.session.case.story.fixed_in
     if other is None:
         bench.say("This case names no version in which the fault is fixed.", "dim")
@@ -68,25 +69,41 @@ def fixed_version(bench: Workbench) -> None:
 
 
 def save(bench: Workbench, then: Callable[[], object] = lambda: None) -> None:
-    def write(even_if_shared: bool = False) -> None:
-        session = bench.session
-        if session.needs_a_name:
+    """Save the edits, once a job has found that they harm no other user of their files."""
+
+    def search() -> None:
+        if bench.session.needs_a_name:
             save_as(bench, then)
-            return
+        elif not bench.is_busy:
+            bench.work("Saving", bench.session.fork().refuse_if_shared, searched, refused)
+        elif bench.job and bench.job.label != "Saving":
+            bench.set_timer(0.1, partial(save, bench, then))
+
+    def searched(_: None) -> None:
+        if bench.editor and bench.editor.is_ahead:  # The user typed on during the search.
+            save(bench, then)
+        else:
+            write()
+
+    def write() -> None:
+        session = bench.session
         try:
-            bench.say(f"Saved {listing(session.save(even_if_shared=even_if_shared))}.", "added")
+            bench.say(f"Saved {listing(session.save(even_if_shared=True))}.", "added")
         except InputError as error:
-            ways = {"s": ("save as a new file", write_apart), "d": ("discard my edits", discard)}
-            if isinstance(error, SharedPatchError) and session.is_typed:
-                ways["y"] = "save it all the same", lambda: write(True)
-            if session.unsaved:
-                ask(bench.app, f"{error}.", ways)
-            else:
-                bench.say(f"Not saved: {error}.", "dim")
+            refused(error)
             return
         if session.inputs and len(session.inputs.choices) > 1:
             bench.work("Reading", session.inputs.refresh, lambda _: None)
         then()
+
+    def refused(error: InputError) -> None:
+        ways = {"s": ("save as a new file", write_apart), "d": ("discard my edits", discard)}
+        if isinstance(error, SharedPatchError) and bench.session.is_typed:
+            ways["y"] = "save it all the same", write
+        if bench.session.unsaved:
+            ask(bench.app, f"{error}.", ways)
+        else:
+            bench.say(f"Not saved: {error}.", "dim")
 
     def write_apart() -> None:
         try:
@@ -102,10 +119,11 @@ def save(bench: Workbench, then: Callable[[], object] = lambda: None) -> None:
         bench.remove_editor()
         bench.change(Session.discard, then)
 
-    take_text(bench, write)
+    take_text(bench, search)
 
 
 def follow_files(bench: Workbench) -> None:
+    """Reload the case if its files have changed, unless that would lose edits."""
     if not bench.session.files_have_changed() or bench.is_busy or not bench.screen.is_active:
         return
     failure = bench.notice if bench.notice is bench.editor_failure else []
@@ -132,6 +150,7 @@ _OPS_BETWEEN_FREEZES = 5_000
 
 
 def follow_messages(bench: Workbench) -> None:
+    """Take in the messages that a growing capture has received."""
     viewer = bench.viewer
     if not viewer.run.case.source.can_grow or not viewer.is_checked or bench.is_busy or not bench.screen.is_active:
         return

@@ -30,18 +30,16 @@ class Picker(Menu):
 
     def _row(self, index: int, width: int) -> Line:
         choice = self._inputs.choices[index]
-        told: Line = [
-            (f"{choice.object}  " * bool(choice.object), "bold"),
-            (choice.patch_at, ""),
-            (f"  {choice.note}", "dim"),
-        ]
-        return fit(told, width, [(" ", ""), *self._outcomes.get(index, [("…", "dim")])])
+        line: Line = [(choice.patch_at, ""), (f"  {choice.note}", "dim")]
+        if choice.object:
+            line = [(f"{choice.object}  ", "bold"), *line]
+        return fit(line, width, [(" ", ""), *self._outcomes.get(index, [("…", "dim")])])
 
     def on_screen_resume(self) -> None:
-        """A screen above may have saved a change, so the outcomes are found anew."""
+        """Find the outcomes again, since a screen above may have saved a change."""
         self.list.resize_to(len(self._inputs.choices))
         self._outcomes = {}
-        self._start(self._judge_all, lambda _: self.list.refresh())
+        self._start(self._check_all, lambda _: self.list.refresh())
 
     def on_screen_suspend(self) -> None:
         if self._job:
@@ -52,7 +50,7 @@ class Picker(Menu):
         self._job = Job(self, "", compute, then, lambda error: cannot_open(self.app, error))
         self._job.start()
 
-    def _judge_all(self) -> None:
+    def _check_all(self) -> None:
         for index, choice in enumerate(self._inputs.choices):
             try:
                 run = Run(choice.open())

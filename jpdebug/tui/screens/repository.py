@@ -1,17 +1,19 @@
 """Choosing among the folders and objects of a repository, while they are still being built."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 from textual.binding import BindingType
 
-from jpdebug.case.request import Request
+from jpdebug.case.request import Loaded
 from jpdebug.forms.table import load
 from jpdebug.kustomize.build import NotExamined
 from jpdebug.kustomize.process import needs_network
 from jpdebug.model.errors import InputError, stop_if_cancelled
 from jpdebug.model.finding import SEVERITIES, Finding
+from jpdebug.repository.builder import Builder
 from jpdebug.repository.folders import Folder
+from jpdebug.repository.sweep import sweep
 from jpdebug.session import Inputs, Session
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
@@ -39,37 +41,44 @@ def _rank(findings: Sequence[Finding]) -> int:
     return min((SEVERITIES.index(finding.severity or "note") for finding in findings), default=_FINE)
 
 
-def _rows_of(folder: Folder, request: Request) -> Iterator[Row]:
-    try:
-        loaded = load(folder.request(request))
-        if alarms := [finding for finding in loaded.findings if finding.is_alarm]:
-            yield Row(_rank(alarms), folder, "", [(", ".join(tally(alarms)), SEVERITIES[_rank(alarms)])])
-        elif not any(choice.holds for choice in loaded.choices):
-            yield Row(_FINE, folder, "", [("no patches", "dim")])
-        for choice in (choice for choice in loaded.choices if choice.holds):
+def _rows_of(folder: Folder, built: Loaded | InputError) -> list[Row]:
+    """Return a row for each patched object of a folder, and one for the folder if there is more to say."""
+    if isinstance(built, NotExamined):
+        verdict = "not examined; Enter offers to fetch" if needs_network(built.reason) else "not examined"
+        return [Row(_SKIPPED, folder, "", [(verdict, "dim")])]
+    unreadable = Row(0, folder, "", [("does not read", "error")])
+    if isinstance(built, InputError):
+        return [unreadable]
+    rows = []
+    patched = [choice for choice in built.choices if choice.holds]
+    if alarms := [finding for finding in built.findings if finding.is_alarm]:
+        rows.append(Row(_rank(alarms), folder, "", [(", ".join(tally(alarms)), SEVERITIES[_rank(alarms)])]))
+    elif not patched:
+        rows.append(Row(_FINE, folder, "", [("no patches", "dim")]))
+    for choice in patched:
+        try:
             run = Session(choice.open()).run
-            yield Row(_rank(run.findings), folder, choice.object, outcome(run, run.findings))
-    except NotExamined as error:
-        told = "not examined; Enter offers to fetch" if needs_network(error.reason) else "not examined"
-        yield Row(_SKIPPED, folder, "", [(told, "dim")])
-    except InputError:
-        yield Row(0, folder, "", [("does not read", "error")])
+            rows.append(Row(_rank(run.findings), folder, choice.object, outcome(run, run.findings)))
+        except InputError:
+            return [*rows, unreadable]
+    return rows
 
 
 class RepositoryPicker(Menu):
     BINDINGS: ClassVar[list[BindingType]] = bindings([FILTER])
 
-    def __init__(self, folders: Sequence[Folder], request: Request, show_secrets: bool = False) -> None:
-        self._request, self._show_secrets, self._filter = request, show_secrets, ""
-        self._all, folders = folders, [folder for folder in folders if folder.is_reached]
-        self._rows = {folder: [Row(_WAITING, folder, "", [("…", "dim")])] for folder in folders}
-        self._waiting = list(folders)
-        self._may_fetch: set[Folder] = set()
+    def __init__(self, folders: Sequence[Folder], show_secrets: bool = False) -> None:
+        self._show_secrets, self._filter = show_secrets, ""
+        self._all = folders
+        reached = [folder for folder in folders if folder.is_reached]
+        self._folders = {folder.name: folder for folder in reached}
+        self._rows = {folder.name: [Row(_WAITING, folder, "", [("…", "dim")])] for folder in reached}
+        self._waiting = list(self._folders)
         self._shown = [rows[0] for rows in self._rows.values()]
         self._job: Job[object] | None = None
         self._opening: Job[Session] | None = None
         heading: Line = [("jpdebug  ", "accent bold"), ("Folders and their patched objects, faults first.", "")]
-        super().__init__("Pick one", heading, len(folders), self._row, "open")
+        super().__init__("Pick one", heading, len(reached), self._row, "open")
         self.hints[-1:] = [*hints_of([FILTER]), ("Esc", "leave")]
 
     def _row(self, index: int, width: int) -> Line:
@@ -79,13 +88,13 @@ class RepositoryPicker(Menu):
         return fit([(f"{row.folder.name}  ", ""), (row.object, "bold")], width, [(" ", ""), *row.verdict])
 
     def _arrange(self) -> None:
-        """Once the user has moved the cursor, it stays on its folder as rows come in."""
+        """Sort and filter the rows. Once the user has moved the cursor, it stays on its folder."""
         held = self._shown[self.list.selected] if self.list.selected else None
         rows = sorted((row for rows in self._rows.values() for row in rows), key=lambda row: row.rank)
         words = self._filter.lower().split()
         texts = ((row, f"{row.folder.name} {row.object} {plain(row.verdict)}".lower()) for row in rows)
         self._shown = [row for row, text in texts if all(word in text for word in words)]
-        same = [index for index, row in enumerate(self._shown) if held and row.folder is held.folder]
+        same = [index for index, row in enumerate(self._shown) if held and row.folder.name == held.folder.name]
         self.list.resize_to(len(self._shown) or 1)
         self.list.go_to(min(same, key=lambda index: self._shown[index] != held, default=0))
 
@@ -97,31 +106,37 @@ class RepositoryPicker(Menu):
         self.app.push_screen(Prompt("Filter by folder, object or outcome", self._filter), take)
 
     def on_screen_resume(self) -> None:
-        self._judge_next()
+        self._check_waiting()
 
     def on_screen_suspend(self) -> None:
         for job in (self._job, self._opening):
             if job:
                 job.cancel()
+        self._job = None
 
-    def _judge_next(self) -> None:
-        if not self._waiting:
+    def _check_waiting(self) -> None:
+        """Sweep the folders whose rows are missing or out of date, in place of any sweep that is under way."""
+        if self._job:
+            self._job.cancel()
+        if not self._waiting or not self.is_active:
             return
-        folder = self._waiting[0]
+        folders = [self._folders[name] for name in self._waiting]
 
-        def judge() -> None:
-            rows = list(_rows_of(folder, self._request_for(folder)))
-            stop_if_cancelled()
-            self._rows[folder] = rows
+        def check() -> None:
+            for rows in sweep(folders, Builder(load), _rows_of):
+                stop_if_cancelled()
+                self.call_later(show, rows)
 
-        def show(_: object) -> None:
-            self._waiting.remove(folder)
-            self._arrange()
-            self.call_later(self._judge_next)
+        def show(rows: list[Row]) -> None:
+            name = rows[0].folder.name
+            if self._job is job and name in self._waiting:
+                self._waiting.remove(name)
+                self._rows[name] = rows
+                self._arrange()
 
-        if self.is_active and (self._job is None or self._job.is_over):
-            self._job = Job(self, "", judge, show, lambda error: cannot_open(self.app, error))
-            self._job.start(wait=0)
+        job: Job[object] = Job(self, "", check, lambda _: None, lambda error: cannot_open(self.app, error))
+        self._job = job
+        job.start(wait=0)
 
     def chosen(self, index: int) -> None:
         if not self._shown or (self._opening and not self._opening.is_over):
@@ -129,7 +144,7 @@ class RepositoryPicker(Menu):
         row = self._shown[index]
 
         def opened() -> Session:
-            inputs = Inputs.of(row.folder.request(self._request_for(row.folder)), self._show_secrets, self._sharers)
+            inputs = Inputs.of(row.folder.request, self._show_secrets, self._sharers)
             inputs.has_others = True
             choices = sorted(inputs.choices, key=lambda choice: (choice.object != row.object, not choice.holds))
             return inputs.open(choices[0])
@@ -137,7 +152,7 @@ class RepositoryPicker(Menu):
         def show(session: Session) -> None:
             # A save may change any folder that reads the same patches.
             files = {patch.source.file.path for patch in session.case.patches}
-            stale = [each for each in self._rows if each is row.folder or files & each.files]
+            stale = [name for name, each in self._folders.items() if name == row.folder.name or files & each.files]
             self._waiting = list(dict.fromkeys([*stale, *self._waiting]))
             self.app.push_screen(DebuggerScreen(Workbench(session)))
 
@@ -147,15 +162,13 @@ class RepositoryPicker(Menu):
         self._opening = Job(self, "", opened, show, failed)
         self._opening.start()
 
-    def _request_for(self, folder: Folder) -> Request:
-        return self._request._replace(offline=False) if folder in self._may_fetch else self._request
-
     def _fetch(self, folder: Folder) -> None:
-        self._may_fetch.add(folder)
-        self._rows[folder] = [Row(_WAITING, folder, "", [("fetching…", "dim")])]
-        self._waiting = list(dict.fromkeys([folder, *self._waiting]))
+        folder = folder._replace(request=folder.request._replace(offline=False), skipped="")
+        self._folders[folder.name] = folder
+        self._rows[folder.name] = [Row(_WAITING, folder, "", [("fetching…", "dim")])]
+        self._waiting = list(dict.fromkeys([folder.name, *self._waiting]))
         self._arrange()
-        self.call_later(self._judge_next)
+        self.call_later(self._check_waiting)
 
     def _sharers(self, paths: Sequence[object]) -> list[str]:
         return [each.kustomization for each in self._all if not each.files.isdisjoint(paths)]

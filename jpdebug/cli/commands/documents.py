@@ -1,4 +1,4 @@
-"""jpdebug apply: the patched document."""
+"""jpdebug apply and jpdebug diff, which print a document or a patch for another program to read."""
 
 import sys
 from argparse import Namespace
@@ -8,6 +8,8 @@ from jpdebug.case.case import Case
 from jpdebug.case.request import Loaded, only
 from jpdebug.cli import output
 from jpdebug.cli.options import loaded, run_of
+from jpdebug.elements.diff import diff
+from jpdebug.forms.table import read_document
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT
 from jpdebug.text.writer import dump
@@ -23,12 +25,12 @@ _ABOUT_THE_RESULT = (
 )
 
 
-def run(options: Namespace) -> int:
+def run_apply(options: Namespace) -> int:
     found = loaded(options)
     for what, why in found.not_examined:
         output.remark(f"not examined {what}: {why}")
     if any(build.fails for build in found.builds):
-        return _tell_why_it_fails(found, options)
+        return _print_why_it_fails(found, options)
     if (
         len(found.builds) == 1
         and (len(found.choices) != 1 or found.choices[0].note)
@@ -47,24 +49,24 @@ def run(options: Namespace) -> int:
         or case.expect is not ABSENT
         or any(text.duplicates for text in case.every_text)
     )
-    alarms = tell_alarms(case, options) if result is ABSENT or is_doubtful or case.findings else []
+    alarms = print_alarms(case, options) if result is ABSENT or is_doubtful or case.findings else []
     if result is ABSENT:
         return 1
     output.data(dump(result, options.format or case.document_format))
     return int("unexpected-result" in alarms)
 
 
-def _tell_why_it_fails(found: Loaded, options: Namespace) -> int:
+def _print_why_it_fails(found: Loaded, options: Namespace) -> int:
     from jpdebug.report.text import findings_report
 
     for choice in found.patched:
-        tell_alarms(choice.open(), options)
+        print_alarms(choice.open(), options)
     output.lines(findings_report(None, [f for f in found.findings if f.severity == "error"]), sys.stderr)
     return 1
 
 
-def tell_alarms(case: Case, options: Namespace) -> list[str]:
-    """Say why there is no result, or not the one that was meant. Returns the rules that spoke."""
+def print_alarms(case: Case, options: Namespace) -> list[str]:
+    """Say why there is no result, or not the one that was meant. Return the names of the rules that were reported."""
     from jpdebug.report.text import findings_report
 
     masked = run_of(case, options)
@@ -74,3 +76,10 @@ def tell_alarms(case: Case, options: Namespace) -> list[str]:
     alarms = [finding for finding in found if finding.is_alarm]
     output.lines(findings_report(masked, alarms), sys.stderr)
     return [finding.rule for finding in alarms]
+
+
+def run_diff(options: Namespace) -> int:
+    old, new = (read_document(name, options.select) for name in (options.old, options.new))
+    ops = diff(old.document, new.document)
+    output.data(dump(ops, options.format or old.document_format))
+    return int(bool(ops))

@@ -1,32 +1,49 @@
-"""jpdebug drift: what a controller sees and sends."""
+"""jpdebug compare and jpdebug drift, which show what other engines and controllers do with a case."""
 
 import sys
 from argparse import Namespace
 from functools import partial
 
+from jpdebug.analysis.compare import compare, compare_types
 from jpdebug.case.case import Case
 from jpdebug.case.case_file import read_case
 from jpdebug.case.request import kept
 from jpdebug.case.sources import Controller, DriftQuestion
 from jpdebug.cli import output
-from jpdebug.cli.options import run_of
+from jpdebug.cli.options import one_case, run_of
 from jpdebug.forms.table import load_drift, read_document
 from jpdebug.model.errors import InputError
-from jpdebug.model.values import ABSENT, at
-from jpdebug.report.json import check_data
+from jpdebug.model.values import ABSENT, at, equal
+from jpdebug.report.json import check_data, compare_data
 from jpdebug.report.text import check_report
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
 from jpdebug.text.writer import dump
+from jpdebug.view.contrast import engine_report, type_report
 
 
-def run(options: Namespace) -> int:
+def run_compare(options: Namespace) -> int:
+    whole = run_of(one_case(options), options)
+    verdicts = compare(whole)
+    types = compare_types(whole)
+    if not types and any(patch.form in ("envelope", "stream") for patch in whole.case.patches):
+        output.remark("The engines are given the ops as one bare list, which is not how this patch is written.")
+    if options.format == "json":
+        output.data(dump(compare_data(whole, verdicts, types), "json"))
+    else:
+        output.lines(type_report(types, output.width()) if types else engine_report(verdicts, output.width()))
+    if types:
+        return int(any(each.result is ABSENT or not equal(each.result, whole.result) for each in types.values()))
+    return int(any(bool(verdict.diverges_at) or verdict.outcome != "applied" for verdict in verdicts.values()))
+
+
+def run_drift(options: Namespace) -> int:
     options.desired, options.actual, options.schema = map(kept, (options.desired, options.actual, options.schema))
     if not options.format and sys.stdout.isatty():
         from jpdebug.cli.terminal import open_case
 
-        return open_case(partial(_case, options), options)
-    whole = run_of(_case(options), options)
+        return open_case(partial(_drift_case, options), options)
+    whole = run_of(_drift_case(options), options)
     if options.format == "json":
         output.data(dump(check_data(whole, whole.findings), "json"))
     else:
@@ -34,7 +51,7 @@ def run(options: Namespace) -> int:
     return int(not (whole.controller and whole.controller.verdict == "in sync"))
 
 
-def _case(options: Namespace) -> Case:
+def _drift_case(options: Namespace) -> Case:
     schema = read_document(options.schema).document if options.schema else None
     if bad := [each for each in (*options.ignore, *options.pruned) if not each.startswith("/")]:
         raise InputError(f"{bad[0]} is not a JSON Pointer: it starts with /")

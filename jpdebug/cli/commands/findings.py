@@ -1,0 +1,164 @@
+"""jpdebug check and jpdebug trace, which report the findings alone or with every step."""
+
+from argparse import Namespace
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING
+
+from jpdebug.analysis.result import Survey, combined
+from jpdebug.analysis.run import Run
+from jpdebug.case.request import Loaded
+from jpdebug.cli import output
+from jpdebug.cli.options import folders_below, is_one_build, loaded, one_case, run_of, survey_of
+from jpdebug.forms.table import load
+from jpdebug.model.errors import InputError
+from jpdebug.model.finding import SEVERITIES, Finding
+from jpdebug.model.operation import Location
+from jpdebug.model.values import Json
+from jpdebug.report.json import check_data, describe, history_data, survey_data, trace_data, with_case_reports
+from jpdebug.report.text import check_report, last_line, not_checked, survey_report, survey_trace
+from jpdebug.text.writer import dump
+
+if TYPE_CHECKING:
+    from jpdebug.repository.folders import Folder
+
+
+def run_check(options: Namespace) -> int:
+    try:
+        severities = _check(options)
+    except InputError as error:
+        if options.format == "github":
+            from jpdebug.report.github import command
+
+            output.text([command("error", str(error))])
+        raise
+    failing = SEVERITIES[: SEVERITIES.index(options.fail_on or "warning") + 1]
+    return int(any(severity in severities for severity in failing))
+
+
+def _check(options: Namespace) -> Collection[str | None]:
+    """Print the report, and return the severities in it."""
+    folders = folders_below(options, unless_alone=True)
+    if folders and not is_one_build(folders, options):
+        survey = _swept(folders, options)
+        _print_faults(survey, options)
+        if not options.since and not survey.folders:
+            raise InputError("no folder could be examined")
+        return survey.severities
+    survey = survey_of(loaded(options), options, only_new=bool(options.since))
+    if survey.is_single:
+        _print_case(survey, options)
+        return {finding.severity for finding in survey.findings}
+    survey = _folded(survey, options, check_data)
+    _print_faults(survey, options)
+    return survey.severities
+
+
+def _folded(survey: Survey, options: Namespace, case_data: Callable[[Run, Sequence[Finding]], Json]) -> Survey:
+    if options.format == "json":
+        survey = with_case_reports(survey, case_data)
+    return survey.folded(describe)
+
+
+def _swept(folders: "Sequence[Folder]", options: Namespace) -> Survey:
+    from jpdebug.repository.builder import Builder
+    from jpdebug.repository.sweep import sweep
+
+    reached = [folder for folder in folders if folder.is_reached]
+    with closing(sweep(reached, Builder(load), partial(_check_folder, options), in_parallel=True)) as surveys:
+        survey = combined(list(output.with_progress(surveys, len(reached))))
+    return survey._replace(unreached=len(folders) - len(reached))
+
+
+def _check_folder(options: Namespace, folder: "Folder", built: Loaded | InputError) -> Survey:
+    from jpdebug.kustomize.build import NotExamined
+
+    try:
+        if isinstance(built, InputError):
+            raise built
+        survey = survey_of(built, options, only_new=bool(options.since))
+    except NotExamined as error:
+        return Survey(not_examined=[(folder.name, error.reason)])
+    except InputError as error:
+        where = Location(folder.kustomization, 1)
+        survey = Survey(loose=[Finding(None, str(error), where=where, rule="build-fails", severity="error")])
+    survey = _folded(survey._replace(folder=folder.name, folders=1), options, check_data)
+    return survey._replace(checked=(), loose=())
+
+
+def _print_faults(survey: Survey, options: Namespace) -> None:
+    notes = options.notes or options.fail_on == "note"
+    if options.format == "json":
+        output.data(dump(survey_data(survey), "json"))
+    elif options.format == "github":
+        from jpdebug.report.github import survey_annotations
+
+        output.text(survey_annotations(survey, notes=notes))
+    else:
+        output.lines(survey_report(survey, notes=notes))
+
+
+def _print_case(survey: Survey, options: Namespace) -> None:
+    [(run, findings)] = survey.checked
+    if options.format == "json":
+        output.data(dump(check_data(run, findings), "json"))
+    elif options.format == "github":
+        from jpdebug.report.github import case_annotations
+
+        output.text(case_annotations(survey))
+    else:
+        *report, verdict = check_report(run, findings, output.width())
+        if not any(finding.is_alarm for finding in findings):
+            report += not_checked(run)
+        output.lines([*report, verdict])
+
+
+def run_trace(options: Namespace) -> int:
+    if getattr(options, "path", None) is not None:
+        return _history(options)
+    return print_traces(survey_of(loaded(options), options), options)
+
+
+def print_traces(survey: Survey, options: Namespace) -> int:
+    if not survey.is_single:
+        survey = _folded(survey, options, trace_data)
+    if options.format == "json":
+        output.data(dump(trace_data(*survey.checked[0]) if survey.is_single else survey_data(survey), "json"))
+    elif options.format == "markdown":
+        from jpdebug.report.markdown import handouts
+
+        output.text(handouts(survey), end="\n\n")
+    elif options.format == "html":
+        from jpdebug.report.page.trace import trace_page
+
+        output.data(trace_page(survey))
+    else:
+        output.lines(survey_trace(survey, output.width()))
+    return int(survey.fails)
+
+
+def _history(options: Namespace) -> int:
+    from jpdebug.analysis.history import anchor_of, history
+    from jpdebug.view.history import event_line, origin_line
+
+    if options.format == "html":
+        raise InputError("a page has every step, so --format html takes no --path")
+    whole = run_of(one_case(options), options)
+    anchor = anchor_of(whole.timeline, options.path)
+    events = list(history(whole.timeline, anchor))
+    if options.format == "json":
+        output.data(dump(history_data(whole, options.path, events), "json"))
+    else:
+        lines = [origin_line(whole, anchor), *(event_line(event, whole.timeline) for event in events)]
+        if not events:
+            lines.append([("no op touches it", "dim")])
+        if whole.outcome != "applied":
+            lines.append(last_line(whole, []))
+        if options.format == "markdown":
+            from jpdebug.report.markdown import block
+
+            output.text([block(lines)])
+        else:
+            output.lines(lines)
+    return int(whole.outcome != "applied")

@@ -1,0 +1,90 @@
+"""Running one job on each of many builds. Checking, fixing, the picker and saving all go through here."""
+
+import gc
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from typing import Protocol, TypeVar
+
+from jpdebug.case.request import Loaded, Request
+from jpdebug.kustomize.build import NotExamined
+from jpdebug.model.errors import InputError, stop_if_cancelled
+from jpdebug.model.signals import Stopped, stop_at_once_on_signals, stop_on_signals
+from jpdebug.repository.builder import Builder
+
+
+class Buildable(Protocol):
+    """Something that can be built, such as a folder."""
+
+    @property
+    def request(self) -> Request: ...
+
+    @property
+    def skipped(self) -> str:
+        """Say why it must not be built, or return an empty string."""
+
+
+Target = TypeVar("Target", bound=Buildable)
+Result = TypeVar("Result")
+Job = Callable[[Target, Loaded | InputError], Result]
+"""It is given a target, and either its build or the reason why there is none."""
+
+
+def sweep(
+    targets: Sequence[Target], builder: Builder, job: Job[Target, Result], *, in_parallel: bool = False
+) -> Generator[Result, None, None]:
+    """Build each target, run the job on it, and yield the results in order.
+
+    With `in_parallel` the job runs in other processes, so it and its results must be able to be pickled.
+    """
+    if in_parallel and len(targets) > 1:
+        yield from _in_processes(targets, builder, job)
+        return
+    builds = builder.build_all([target.request for target in targets if not target.skipped])
+    for target in targets:
+        stop_if_cancelled()
+        yield job(target, NotExamined(target.skipped) if target.skipped else next(builds))
+        if len(targets) > 1 and not gc.isenabled():
+            gc.collect()  # A build is full of cycles, and commands turn the collector off.
+
+
+def _in_processes(
+    targets: Sequence[Target], builder: Builder, job: Job[Target, Result]
+) -> Generator[Result, None, None]:
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import active_children
+
+    pool = ProcessPoolExecutor(min(len(targets), os.cpu_count() or 1), initializer=_start_worker)
+    try:
+        # Not pool.map, which cancels the waiting folders; a pool that then loses a worker prints a traceback.
+        futures = deque(pool.submit(_in_worker, [target], Builder(builder.load), job) for target in targets)
+        while futures:
+            yield from futures.popleft().result()
+    except BaseException as error:
+        workers = active_children()
+        for worker in workers:
+            worker.terminate()
+        for worker in workers:
+            worker.join()
+        if isinstance(error, BrokenExecutor):
+            raise InputError("a process that checks folders was killed, perhaps for lack of memory") from None
+        raise
+    pool.shutdown()
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process gets it too, and ends the workers.
+    stop_at_once_on_signals()
+    gc.freeze()
+
+
+def _in_worker(targets: Sequence[Target], builder: Builder, job: Job[Target, Result]) -> list[Result]:
+    gc.collect()  # This frees the last build.
+    try:
+        stop_on_signals()
+        results = list(sweep(targets, builder, job))
+        stop_at_once_on_signals()  # Between folders there is nothing to clean up.
+    except Stopped as stop:
+        os._exit(stop.status)  # The pool would catch the exception, and hand over the next folder.
+    return results

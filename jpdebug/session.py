@@ -57,7 +57,7 @@ class Inputs:
         users, known = [], []
         if case.source.is_observed:
             whole = request._replace(select=None, patch_at=None, expect=None, was=None, since=None)
-            users.append(User("this build", ids, whole, "" if self._request else "it cannot be read again"))
+            users.append(User("this build", ids, whole))
             known.append(case.source.files)
         sharers = self._sharers([os.path.realpath(path) for path in paths]) if self._sharers else ()
         for name in sharers:
@@ -67,8 +67,12 @@ class Inputs:
         users += users_of(paths, request, known)
         places = {place_of_patch(then): now for now, then in edits}
         edited = None if case.source.is_observed else case
-        found = objections(places, users, Builder(load), lambda choice, _: choice.place == own.place, edited)
+        found = objections(places, users, Builder(self._load), lambda choice, _: choice.place == own.place, edited)
         return next((reason for _, reason in found), None)
+
+    def _load(self, request: Request) -> Loaded:
+        """Load a build. A request with no inputs stands for a case that was opened without one."""
+        return load(request) if request.inputs else Loaded(self._read())
 
     def refresh(self) -> None:
         self.choices = self._read()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jpdebug.analysis.run import Run, followed
 from jpdebug.case.case import Case
-from jpdebug.case.request import Choice, Request, with_pipes_read
+from jpdebug.case.request import Choice, Loaded, Request, with_pipes_read
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Fix

@@ -27,6 +27,8 @@ class Story(NamedTuple):
 
 
 class Earlier(NamedTuple):
+    """The same case as it was in an earlier revision."""
+
     case: "Case"
     when: str
     """As a message says it: `at main`."""
@@ -65,7 +67,7 @@ class Case(NamedTuple):
 
     @property
     def ops(self) -> list[Operation]:
-        """The ops that somebody wrote, with Secrets unmarked. A run's timeline has all, and marked."""
+        """List the ops that somebody wrote, with Secrets unmarked. A run's timeline has all the ops, and marks them."""
         return [op for stage in self.stages if stage.type == "json" for op in stage.written]
 
     @property
@@ -89,13 +91,16 @@ class Case(NamedTuple):
 
     @property
     def may_hold_secrets(self) -> bool:
-        """Whether the search for Secrets, which walks every value, is worth its time."""
+        """Tell whether the search for Secrets, which walks every value, is worth its time."""
         if self.source.copied_secrets or self.source.shares_patch_with_secret:
             return True
         values = [self.expect if self.expect is not ABSENT else None]
         values += [op.raw for stage in self.stages if not stage.patch for op in stage.written]
         values += [stage.value for stage in self.stages if not stage.patch and stage.value is not ABSENT]
-        values += [] if self.texts else [self.document, self.source.drift and self.source.drift.desired]
+        if not self.texts:
+            values.append(self.document)
+            if self.source.drift:
+                values.append(self.source.drift.desired)
         sources = {source for text in self.every_text for source in (text.source, text.source.file)}
         if is_secret(self.document):
             return True
@@ -124,7 +129,7 @@ class Case(NamedTuple):
         return self.with_stages([stage for patch in patches for stage in Stage().reading(patch)])
 
     def with_revised(self, revised: dict[Patch, Patch]) -> "Case":
-        """With other texts in the place of some patches."""
+        """Return the case with other texts in the place of some patches."""
         stages: list[Stage] = []
         for patch, group in groupby(self.stages, lambda stage: stage.patch):
             own = list(group)
@@ -139,7 +144,7 @@ def is_secret(value: Json) -> bool:
 
 
 def object_name(value: Json) -> str | None:
-    """KIND/NAME, as --select takes it."""
+    """Return KIND/NAME, as --select takes it."""
     kind, name = at(value, "kind"), at(value, "metadata", "name")
     if not isinstance(kind, str):
         return None
@@ -147,7 +152,7 @@ def object_name(value: Json) -> str | None:
 
 
 def items_of(value: Json) -> list[Json]:
-    """The objects of a `kind: List`, or else the value itself."""
+    """Return the objects of a `kind: List`, or else the value itself."""
     kind, items = at(value, "kind"), at(value, "items")
     return items if isinstance(kind, str) and kind.endswith("List") and isinstance(items, list) else [value]
 

@@ -1,11 +1,14 @@
 """What a command asks to have read, and the choices of case that it gets."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from shlex import quote
+from typing import NamedTuple, Protocol, TypeVar
 
 from jpdebug.case.case import Case, object_name
+from jpdebug.case.tree import Tree
 from jpdebug.engine.stage import StageType
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
@@ -14,10 +17,6 @@ from jpdebug.model.pointer import is_within
 from jpdebug.model.values import Json, at
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
-
-if TYPE_CHECKING:
-    from jpdebug.case.tree import Tree
-
 
 _MOST_LISTED = 40
 
@@ -40,27 +39,27 @@ class Choice(NamedTuple):
 
     @property
     def place(self) -> tuple[str, str, str]:
-        """What finds it again when the input is read anew."""
+        """Return what finds the choice again when the input is read anew."""
         return self.overlay, self.object, self.patch_at
 
     @property
     def arguments(self) -> str:
-        from shlex import quote
-
+        """Return the options that choose it on a command line."""
         given = {"--select": self.object, "--patch-at": self.patch_at}
         return " ".join(f"{option} {quote(value)}" for option, value in given.items() if value)
 
 
 def selectors(objects: Sequence[Json]) -> list[list[str]]:
-    """For each object the names that select it; the first is the shortest that selects no other."""
+    """List for each object the names that select it. The first is the shortest that selects no other."""
     names = []
     for number, value in enumerate(objects, 1):
-        name, namespace = object_name(value), at(value, "metadata", "namespace")
-        qualified = [f"{namespace}/{name}"] if name and isinstance(namespace, str) else []
-        names.append([*([name] if name else []), *qualified, str(number)])
-    counts: dict[str, int] = {}
-    for name in (name for own in names for name in own):
-        counts[name] = counts.get(name, 0) + 1
+        own = []
+        if name := object_name(value):
+            own.append(name)
+            if isinstance(namespace := at(value, "metadata", "namespace"), str):
+                own.append(f"{namespace}/{name}")
+        names.append([*own, str(number)])
+    counts = Counter(name for own in names for name in own)
     return [sorted(own, key=lambda name: counts[name] > 1 or not name.isprintable()) for own in names]
 
 
@@ -74,11 +73,12 @@ def object_choices(cases: Sequence[Case], opened: Callable[[Case], Case]) -> lis
 
 
 def is_selected(names: Sequence[str], wanted: str) -> bool:
-    """A bare kind selects too, and the kind's case is free, as in kubectl."""
+    """Tell whether --select picks one of the names. As in kubectl, a bare kind does, in upper or lower case."""
     return any(wanted.lower() in (name.lower(), name.lower().rpartition("/")[0]) for name in names)
 
 
 def narrow(choices: Sequence[Choice], select: str | None, patch_at: str | None) -> list[Choice]:
+    """Keep the choices that --select and --patch-at pick, and list them all in an error if there is none."""
     chosen = list(choices)
     if select is not None:
         chosen = [choice for choice in chosen if is_selected(choice.aliases, select)]
@@ -95,6 +95,7 @@ def narrow(choices: Sequence[Choice], select: str | None, patch_at: str | None) 
 
 
 def only(choices: Sequence[Choice]) -> Choice:
+    """Return the one choice, or list them in an error if there are several."""
     if len(choices) > 1:
         raise _listing(f"the input holds {len(choices)} choices", "add one of these", choices)
     return choices[0]
@@ -102,8 +103,11 @@ def only(choices: Sequence[Choice]) -> Choice:
 
 def _listing(problem: str, heading: str, choices: Sequence[Choice]) -> InputError:
     lines = [f"{choice.arguments}  {choice.note}".rstrip() for choice in choices[:_MOST_LISTED] if choice.arguments]
-    more = [f"and {len(choices) - _MOST_LISTED:,} more"] if len(choices) > _MOST_LISTED else []
-    return InputError(f"{problem}; {heading}:", details=lines + more) if lines else InputError(problem)
+    if not lines:
+        return InputError(problem)
+    if len(choices) > _MOST_LISTED:
+        lines.append(f"and {len(choices) - _MOST_LISTED:,} more")
+    return InputError(f"{problem}; {heading}:", details=lines)
 
 
 class Selection(NamedTuple):
@@ -116,6 +120,8 @@ class Selection(NamedTuple):
 
 
 class Built(Protocol):
+    """What a command may ask of a finished build."""
+
     @property
     def fails(self) -> bool: ...
 
@@ -125,6 +131,8 @@ class Built(Protocol):
 
 
 class Request(NamedTuple):
+    """The inputs and options that decide which cases are read."""
+
     inputs: Sequence[str | Source]
     patch: Sequence[str] = ()
     """Texts given in place of files."""
@@ -139,7 +147,7 @@ class Request(NamedTuple):
     offline: bool = True
     was: str | None = None
     since: str | None = None
-    tree: "Tree | None" = None
+    tree: Tree | None = None
     """Where builds read their files, if not from the disk."""
     may_begin: bool = False
     """A document that comes alone gets an empty patch."""
@@ -148,6 +156,8 @@ class Request(NamedTuple):
 
 
 class Loaded(NamedTuple):
+    """The choices of case that a request gives, and what was noticed while reading them."""
+
     choices: Sequence[Choice]
     builds: Sequence[Built] = ()
     """If there are any, the choices are all their objects, rather than alternatives."""
@@ -162,11 +172,11 @@ class Loaded(NamedTuple):
 
     @property
     def patched(self) -> Sequence[Choice]:
-        """Nothing can be wrong with a patch on an object that has none. One that was asked for stays."""
+        """List the objects that have a patch, or the only one if it was asked for."""
         return [choice for choice in self.choices if choice.holds] if len(self.choices) > 1 else self.choices
 
     def choices_with_findings(self) -> list[Choice]:
-        """For a front end that shows one case at a time, and so has nowhere else to say them."""
+        """Add the findings about no one object to each case, for a front end that shows one at a time."""
         if not self.choices:
             why = self.findings[0].message if self.findings else "it has no objects"
             raise InputError(f"there is nothing to open: {why}")
@@ -188,10 +198,12 @@ def is_pipe(name: object) -> bool:
 
 
 def kept(name: Name) -> Name | Source:
+    """Read a pipe now, since it can be read only once. Any other name stays as it is."""
     return Source.read(name) if isinstance(name, str) and is_pipe(name) else name
 
 
 def with_pipes_read(request: Request) -> Request:
+    """Return a request that can be loaded again and again."""
     if [*request.inputs, request.expect].count("-") > 1:
         return request  # which `load` refuses
     inputs, schema = ([kept(name) for name in names] for names in (request.inputs, request.schema))

@@ -32,7 +32,7 @@ _TOKEN = (
 
 @cache
 def matcher(pattern: str) -> Callable[[str], bool]:
-    """A test of whether the pattern is found in a text. A pattern that cannot be read raises ValueError."""
+    """Return a test of whether a Go pattern is found in a text. An unreadable pattern raises ValueError."""
     import jsonschema_rs  # It takes 9 ms, and most runs have no schema.
 
     # Older drafts refuse any pattern that is not ECMAScript's.
@@ -42,6 +42,7 @@ def matcher(pattern: str) -> Callable[[str], bool]:
 
 
 def _for_rust(pattern: str) -> str:
+    """Respell a pattern of Go's so that Rust's engine reads it the same way."""
     parts, position = [], 0
     while token := re.compile(_TOKEN).match(pattern, position):
         text, position = token[0], token.end()
@@ -65,7 +66,7 @@ def _for_rust(pattern: str) -> str:
 
 
 def _class_items(pattern: str, start: int) -> tuple[str, int]:
-    """What stands between a class's brackets, and the position after them. A ] that comes first is an item."""
+    """Return what stands between a class's brackets, and the position after them. A leading ] is an item."""
     items, position = "", start
     while position == start or not pattern.startswith("]", position):
         if not (item := re.compile(_CLASS_ITEM).match(pattern, position)):
@@ -87,7 +88,7 @@ def _named_class(text: str) -> str:
 
 
 def _character(text: str) -> str:
-    """One character by its number, as which it means nothing else to Rust. An escape with a letter stays as it is."""
+    """Spell a character by its number, so that it is not special. An escape with a letter stays as it is."""
     if re.fullmatch(r"\\(?:0|[0-7]{2,3})", text):
         return f"\\x{{{int(text[1:], 8):x}}}"
     if len(text) > 1 and text[1].isalnum():
@@ -119,7 +120,7 @@ def _is_crd(schema: Json) -> bool:
 
 
 def general_schemas(schemas: Sequence[Json]) -> list[Schema]:
-    """A bundle of CRDs often has other objects in it, which are passed over."""
+    """Compile the schemas that are not CRDs. Other objects in a bundle of CRDs are passed over."""
     general = [schema for schema in schemas if not is_kubernetes_object(schema)]
     if schemas and not general and not any(map(_is_crd, schemas)):
         raise InputError(f"--schema takes a JSON Schema or CRDs, but it was given a {schemas[0]['kind']}")
@@ -127,7 +128,7 @@ def general_schemas(schemas: Sequence[Json]) -> list[Schema]:
 
 
 def crd_schema(schemas: Sequence[Json], document: Json) -> Schema | None:
-    """From the first CRD that defines the document's kind and version. None also if `crd_problem` finds one."""
+    """Compile the first CRD of the document's kind and version. Return None if `crd_problem` finds a problem."""
     try:
         return _crd_schema(schemas, document)
     except InputError:
@@ -135,7 +136,7 @@ def crd_schema(schemas: Sequence[Json], document: Json) -> Schema | None:
 
 
 def crd_problem(schemas: Sequence[Json], document: Json) -> str | None:
-    """Why the document cannot be held against its CRD, if there is a CRD of its kind."""
+    """Say why the document cannot be held against its CRD, if there is a CRD of its kind."""
     try:
         _crd_schema(schemas, document)
     except InputError as error:
@@ -181,7 +182,7 @@ def _validator(schema: Json, name: str, keywords: Json = None) -> "Validator":
 
 
 def _translated(node: Json, name: str) -> Json:
-    """A CRD's schema as draft 4. It is for an object that the server has already pruned and given its defaults."""
+    """Translate a CRD's schema to draft 4, for an object that the server has pruned and given its defaults."""
     given = {key: value for key, value in node.items() if value is not None and value is not False and value != []}
     if "$ref" in given:
         raise InputError(f"{name} has a $ref, which Kubernetes does not allow there")

@@ -12,7 +12,7 @@ KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization
 
 
 class Tree:
-    """Paths are absolute. A subclass may answer for another revision."""
+    """Reads files by their absolute paths, and remembers them. A subclass may answer for another revision."""
 
     def __init__(self, *, names_relative: bool = True, bundled_in: str | None = None) -> None:
         """A demo's files are named from its folder, and are never saved."""
@@ -33,7 +33,7 @@ class Tree:
         return Source.read(path).data
 
     def name(self, path: str) -> str:
-        """As messages show it."""
+        """Return a path as messages show it."""
         relative = os.path.relpath(path, self._bundled_in)
         return relative if self._names_relative or not relative.startswith("..") else path
 
@@ -48,7 +48,7 @@ class Tree:
         return self._parsed[path]
 
     def trim(self) -> None:
-        """Between builds, so that memory does not grow with their number."""
+        """Forget the files if there are many. It is called between builds, so that memory does not keep growing."""
         if sum(len(source.data) for source in self._sources.values()) > _MOST_KEPT:
             self._sources, self._parsed = {}, {}
 

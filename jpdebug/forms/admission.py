@@ -27,7 +27,10 @@ _V1 = "admission.k8s.io/v1"
 
 
 def response_patch(parsed: Parsed, site: Site, asked: Json, prefix: str) -> Found:
-    """`site` is the response's review, or the response if it has none. `asked` is the request's, or ABSENT."""
+    """Return a response's patch, with the reasons for which an API server would not apply it.
+
+    `site` is the response's review, or the response if it has none. `asked` is the request's review, or ABSENT.
+    """
     review = at(parsed.values, site.document, *site.path)
     path = (*site.path, "response") if "response" in review else site.path
     response, patch_site = at(parsed.values, site.document, *path), Site(site.document, (*path, "patch"))
@@ -57,6 +60,7 @@ def response_patch(parsed: Parsed, site: Site, asked: Json, prefix: str) -> Foun
 
 
 def _envelope_faults(review: Json, response: Json, asked: Json) -> Iterator[tuple[str, str]]:
+    """Yield a variant and a clause for each fault in the members around the patch."""
     if not isinstance(response.get("allowed"), bool):
         yield "allowed", "response.allowed is neither true nor false"
     if review is response and "kind" in review:
@@ -82,6 +86,7 @@ def _envelope_faults(review: Json, response: Json, asked: Json) -> Iterator[tupl
 
 
 def _encoding_faults(patch: Json) -> Iterator[tuple[str, str]]:
+    """Yield a variant and a clause for each fault in the way that the patch is encoded."""
     if patch in (None, ""):
         return
     if not isinstance(patch, str) or patch.lstrip().startswith("["):
@@ -115,7 +120,9 @@ class Record(NamedTuple):
 
     @property
     def response(self) -> Json:
-        return ABSENT if self.is_event else self.value.get("response", self.value if _is_response(self.value) else None)
+        if self.is_event:
+            return ABSENT
+        return self.value.get("response", self.value if _is_response(self.value) else None)
 
     @property
     def has_patches(self) -> bool:
@@ -148,13 +155,14 @@ class _Target(NamedTuple):
 
 
 def records_in(parsed: Parsed) -> list[Record]:
+    """Return the reviews, responses and audit events of a text, each with the object that it is about."""
     records: dict[object, Record] = {}
     stored: dict[_Target, Json] = {}
     for site, value in _entries(parsed):
         record = Record(parsed, site, value, _is_event(value))
         if record.is_event:
             is_patch = value.get("verb") == "patch"
-            record = record._replace(subject=_met(value, stored) if is_patch else at(value, "requestObject"))
+            record = record._replace(subject=_object_before(value, stored) if is_patch else at(value, "requestObject"))
             if _took_effect(value):
                 _store(value, stored)
             # One request is logged at each of its stages.
@@ -180,7 +188,7 @@ def _is_event(value: Json) -> bool:
 
 
 def _is_response(value: Json) -> bool:
-    """An audit annotation has a patch and a patchType too, but its patch is a list."""
+    """Tell whether a value is a response. An audit annotation has a patchType too, but its patch is a list."""
     has_base64 = isinstance(at(value, "patch"), str) and "patchType" in value
     return has_base64 or (isinstance(value, dict) and {"allowed", "patch"} <= value.keys())
 
@@ -214,15 +222,15 @@ def _store(event: Json, stored: dict[_Target, Json]) -> None:
         stored.pop(target, None)
 
 
-def _met(event: Json, stored: dict[_Target, Json]) -> Json:
-    """The object that a patch request met, if the log has shown it in the version that the request used."""
+def _object_before(event: Json, stored: dict[_Target, Json]) -> Json:
+    """Return the object that a patch request met, if the log has shown it in the version that was used."""
     value = stored.get(_target(event), ABSENT)
     versions = (at(event, "objectRef", "apiVersion"), at(value, "apiVersion"))
     return value if len({each.rpartition("/")[2] for each in versions if isinstance(each, str)}) < 2 else ABSENT
 
 
 def _is_of_another_group(event: Json, value: Json) -> bool:
-    """An event names no group for the core group, but it then names a version."""
+    """Tell whether an event is about another API group. For the core group it names only a version."""
     version, own = at(event, "objectRef", "apiVersion"), at(value, "apiVersion")
     group = _target(event).group
     if not isinstance(own, str) or not (group or isinstance(version, str)):
@@ -292,8 +300,10 @@ def _paired(
             skipped.append((answer.place, "the object that it patches is not in the input"))
         else:
             for index in own or range(len(objects)):
-                request = answer.value if "request" in answer.value else ABSENT
-                request = asked[index].value if request is ABSENT and asked and is_first else request
+                if "request" in answer.value:
+                    request = answer.value
+                else:
+                    request = asked[index].value if asked and is_first else ABSENT
                 found = list(_patches(answer, objects[index], request, type))
                 if is_certain and patches[index]:
                     patches[index][0] += found
@@ -306,7 +316,7 @@ def _paired(
 
 
 def _owners(answers: Sequence[Record], objects: Sequence[Json], asked: Sequence[Record]) -> list[list[int]]:
-    """For each answer, the objects that it is for: by its own request, by uid, by its turn, or else by name."""
+    """List for each answer the objects that it is for: by its own request, by uid, by its turn, or else by name."""
     by_site = {(record.parsed, record.site): index for index, record in enumerate(asked)}
     by_uid: defaultdict[str, list[int]] = defaultdict(list)
     by_name: defaultdict[str, list[int]] = defaultdict(list)
@@ -328,9 +338,9 @@ def _owners(answers: Sequence[Record], objects: Sequence[Json], asked: Sequence[
             named = by_name[name] if (name := _name_in(answer)) else []
             owners.append([index for index in named if _may_be_about(answer, objects[index])])
     unanswered = sorted(index for waiting in by_uid.values() for index in waiting)
-    astray = [own for own, answer in zip(owners, answers, strict=True) if not (own or "request" in answer.value)]
-    if len(astray) == len(unanswered):
-        for own, index in zip(astray, unanswered, strict=True):
+    unmatched = [own for own, answer in zip(owners, answers, strict=True) if not (own or "request" in answer.value)]
+    if len(unmatched) == len(unanswered):
+        for own, index in zip(unmatched, unanswered, strict=True):
             own.append(index)
     return owners
 
@@ -346,7 +356,7 @@ def _name_in(record: Record) -> str:
 
 
 def _may_be_about(record: Record, value: Json) -> bool:
-    """Whether the API group, the namespace and the kind agree, as far as both are known."""
+    """Tell whether the API group, the namespace and the kind agree, as far as both are known."""
     if _is_of_another_group(record.value, value):
         return False
     namespaces = (at(record.value, key, "namespace") for key in ("objectRef", "request"))
@@ -364,7 +374,7 @@ def _is_server_side_apply(record: Record) -> bool:
 
 
 def _patches(record: Record, document: Json, request: Json, type: StageType | None) -> Iterator[Found]:
-    """In the order in which they ran. The object may hold op lists too; those do not count."""
+    """Yield a record's patches in the order in which they ran. Lists of ops inside its object do not count."""
     parsed, (number, path), event = record.parsed, record.site, record.value
     prefix = f"/{number}" if len(parsed.values) > 1 else ""
     if not record.is_event:
@@ -391,7 +401,7 @@ def _patches(record: Record, document: Json, request: Json, type: StageType | No
 
 
 def _in_other_logs(parsed: Parsed) -> list[list[Found]]:
-    """A log service may wrap an event in its own way. The annotations that stand together are one run."""
+    """Find the runs of audit annotations in a log whose service wraps each event in its own way."""
     audited = [found for found in find_patches(parsed.source, parsed) if _AUDIT_KEY in found.pointer]
     runs = groupby(audited, lambda found: found.pointer.partition(_AUDIT_KEY)[0])
     return [sorted(run, key=lambda found: _numbers(found.pointer)) for _, run in runs]

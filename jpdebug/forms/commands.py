@@ -1,27 +1,154 @@
-"""The body and the type that a pasted kubectl, oc, curl or wget command, or an HTTP request, would send."""
+"""What a pasted kubectl, oc, curl or wget command, or an HTTP request, would send.
+
+A command is first split into words as a shell would pass them. Nothing is run or expanded.
+"""
 
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from shlex import quote
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
-from jpdebug.forms.shell import (
-    HEREDOC,
-    Command,
-    Shell,
-    UnclosedQuoteError,
-    Word,
-    as_windows_argument,
-    has_variable,
-    read_command,
-    shell_of,
-)
 from jpdebug.forms.signs import PROGRAM, PROMPT, REQUEST
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding, Severity
 from jpdebug.text.source import Source
+
+Shell: TypeAlias = Literal["posix", "cmd", "powershell"]
+
+HEREDOC = (
+    r"""<<(?P<dash>-)?[ ]*(?P<quote>['"\\]?)(?P<tag>[\w-]+)['"]?(?:.*\\\r?\n)*+.*\n"""
+    r"(?P<lines>[\s\S]*?)^\t*(?P=tag)\r?$"
+)
+_REDIRECTION = r"(?!<[\w-]+>|<\()(?:&>>?|\d*(?:<<<|<<-?|[<>]&|>[>|]?|<))[ \t]*"
+_ESCAPED = {"posix": r"\\", "cmd": r"\^", "powershell": "`"}
+_PIECES = {
+    "posix": rf"""(?mx) (?P<substituted> "?\$\(cat[ ]*{HEREDOC}\s*\)"? | [$<]\([^()]*\) | `[^`]*` )
+        | '(?P<single>[^']*)' | \$'(?P<ansi>(?:[^'\\]|\\[\s\S])*+)' | "(?P<double>(?:[^"\\]|\\[\s\S])*+)"
+        | \\\r?\n | \\(?P<escaped>.) | (?P<bare>(?:[^\s'"\\;|&<>$`]|\$(?![('])|<[\w-]+>)++)""",
+    "powershell": r"""(?x) @'\r?\n(?P<here>[\s\S]*?)\r?\n'@ | '(?P<single>(?:[^']|'')*+)'
+        | "(?P<double>(?:[^"`]|`[\s\S]|"")*+)" | `(?P<escaped>.) | (?P<bare>[^\s'"`;|>]+)""",
+    "cmd": r"""(?x) (?P<carets> \^" (?: \^?\\\^?[\\"] | \^\r?\n\r?\n | \^[^"] | [^"^\n] )*+ \^" )
+        | (?P<program> " (?: \\[\\"] | "" | [^"\n] )*+ " ) | \^(?P<escaped>[^\r\n]) | (?P<bare>[^\s"^|&<>]+)""",
+}
+_CONTROLS = dict(zip("abeEfnrtv", "\a\b\x1b\x1b\f\n\r\t\v", strict=True))
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+    expands: bool = False
+    """It has a variable or a command in it, which stays as written."""
+
+
+class Command(NamedTuple):
+    words: list[Word]
+    end: int
+    here_document: int | None = None
+    """Where its << stands."""
+    here_string: Word | None = None
+    """The word after <<<."""
+
+
+class UnclosedQuoteError(Exception):
+    def __init__(self, offset: int) -> None:
+        self.offset = offset
+
+
+def shell_of(text: str) -> Shell | None:
+    """Recognise the shell by a prompt, a line continuation or an escape that only one shell has."""
+    signs: dict[Shell, str] = {
+        "powershell": r"""^PS\b[^>\n]*>| `\r?$|[{,]`"\w+`"|@'\r?$""",
+        "cmd": r"""^[A-Z]:\\[^>\n]*>| \^\r?$| \^"[\w^\[{]""",
+        "posix": r"^\$ | \\\r?$|^#!",
+    }
+    return next((shell for shell, sign in signs.items() if re.search(sign, text, re.MULTILINE)), None)
+
+
+def read_command(text: str, position: int, shell: Shell) -> Command:
+    """Read up to a line's end, a comment, a pipe or a separator. Redirections are not among the words."""
+    gap, redirection = re.compile(rf"(?:[ \t\xa0]|{_ESCAPED[shell]}[ \t]*\r?\n)*"), re.compile(_REDIRECTION)
+    command = Command([], position)
+    while True:
+        if space := gap.match(text, position):
+            position = space.end()
+        operator = redirection.match(text, position)
+        word = _word_at(text, operator.end() if operator else position, shell)
+        if word.start == word.end:
+            return command._replace(end=word.end)
+        if not operator:
+            command.words.append(word)
+        elif "<<<" in operator[0]:
+            command = command._replace(here_string=word)
+        elif "<<" in operator[0]:
+            command = command._replace(here_document=text.index("<<", position))
+        position = word.end
+
+
+def _word_at(text: str, start: int, shell: Shell) -> Word:
+    piece = re.compile(_PIECES[shell])
+    position, passed, expands = start, "", False
+    while not text.startswith("#", start) and (match := piece.match(text, position)):
+        passed += _unquoted(match, shell)
+        expands |= _expands(match, shell)
+        position = match.end()
+    if text.startswith(("'", '"', "$'", '^"'), position):
+        raise UnclosedQuoteError(position)
+    # Escaped bytes join into characters here. Those that are no UTF-8 stay as surrogates.
+    passed = passed.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return Word(passed, start, position, expands)
+
+
+def _unquoted(match: re.Match[str], shell: Shell) -> str:
+    kind = match.lastgroup
+    text = match[kind] if kind else ""
+    if kind == "ansi":
+        escape = r"\\(x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8}|[0-7]{1,3}|c[A-Za-z]|.)"
+        return re.sub(escape, _ansi_escape, text).partition("\0")[0]
+    if kind == "double" and shell == "posix":
+        return re.sub(r'\\(?:\r?\n|([$`"\\]))', r"\1", text)
+    if kind == "double":
+        return re.sub(r'`([\s\S])|""', lambda m: _CONTROLS.get(m[1], m[1] or '"'), text)
+    if kind == "single" and shell == "powershell":
+        return text.replace("''", "'")
+    if kind == "carets":
+        text = re.sub(r"\^(?:\r?\n\r?)?([\s\S])", r"\1", text)
+    return as_windows_argument(text[1:-1]) if kind in ("carets", "program") else text
+
+
+def as_windows_argument(text: str) -> str:
+    """Unquote as a Windows program does: a backslash escapes only before a quote, and two quotes are one."""
+    return re.sub(r'""|(\\*+)"', lambda m: '"' if m[1] is None else m[1][1::2] + '"' * (len(m[1]) % 2), text)
+
+
+def _ansi_escape(match: re.Match[str]) -> str:
+    code = match[1]
+    if code[0] in "01234567":
+        return bytes([int(code, 8) % 256]).decode(errors="surrogateescape")
+    if len(code) > 1:
+        if code[0] == "c":
+            return chr(ord(code[1]) % 32)
+        number = int(code[1:], 16)
+        if code[0] == "x":
+            return bytes([number]).decode(errors="surrogateescape")
+        # Bash writes a surrogate, or a number past Unicode's last, as bytes that are no UTF-8.
+        return chr(number) if number < 0xD800 or 0xDFFF < number <= 0x10FFFF else "\udcff"
+    return code if code in "\\'\"?" else _CONTROLS.get(code, match[0])
+
+
+def _expands(match: re.Match[str], shell: Shell) -> bool:
+    if shell == "cmd":
+        return bool(re.search(r"%\w+%", match[0]))
+    if match.lastgroup in ("double", "bare"):
+        return has_variable(match[0], shell)
+    return match.lastgroup == "substituted"
+
+
+def has_variable(text: str, shell: Shell) -> bool:
+    return bool(re.search(r"\$[\w{(]|`", re.sub(_ESCAPED[shell] + r"[\s\S]", " ", text)))
+
 
 _HEADERS = r"(?:[ \t]*[\w-]+:.*\n)*+"
 _END_OF_BODY = r"(?m)^(?:###|HTTP/\d|(?:GET|PATCH|POST|PUT|DELETE) \S|[\w-]*(?i:authorization|cookie):)|\Z"
@@ -48,6 +175,8 @@ _OPTIONS = {
 
 
 class Sent(NamedTuple):
+    """The body that a command or a request sends, and where it stands in the text."""
+
     body: str
     start: int
     end: int
@@ -115,10 +244,13 @@ def _read(source: Source, start: int, shell: Shell) -> Command:
 
 
 def request_at(source: Source, start: int) -> Sent | None:
+    """Return what the HTTP request at an offset sends, or None if it has no body."""
     text = source.text
     head = re.compile(rf"\w+ (\S+).*\n({_HEADERS})(?:[ \t]*\r?\n)*").match(text, start)
-    end = head and re.compile(_END_OF_BODY).search(text, head.end())
-    if not (head and end and (body := text[head.end() : end.start()].rstrip())):
+    if not head or not (end := re.compile(_END_OF_BODY).search(text, head.end())):
+        return None
+    body = text[head.end() : end.start()].rstrip()
+    if not body:
         return None
     has_length = re.search(r"(?i)content-length:", head[2])
     respell = partial(_refuse, source, "its Content-Length would be wrong") if has_length else str.rstrip
@@ -126,10 +258,13 @@ def request_at(source: Source, start: int) -> Sent | None:
 
 
 def command_at(source: Source, start: int) -> Sent | None:
+    """Return what the command at an offset sends, or None if it sends no body."""
     known_shell = shell_of(source.text)
-    shell, where = known_shell or "posix", f"{source.name}:{source.line(start)}"
+    shell = known_shell or "posix"
+    where = f"{source.name}:{source.line(start)}"
     command = _read(source, start, shell)
-    words, program = command.words, command.words[0].text.removesuffix(".exe")
+    words = command.words
+    program = words[0].text.removesuffix(".exe")
     options = _OPTIONS[program]
     is_kubectl = options is _KUBECTL
     if is_kubectl and all(word.text != "patch" for word in words):
@@ -169,26 +304,29 @@ def command_at(source: Source, start: int) -> Sent | None:
     elif typed := _typed_json(source.text, word):
         refuse = partial(_refuse, source, "the shell splits it into several words")
         sent = sent._replace(meant=typed[0], respell=quote if typed[1] <= word.end else refuse)
+    sent = _with_windows_quoting(source, sent, known_shell)
+    return _with_variables(source, sent) if word.expands else sent
+
+
+def _with_windows_quoting(source: Source, sent: Sent, shell: Shell | None) -> Sent:
+    """Allow for the quoting of PowerShell and cmd. `shell` is None if the text does not show which it is for."""
     if re.match(r'[\s\[]*\{\s*\\"', sent.body):
         cause = (
             "the backslashes before the quotes suit Windows PowerShell; other shells pass them on, which is no JSON."
         )
+        finding = quoting_finding("backslashes", "error" if shell == "posix" else "note", cause)
         refuse = partial(_refuse, source, "its quoting is for Windows PowerShell")
-        severity: Severity = "error" if known_shell == "posix" else "note"
-        sent = sent._replace(
-            body=as_windows_argument(sent.body),
-            quoting=[quoting_finding("backslashes", severity, cause)],
-            respell=refuse,
-        )
+        sent = sent._replace(body=as_windows_argument(sent.body), quoting=[finding], respell=refuse)
     elif shell == "powershell" and '"' in sent.body:
         cause = 'PowerShell before 7.3 eats these double quotes. There, write each as \\", or use a file.'
         sent = sent._replace(quoting=[quoting_finding("old-powershell", "note", cause)])
-    if shell != "posix":
+    if shell in ("powershell", "cmd"):
         sent = sent._replace(respell=partial(_refuse, source, f"what {shell} passes on is not certain"))
-    return _with_variables(source, sent) if word.expands else sent
+    return sent
 
 
 def _with_variables(source: Source, sent: Sent) -> Sent:
+    """Note that the shell would expand part of a body, or refuse one whose structure depends on that."""
     outside_strings = re.sub(r'"(?:[^"\\]|\\.)*+"', '""', sent.body)
     variable = re.search(r"\$\{\w+\}?|\$\w+|%\w+%|(?P<command>\$\(|`)", outside_strings)
     if variable and re.match(r'\s*[\[{][\s\[{]*"', sent.body):
@@ -205,7 +343,7 @@ def _with_variables(source: Source, sent: Sent) -> Sent:
 
 
 def _typed_json(text: str, word: Word) -> tuple[str, int] | None:
-    """The JSON that stands in a word, and its end, if the shell takes quotes out of it."""
+    """Return the JSON that stands in a word, and its end, if the shell takes quotes out of it."""
     start = word.start + text.startswith(('"', "'"), word.start)
     try:
         value, end = json.JSONDecoder().raw_decode(text, start)

@@ -53,7 +53,7 @@ def group_of(document: Json) -> str:
 
 
 def host_of(document: Json, pointer: str) -> Dialect | None:
-    """By the document's API group; for helmfile, or an excerpt with no header, by the members around the patch."""
+    """Recognise the tool whose file this is by its API group, or else by the members around the patch."""
     group = "." + group_of(document)
     by_group = (host for known, host in _BY_GROUP.items() if group.endswith("." + known))
     by_member = (_BY_MEMBER[token] for token in pointer.split("/") if token in _BY_MEMBER)
@@ -61,14 +61,18 @@ def host_of(document: Json, pointer: str) -> Dialect | None:
 
 
 _MENTIONS_AN_OP = r"""(?i)\bop[\\"']*\s*:\s*[\\"']*\w"""
-_IN_A_LOG_LINE = r"""(?x)
-    (?P<escaped> (?: (?<=") | \A ) \[ \s* \{ \s* \\" (?: [^"\\\n] | \\. )*+ )
-    | (?P<bare> \[ \s* \{ \s* "(?:op|path|value|from)" )
-    | (?<![\w+/]) (?P<base64> W3si [\w+/]{20,} ={0,2} | (?<=[Pp]atch[=:]) bnVsbA== )
+BASE64_OPS = r"W3si[\w+/]{20,}={0,2}"
+"""A list of ops in base64, in which `[{"` is W3si."""
+_IN_A_LOG_LINE = rf"""(?x)
+    (?P<escaped> (?: (?<=") | \A ) \[ \s* \{{ \s* \\" (?: [^"\\\n] | \\. )*+ )
+    | (?P<bare> \[ \s* \{{ \s* "(?:op|path|value|from)" )
+    | (?<![\w+/]) (?P<base64> {BASE64_OPS} | (?<=[Pp]atch[=:]) bnVsbA== )
 """
 
 
 class Found(NamedTuple):
+    """A patch that was found in a file, and is parsed only when it is opened."""
+
     pointer: str
     """Its place in the file, continuing through strings; the argument of --patch-at."""
     open: Callable[[], Patch]
@@ -83,11 +87,11 @@ class Found(NamedTuple):
 
 
 def find_patches(source: Source, parsed: Parsed | None = None) -> list[Found]:
-    """The patches in a source. If nothing in it has the shape of one, the source itself is taken as the patch."""
+    """Find the patches in a text. If nothing in it has the shape of one, the whole text is the patch."""
     try:
         parsed = parsed or parse_patch_text(source)
     except InputError:
-        is_structured = re.match(r"""\s*(\{|\[\s*[{\[]\s*["'{]|- |#|//)""", source.text)  # so its error is the news
+        is_structured = re.match(r"""\s*(\{|\[\s*[{\[]\s*["'{]|- |#|//)""", source.text)  # Then its error matters.
         if not is_structured and (found := logged(source)):
             return found
         raise
@@ -101,33 +105,36 @@ def find_patches(source: Source, parsed: Parsed | None = None) -> list[Found]:
 
 
 def logged(source: Source, pointer: str = "") -> list[Found]:
-    """Patches amid other text: as JSON, as a JSON string, or as base64."""
+    """Find the lists of ops amid other text: as JSON, as a JSON string, or as base64."""
     found: list[Found] = []
     for match in re.finditer(_IN_A_LOG_LINE, source.text):
-        (start, end), text = match.span(), None
+        start, end = match.span()
+        text = None
         with suppress(ValueError, RecursionError):
             if match["bare"]:
                 end = json.JSONDecoder().raw_decode(source.text, start)[1]
                 text = source.text[start:end]
+            elif match["escaped"]:
+                text = json.loads(f'"{match[0].rstrip()}"')
             else:
-                text = json.loads(f'"{match[0].rstrip()}"') if match["escaped"] else from_base64(match[0])
+                text = from_base64(match[0])
+        place = f"{pointer}/{len(found)}"
         if source.mentions(SCIM_SCHEMA) and SCIM_SCHEMA in source.text[source.line_start(start) : source.line_end(end)]:
-            found.append(Found(f"{pointer}/{len(found)}", partial(decline, source.name, SCIM)))
+            found.append(Found(place, partial(decline, source.name, SCIM)))
         elif text and (text == "null" or re.search(_MENTIONS_AN_OP, text)):
-            embedding = Embedding(
-                source, start, end, "escaped" if match["escaped"] else "bare", bool(match["base64"]), text
-            )
-            found.append(
-                Found(f"{pointer}/{len(found)}", partial(open_whole, Source.of_text(source.name, text, embedding)))
-            )
+            is_base64 = bool(match["base64"])
+            embedding = Embedding(source, start, end, "escaped" if match["escaped"] else "bare", is_base64, text)
+            found.append(Found(place, partial(open_whole, Source.of_text(source.name, text, embedding))))
     return found
 
 
 def open_whole(source: Source) -> Patch:
+    """Parse a whole text as one patch."""
     return Patch(parse_patch_text(source))
 
 
 def search_for_patches(parsed: Parsed, pointer: str = "") -> Iterator[Found]:
+    """Yield the lists of ops at any depth of a parsed text, and inside its strings."""
     for document, value in enumerate(parsed.values):
         prefix = f"{pointer}/{document}" if len(parsed.values) > 1 else pointer
         for found in _search(parsed, Site(document, ()), value, prefix):
@@ -156,7 +163,7 @@ def _search_string(inner: Source, pointer: str) -> Iterator[Found]:
     try:
         parsed = parse_patch_text(inner)
     except InputError:
-        is_broken_patch = re.match(r"\s*(\[\s*\{|-\s|#)", inner.text)  # its error is told if it is the one chosen
+        is_broken_patch = re.match(r"\s*(\[\s*\{|-\s|#)", inner.text)  # Its error is reported if it is chosen.
         yield from [Found(pointer, partial(open_whole, inner))] if is_broken_patch else logged(inner, pointer)
         return
     if parsed.values in ([[]], [None]):
@@ -201,6 +208,7 @@ def _place(pointer: str, values: int) -> tuple[int, list[str]]:
 
 
 def _role(value: Json, path: list[str], document: Json) -> Role:
+    """Decide whether a value only holds the ops at a path, or is a merge patch that sets them in the document."""
     if not (path and isinstance(value, dict) and isinstance(document, dict)):
         return "holder"
     if is_kubernetes_object(document) and is_same_object(value, document):

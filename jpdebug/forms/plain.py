@@ -141,7 +141,7 @@ def _patched(base: Case, found: Sequence[Found], type: StageType | None, *, is_a
             own = [stage.but(name=each.name, pointer=each.pointer) for stage in own]
         stages += own
         if each.host is KUSTOMIZE:
-            from jpdebug.kustomize.origins import tidying  # It brings the whole planner, which a plain run never needs.
+            from jpdebug.kustomize.origins import tidying  # It takes 2 ms, and few runs need it.
 
             stages.append(tidying(Location(stages[-1].name, None)))
     findings = [*base.findings, *(finding for each in found for finding in each.findings)]

@@ -59,6 +59,7 @@ def open_lesson(name: str) -> Lesson:
 
 
 def read_lesson(parsed: Parsed) -> Lesson:
+    """Read a lesson, and check each answer and the solution against the engine."""
     whole = read_case(parsed)
     base = whole._replace(story=Story())
     lesson = top_level(parsed).child("lesson", _LESSON)

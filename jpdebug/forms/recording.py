@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from jpdebug.case.sources import Capture
 from jpdebug.engine.stage import UNREADABLE, Message, Stage
-from jpdebug.forms.captures.lines import LineReader
-from jpdebug.forms.captures.shapes import Content, Labels
+from jpdebug.forms.messages import Content, Labels, LineReader
 from jpdebug.model.errors import encode_within_depth
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location, Operation
@@ -16,7 +15,9 @@ from jpdebug.text.source import Source
 from jpdebug.text.tail import Tail
 
 
-class Counting:
+class Numbering:
+    """Follows a channel's sequence numbers, to find the messages that are missing, repeated or late."""
+
     def __init__(self, others: set[int]) -> None:
         """`others` are the numbers that something else had, and so are not missing."""
         self._highest: dict[str | None, int] = {}
@@ -25,12 +26,15 @@ class Counting:
         self._others = others
 
     def restart_if_behind(self, number: int | None) -> None:
-        """A snapshot may begin a new connection, or bear the number of the last patch."""
+        """Count anew at a snapshot, which may begin a new connection or bear the number of the last patch."""
         if number is not None and self._overall is not None and number <= self._overall:
-            self._highest, self._overall, self._lines = {}, None, {}
+            self._overall = None
+            self._highest.clear()
+            self._lines.clear()
             self._others.clear()
 
     def placed(self, message: Message) -> Message:
+        """Return a message with what its sequence number shows."""
         number, sender = message.sequence, message.sender
         if number is None:
             return message
@@ -38,7 +42,8 @@ class Counting:
         if (sender, number) in self._lines:
             return message._replace(repeats=self._lines[sender, number])
         self._lines[sender, number] = message.line
-        self._highest[sender], self._overall = max(own or 0, number), max(overall or 0, number)
+        self._highest[sender] = max(own or 0, number)
+        self._overall = max(overall or 0, number)
         if own is not None and number < own:
             return message._replace(comes_after=own)
         gaps = [self._gap(last, number) for last in (own, overall) if last is not None and last < number]
@@ -55,7 +60,9 @@ class Counting:
 
 @dataclass
 class Channel:
-    counting: Counting
+    """The messages for one document."""
+
+    numbering: Numbering
     stages: list[Stage] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     has_snapshot: bool = False
@@ -70,19 +77,21 @@ class Channel:
 
 
 class Recording:
+    """Everything that has been read from a capture so far."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.tracks: dict[str, Channel] = {}
+        self.channels: dict[str, Channel] = {}
         self.unreadable = 0
         self._numbers: set[int] = set()
         self.lines = LineReader(self.receive)
         origin = source.pipe or source.path
-        self.growth = Tail(origin, source.data) if origin and b"\0" not in source.data[:4] else None
+        self.tail = Tail(origin, source.data) if origin and b"\0" not in source.data[:4] else None
 
-    def track(self, name: str) -> Channel:
-        if name not in self.tracks:
-            self.tracks[name] = Channel(Counting(self._numbers))
-        return self.tracks[name]
+    def channel(self, name: str) -> Channel:
+        if name not in self.channels:
+            self.channels[name] = Channel(Numbering(self._numbers))
+        return self.channels[name]
 
     def remark(self, variant: str, line: int | None, message: str) -> Finding:
         """Return a note about something in the capture that is not replayed."""
@@ -91,22 +100,23 @@ class Recording:
 
     def receive(self, line: int, found: list[Content], labels: Labels) -> None:
         for content in found:
-            track = self.track(content.track)
-            if content.kind == "offer" and track.has_snapshot:
+            channel = self.channel(content.channel)
+            if content.kind == "offer" and channel.has_snapshot:
                 continue
-            stage = self._stage(content, Location(self.source.name, line), track)
-            stage.message, stage.follows = Message(len(track.stages) + 1, line, *labels), True
+            stage = self._stage(content, Location(self.source.name, line), channel)
+            stage.message = Message(len(channel.stages) + 1, line, *labels)
+            stage.follows = True
             if isinstance(stage, Snapshot):
-                track.has_snapshot = True
-                track.counting.restart_if_behind(labels.sequence)
+                channel.has_snapshot = True
+                channel.numbering.restart_if_behind(labels.sequence)
             if content is found[0]:
-                stage.message = track.counting.placed(stage.message)
-            track.stages.append(stage)
-            track.is_at_start = content.kind == "start"
-        if labels.sequence is not None and (not found or len(self.tracks) > 1):
+                stage.message = channel.numbering.placed(stage.message)
+            channel.stages.append(stage)
+            channel.is_at_start = content.kind == "start"
+        if labels.sequence is not None and (not found or len(self.channels) > 1):
             self._numbers.add(labels.sequence)
 
-    def _stage(self, content: Content, where: Location, track: Channel) -> Stage:
+    def _stage(self, content: Content, where: Location, channel: Channel) -> Stage:
         kind, value = content.kind, content.value
         encode_within_depth(value, f"{where.file}:{where.line}", level=-2)
         if kind == "json":
@@ -116,21 +126,21 @@ class Recording:
             return Stage([Operation(UNREADABLE, where)], name=self.source.name)
         if kind == "merge" or kind == "strategic":
             return Merge(kind, value).but(name=self.source.name)
-        return Snapshot(value, where, is_claim=kind == "snapshot" and bool(track.stages) and not track.is_at_start)
+        return Snapshot(value, where, is_claim=kind == "snapshot" and bool(channel.stages) and not channel.is_at_start)
 
 
-class Following(Capture):
-    """One track of a recording, from the stage at which its case begins."""
+class GrowingCapture(Capture):
+    """One channel of a recording, from the stage at which its case begins."""
 
     can_grow = True
 
-    def __init__(self, recording: Recording, track: Channel, first: int) -> None:
-        self._recording, self._track, self._first = recording, track, first
-        self.followed_file = recording.source.path if recording.growth else None
+    def __init__(self, recording: Recording, channel: Channel, first: int) -> None:
+        self._recording, self._channel, self._first = recording, channel, first
+        self.followed_file = recording.source.path if recording.tail else None
 
     @property
     def was_rewritten(self) -> bool:
-        return bool(self._recording.growth and self._recording.growth.was_rewritten)
+        return bool(self._recording.tail and self._recording.tail.was_rewritten)
 
     @property
     def files(self) -> Sequence[str]:
@@ -139,6 +149,6 @@ class Following(Capture):
 
     def stages_after(self, count: int, most: int) -> Sequence[Stage]:
         start, recording = self._first + count, self._recording
-        if recording.growth and len(self._track.stages) < start + most and (new := recording.growth.take()):
+        if recording.tail and len(self._channel.stages) < start + most and (new := recording.tail.take()):
             recording.lines.read(new)
-        return self._track.stages[start : start + most]
+        return self._channel.stages[start : start + most]

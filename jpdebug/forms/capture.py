@@ -3,19 +3,20 @@
 import os
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 
 from jpdebug.case.case import Case
 from jpdebug.case.case_file import read_case
 from jpdebug.case.request import Choice, Loaded, selectors
 from jpdebug.engine.stage import Message, Stage
-from jpdebug.forms.captures.har import read_har
-from jpdebug.forms.captures.recording import Channel, Following, Recording
-from jpdebug.forms.captures.shapes import value_of
+from jpdebug.forms.har import read_har
+from jpdebug.forms.messages import value_of
 from jpdebug.forms.patch_file import Found, find_patches, logged
+from jpdebug.forms.recording import Channel, GrowingCapture, Recording
 from jpdebug.forms.signs import CaptureKind, form_of, is_case_file
 from jpdebug.forms.table import Given, documents_in
 from jpdebug.model.errors import InputError
-from jpdebug.model.values import ABSENT, Json, at, is_kubernetes_object
+from jpdebug.model.values import Json, at, is_kubernetes_object
 from jpdebug.model.words import count, listing
 from jpdebug.stages.observed import Snapshot
 from jpdebug.text.patch import (
@@ -42,6 +43,7 @@ def read(given: Given) -> Loaded | None:
 
 
 def _unless_other_format(choice: Choice, capture: Source) -> Case:
+    """Open a choice, and refuse it if its messages are patches of some other format."""
     case = choice.open()
     for stage in case.stages:
         if format := other_format(stage.value):
@@ -65,7 +67,7 @@ def _choices(source: Source, form: CaptureKind, given: Given) -> list[Choice]:
     recording = Recording(source)
     if form == "har":
         read_har(recording)
-        if not recording.tracks:
+        if not recording.channels:
             raise InputError(f"{source.name} holds no request with a patch")
     elif form == "log or yaml" and _is_yaml(source):
         return []
@@ -80,36 +82,36 @@ def _choices(source: Source, form: CaptureKind, given: Given) -> list[Choice]:
     bases = _documents(given)
     if request.patch_at is not None:
         return [] if bases and form != "events" else _picks(recording, form, bases)
-    tracks = recording.tracks
-    if "" in tracks and len(tracks) > 1 and request.select not in tracks:
-        others = listing([name for name in tracks if name])
-        tracks = {"": tracks[""]}
-        tracks[""].findings.append(
+    channels = recording.channels
+    if "" in channels and len(channels) > 1 and request.select not in channels:
+        others = listing([name for name in channels if name])
+        channels = {"": channels[""]}
+        channels[""].findings.append(
             recording.remark("other-documents", None, f"the messages for {others} are apart; --select opens them.")
         )
-    named = zip(bases, selectors([base.document for base in bases]), strict=True)
-    starts: list[tuple[Case | None, list[str]]] = [*named] or [(None, [])]
-    return [
-        Choice(
-            partial(_case, recording, name, track, base, plain, bool(request.via)),
-            name if len(tracks) > 1 else names[0] if len(starts) > 1 else "",
-            note=_summary(track),
-            aliases=[name, *names, *track.aliases],
-        )
-        for name, track in tracks.items()
-        for base, names in starts
-    ]
+    every_name = selectors([base.document for base in bases])
+    starts: list[tuple[Case | None, list[str]]] = [*zip(bases, every_name, strict=True)] or [(None, [])]
+    choices = []
+    for (name, channel), (base, names) in product(channels.items(), starts):
+        open_case = partial(_case, recording, name, channel, base, plain, bool(request.via))
+        choice = Choice(open_case, note=_summary(channel), aliases=[name, *names, *channel.aliases])
+        if len(channels) > 1:
+            choice = choice._replace(object=name)
+        elif len(starts) > 1:
+            choice = choice._replace(object=names[0])
+        choices.append(choice)
+    return choices
 
 
-def _summary(track: Channel) -> str:
-    """The line tells apart documents whose URLs differ only in what is masked."""
-    messages = count(len(track.stages), "message")
-    first = track.stages[0].message if track.stages else None
+def _summary(channel: Channel) -> str:
+    """Describe a channel. Its line tells apart documents whose URLs differ only in what is masked."""
+    messages = count(len(channel.stages), "message")
+    first = channel.stages[0].message if channel.stages else None
     return f"{messages}, from line {first.line}" if first else messages
 
 
 def _is_yaml(source: Source) -> bool:
-    """Lines such as `INFO: …` read as YAML too, but give one key again and again."""
+    """Tell whether a text is YAML. Log lines such as `INFO: …` read as YAML too, but repeat one key."""
     try:
         parsed = parse_patch_text(source)
     except InputError:
@@ -118,16 +120,16 @@ def _is_yaml(source: Source) -> bool:
 
 
 def _is_capture(recording: Recording, form: CaptureKind) -> bool:
-    """One patch in a log is just a patch, which can be edited and fixed where it stands."""
-    readable = sum(len(track.stages) for track in recording.tracks.values()) - recording.unreadable
+    """Tell whether there is a stream to replay. One patch in a log is just a patch, which can be fixed in place."""
+    readable = sum(len(channel.stages) for channel in recording.channels.values()) - recording.unreadable
     has_more = recording.source.pipe or recording.lines.half_written or recording.unreadable
-    has_snapshot = any(track.has_snapshot for track in recording.tracks.values())
+    has_snapshot = any(channel.has_snapshot for channel in recording.channels.values())
     is_event = form == "events" and (has_snapshot or recording.source.data.count(b"data:") > 1)
     return readable > 1 or (readable == 1 and bool(has_more or is_event))
 
 
 def _plain_patch(source: Source) -> Patch | None:
-    """Bare op lists, one after another, are a text that can be edited."""
+    """Return a text of bare op lists, one after another, as a patch that can be edited."""
     try:
         parsed = parse_patch_text(source)
     except InputError:
@@ -139,35 +141,35 @@ def _holds_lone_ops(source: Source) -> bool:
     return is_op(value_of(source.data.lstrip().partition(b"\n")[0].decode(errors="replace")))
 
 
-def _start(recording: Recording, track: Channel) -> tuple[int, Json]:
-    """The first stage that gives the whole state, and the state before it."""
-    for index, stage in enumerate(track.stages):
+def _start(recording: Recording, channel: Channel) -> tuple[int, Json]:
+    """Return the index of the first stage to replay, and the state before it."""
+    for index, stage in enumerate(channel.stages):
         if isinstance(stage, Snapshot):
             return index + 1, stage.state
-        if (op := at([op.raw for op in stage.written[:1]], 0)) is not ABSENT and at(op, "path") == "":
+        if stage.written and at(stage.written[0].raw, "path") == "":
             return index, {}
     name = recording.source.name
     raise InputError(f"{name} has no snapshot to start from, so give the document before it: jpdebug DOC {name}")
 
 
 def _case(
-    recording: Recording, name: str, track: Channel, base: Case | None, plain: Patch | None, is_via: bool
+    recording: Recording, name: str, channel: Channel, base: Case | None, plain: Patch | None, is_via: bool
 ) -> Case:
-    file, findings, first = os.path.basename(recording.source.name), list(track.findings), 0
+    file, findings, first = os.path.basename(recording.source.name), list(channel.findings), 0
     if base is None:
-        first, state = _start(recording, track)
-        if early := sum(not isinstance(stage, Snapshot) for stage in track.stages[:first]):
+        first, state = _start(recording, channel)
+        if early := sum(not isinstance(stage, Snapshot) for stage in channel.stages[:first]):
             message = f"the replay starts at the first snapshot, and leaves out {count(early, 'message')} before it."
-            ops = track.stages[0].written
+            ops = channel.stages[0].written
             findings.append(recording.remark("before-snapshot", ops[0].line if ops else None, message))
     if line := recording.lines.half_written:
         findings.append(recording.remark("half-written", line, "the last line is half written, so it is left out."))
     case = base or Case(state, title=name)
-    stages = Stage(message=Message(1), follows=True).reading(plain) if plain and not first else track.stages[first:]
+    stages = Stage(message=Message(1), follows=True).reading(plain) if plain and not first else channel.stages[first:]
     is_via = is_via or bool(case.source.controller)
     if is_via:  # A controller has its own way with failures, and takes no snapshots.
         stages = [stage.but(message=None) for stage in stages if not isinstance(stage, Snapshot)]
-    following = Following(recording, track, first)
+    following = GrowingCapture(recording, channel, first)
     return case.with_stages(stages)._replace(
         title=f"{case.title} ← {file}" if case.title else file,
         findings=[*case.findings, *findings],
@@ -177,18 +179,28 @@ def _case(
 
 
 def _picks(recording: Recording, form: CaptureKind, bases: Sequence[Case]) -> list[Choice]:
-    """Each patch alone, against the start."""
+    """Return each patch as a choice of its own, which runs alone on the first state."""
     source = recording.source
 
     def alone(found: Found) -> Case:
         patch = found.open()
+        if bases:
+            return bases[0].with_patches([patch])
         line = patch.line_of(0) if patch.ops else None
-        before = [
-            (s.message.line or 0, track) for track in recording.tracks.values() for s in track.stages if s.message
-        ]
-        track = max((each for each in before if each[0] <= (line or 0)), key=lambda each: each[0], default=before[0])[1]
-        base = bases[0] if bases else Case(_start(recording, track)[1], title=source.name)
+        base = Case(_start(recording, _channel_at(recording, line or 0))[1], title=source.name)
         return base.with_patches([patch])
 
     every = logged(source) if form == "events" else find_patches(source)
     return [Choice(partial(alone, found), patch_at=found.pointer) for found in every]
+
+
+def _channel_at(recording: Recording, line: int) -> Channel:
+    """Return the channel of the last message that begins by a line, or else the first channel."""
+    messages = [
+        (stage.message.line or 0, channel)
+        for channel in recording.channels.values()
+        for stage in channel.stages
+        if stage.message
+    ]
+    earlier = [each for each in messages if each[0] <= line]
+    return max(earlier, key=lambda each: each[0], default=messages[0])[1]

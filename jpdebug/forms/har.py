@@ -8,9 +8,8 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from jpdebug.forms.captures.lines import LineReader
-from jpdebug.forms.captures.recording import Recording
-from jpdebug.forms.captures.shapes import Content, Labels, contents, read_text, sequence_number, value_of
+from jpdebug.forms.messages import Content, Labels, LineReader, contents, read_text, sequence_number, value_of
+from jpdebug.forms.recording import Recording
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, Json, at, children
 from jpdebug.text.parsed import Parsed
@@ -25,7 +24,7 @@ _RANDOM = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{12}|[A-Za-z\d]{24}|(?=[\w-]*[a-
 
 
 def documents_of(urls: Sequence[str]) -> list[str]:
-    """Each URL without what may change from call to call, such as a renewed token. The URLs are in order of time."""
+    """Drop from each URL what may change between calls, such as a renewed token. The URLs are in order of time."""
     parts = [_split(url) for url in urls]
     values: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for address, query in parts:
@@ -50,6 +49,7 @@ def _split(url: str) -> tuple[str, list[tuple[str, str]]]:
 
 
 def _is_about_the_call(name: str, values: list[str]) -> bool:
+    """Tell whether a query parameter is an option or a credential, and so names no document."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).lower()
     if name in _OPTIONS or _CREDENTIAL.search(words) or all(re.match(r"eyJ[\w-]*\.", value) for value in values):
         return True
@@ -61,7 +61,7 @@ def _is_about_the_call(name: str, values: list[str]) -> bool:
 
 
 def safe_names(documents: Sequence[str]) -> list[str]:
-    """A different name for each document, which shows no parameter's value and nothing that looks random."""
+    """Give each document a different name, which shows no parameter's value and nothing that looks random."""
     masked = [_masked(document) for document in documents]
     total, so_far = Counter(masked), Counter[str]()
     names = []
@@ -103,7 +103,9 @@ class _Arrival(NamedTuple):
 
 
 def read_har(recording: Recording) -> None:
-    parsed, recording.growth = _parsed(recording.source), None
+    """Fill a recording with the messages of its archive, in order of time."""
+    parsed = _parsed(recording.source)
+    recording.tail = None  # An archive is one JSON text, so it cannot grow.
     entries = at(parsed.values, 0, "log", "entries")
     entries = entries if isinstance(entries, list) else []
     starts = _starts(entries)
@@ -120,15 +122,15 @@ def read_har(recording: Recording) -> None:
     unechoed: defaultdict[str, list[Content]] = defaultdict(list)
     for _, line, document, arrival in sorted(timed, key=lambda each: each[0]):
         found = _without_echoes(arrival, unechoed[document])
-        found = [each._replace(track=f"{document}#{each.track}" if each.track else document) for each in found]
+        found = [each._replace(channel=f"{document}#{each.channel}" if each.channel else document) for each in found]
         recording.receive(line, found, arrival.labels)
-    _name_tracks(recording, list(zip(urls, documents, strict=True)))
-    if not any(track.stages for track in recording.tracks.values()) and any(map(_lacks_data, entries)):
+    _name_channels(recording, list(zip(urls, documents, strict=True)))
+    if not any(channel.stages for channel in recording.channels.values()) and any(map(_lacks_data, entries)):
         raise InputError(f"{recording.source.name} has nothing to replay: {_NO_DATA}")
 
 
 def _parsed(source: Source) -> Parsed:
-    """An error must not quote the text, which is full of tokens and cookies."""
+    """Parse an archive. An error must not quote the text, which is full of tokens and cookies."""
     try:
         return Parsed(source)
     except InputError as error:
@@ -136,7 +138,7 @@ def _parsed(source: Source) -> Parsed:
 
 
 def _starts(entries: list[Json]) -> list[float]:
-    """When each entry began, since the format does not promise that they are sorted. Empty if one does not say."""
+    """Return when each entry began, since entries need not be sorted, or nothing if one does not say."""
     try:
         return [datetime.fromisoformat(_text(entry, "startedDateTime")).timestamp() for entry in entries]
     except ValueError:
@@ -145,7 +147,7 @@ def _starts(entries: list[Json]) -> list[float]:
 
 def _arrivals(entry: Json, recording: Recording, document: str, line: int) -> Iterator[_Arrival]:
     def remark(variant: str, text: str) -> None:
-        recording.track(document).findings.append(recording.remark(variant, line, text))
+        recording.channel(document).findings.append(recording.remark(variant, line, text))
 
     status, labels = at(entry, "response", "status"), Labels(_text(entry, "startedDateTime") or None)
     sent, is_get = _sent(entry), _text(entry, "request", "method") == "GET"
@@ -176,7 +178,7 @@ def _arrivals(entry: Json, recording: Recording, document: str, line: int) -> It
 
 
 def _recorded_by_chrome(entry: Json) -> Iterator[_Arrival]:
-    """The messages of an EventSource or a WebSocket, which Chrome keeps beside the response."""
+    """Yield the messages of an EventSource or a WebSocket, which Chrome keeps beside the response."""
     for key in ("_eventSourceMessages", "_webSocketMessages"):
         for _, message in children(at(entry, key)):
             data, time = _text(message, "data"), at(message, "time")
@@ -186,7 +188,7 @@ def _recorded_by_chrome(entry: Json) -> Iterator[_Arrival]:
             found, labels = read_text(_decoded(data) if is_binary else data, _text(message, "eventName"))
             if labels.sequence is None:
                 labels = labels._replace(sequence=sequence_number(_text(message, "eventId")))
-            found = [each for each in found if each.kind != "unreadable" or each.value]
+            found = [each for each in found if each.is_about_state]
             seconds = time if isinstance(time, int | float) else 0
             yield _Arrival(found, labels, seconds, is_sent=at(message, "type") == "send")
 
@@ -196,7 +198,7 @@ def _lacks_data(entry: Json) -> bool:
 
 
 def _without_echoes(arrival: _Arrival, unechoed: list[Content]) -> list[Content]:
-    """A server may stream a patch back to the client that sent it, and it must not run twice."""
+    """Drop the patches that a server streams back to the client that sent them, which must not run twice."""
     if arrival.is_sent:
         unechoed += [each for each in arrival.found if each.kind == "json"]
         return arrival.found
@@ -209,15 +211,15 @@ def _without_echoes(arrival: _Arrival, unechoed: list[Content]) -> list[Content]
     return found
 
 
-def _name_tracks(recording: Recording, requested: list[tuple[str, str]]) -> None:
+def _name_channels(recording: Recording, requested: list[tuple[str, str]]) -> None:
     """Keep the documents that are patched, under names that are safe to show. --select takes the real URLs too."""
-    patched = {document: track for document, track in recording.tracks.items() if track.has_patches}
-    recording.tracks = dict(zip(safe_names(list(patched)), patched.values(), strict=True))
-    for name, (document, track) in zip(recording.tracks, patched.items(), strict=True):
+    patched = {document: channel for document, channel in recording.channels.items() if channel.has_patches}
+    recording.channels = dict(zip(safe_names(list(patched)), patched.values(), strict=True))
+    for name, (document, channel) in zip(recording.channels, patched.items(), strict=True):
         urls = {name, document, *(url for url, own in requested if own == document)}
         if (address := document.partition("?")[0]) not in patched:
             urls.add(address)
-        track.aliases = [*urls, *map(path_of, urls)]
+        channel.aliases = [*urls, *map(path_of, urls)]
 
 
 def _text(value: Json, *path: str) -> str:
@@ -238,6 +240,7 @@ def _decoded(text: str) -> str:
 
 
 def _sent(entry: Json) -> list[Content]:
+    """Return the patches, or the whole state, in a request's body."""
     method, body = _text(entry, "request", "method"), value_of(_text(entry, "request", "postData", "text"))
     headers = (header for _, header in children(at(entry, "request", "headers")))
     named = [each for each in headers if _text(each, "name").lower() == "content-type"]
@@ -251,5 +254,5 @@ def _sent(entry: Json) -> list[Content]:
     if method == "PUT":
         return [Content("put", body)]
     kinds = ("json", "start") if method == "POST" else ("json",)
-    found = [each._replace(track="") for each in contents(body) if each.kind in kinds]
+    found = [each._replace(channel="") for each in contents(body) if each.kind in kinds]
     return found or ([Content("merge", body)] if method == "PATCH" and isinstance(body, dict) else [])

@@ -1,1 +1,0 @@
-"""Captures: logs of the messages that kept a state in sync."""

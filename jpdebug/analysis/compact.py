@@ -8,30 +8,35 @@ from jpdebug.model.values import Json, equal
 
 
 def compacted(run: Run) -> list[Json]:
-    """The shortest of the patch, the patch less its idle ops, and a fresh diff. Each is replayed before it counts."""
+    """Return the shortest of the patch, the patch without its needless ops, and a fresh diff.
+
+    Each is replayed before it counts.
+    """
     timeline = run.timeline
     written = [op.raw for op in timeline.ops]
-    for candidate in sorted([_live_ops(run), diff(timeline.original, timeline.result)], key=len):
+    for candidate in sorted([_needed_ops(run), diff(timeline.original, timeline.result)], key=len):
         is_shorter = len(candidate) < len(written)
         if is_shorter and equal(apply_raw(timeline.original, candidate, timeline.dialect), timeline.result):
             return candidate
     return written
 
 
-def _live_ops(run: Run) -> list[Json]:
+def _needed_ops(run: Run) -> list[Json]:
     """Going backwards, drop tests and whatever a later op writes over before anything reads it."""
-    live, doomed = [], set[Identity]()
+    needed, overwritten = [], set[Identity]()
     for step in reversed(run.timeline.steps):
         effect = step.target
         if effect is None or effect.kind == READ:
             continue
         if step.source:
-            doomed.clear()
+            overwritten.clear()
         else:
-            is_idle = effect.kind == OVERWRITTEN and (effect.identity in doomed or equal(effect.old, effect.new))
-            if is_idle or any(effect.identity[:depth] in doomed for depth in range(len(effect.identity))):
+            is_needless = effect.kind == OVERWRITTEN and (
+                effect.identity in overwritten or equal(effect.old, effect.new)
+            )
+            if is_needless or any(effect.identity[:depth] in overwritten for depth in range(len(effect.identity))):
                 continue
             if effect.kind in (OVERWRITTEN, REMOVED):
-                doomed.add(effect.identity)
-        live.append(step.op.raw)
-    return live[::-1]
+                overwritten.add(effect.identity)
+        needed.append(step.op.raw)
+    return needed[::-1]

@@ -9,12 +9,15 @@ from jpdebug.engine.dialects import LIBRARIES, RFC6902, Dialect, Quirk
 from jpdebug.engine.timeline import Outcome, parting
 from jpdebug.model.values import ABSENT, Json, Number, encode, is_kubernetes_object
 from jpdebug.stages.merge import Merge
+from jpdebug.stages.merge_origin import MergeOrigin
 
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789.E", b"0000000000e")
 _NUMBER_OUTSIDE_STRINGS = rb'"(?:[^"\\]++|\\.)*+"|(-?\d[\d.eE+-]*+)'
 
 
 class EngineResult(NamedTuple):
+    """How a patch goes under one engine, or as one type."""
+
     outcome: Outcome
     failed_op: int | None
     diverges_at: int | None
@@ -24,6 +27,7 @@ class EngineResult(NamedTuple):
 
 
 def compare(run: Run) -> dict[str, EngineResult]:
+    """Run the patch under every engine."""
     stages = [
         part.stage.but(dialect=None) if part.stage.type == "json" else part.stage for part in run.timeline.sections
     ]
@@ -42,33 +46,37 @@ def has_merge_patch(case: Case) -> bool:
 
 
 def compare_types(run: Run) -> dict[str, EngineResult]:
-    """Empty unless the case has a merge patch. Only a Kubernetes object can be sent a strategic one."""
+    """Run the case's merge patches, if it has any, as each type.
+
+    Only a Kubernetes object can be sent a strategic one.
+    """
     case = run.case
     if not has_merge_patch(case):
         return {}
     verdicts = {}
     for kind in ("merge", "strategic") if is_kubernetes_object(case.document) else ("merge",):
         other = Run(case._replace(stages=[s.but(type=kind) if isinstance(s, Merge) else s for s in case.stages]))
-        errors = other.findings_of(lambda name, severity: False) if other.failed_op else []
-        reason = errors[0].message.partition(": ")[2] if errors else ""
+        origin = other.timeline.ops[other.failed_op - 1].origin if other.failed_op else None
+        reason = str(origin.refusal) if isinstance(origin, MergeOrigin) and origin.refusal else ""
         verdicts[kind] = EngineResult(other.outcome, other.failed_op, None, reason, other.result)
     return verdicts
 
 
 def _needed_for_its_form(case: Case) -> Quirk | None:
-    """jpdebug opens a patch that is not a list. An engine would be handed it as it is."""
-    if (
-        case.source.controller
-        or len(case.patches) != 1
-        or case.patches[0].site
-        or len(values := case.patches[0].parsed.values) != 1
-    ):
+    """Return the quirk that an engine needs to accept a patch that is not a list, which jpdebug opens anyway."""
+    if case.source.controller or len(case.patches) != 1:
         return None
-    return Quirk.NULL_PATCH if values[0] is None else Quirk.OBJECT_PATCH if isinstance(values[0], dict) else None
+    patch = case.patches[0]
+    if patch.site or len(patch.parsed.values) != 1:
+        return None
+    value = patch.parsed.values[0]
+    if value is None:
+        return Quirk.NULL_PATCH
+    return Quirk.OBJECT_PATCH if isinstance(value, dict) else None
 
 
 def _long_numbers(case: Case) -> list[str]:
-    """Only a number with sixteen digits, or three in its exponent, can be beyond a 64-bit float."""
+    """Return the numbers that may be beyond a 64-bit float. Such a one has sixteen digits, or three in its exponent."""
     text = encode([case.document, [op.raw for op in case.ops]])
     shapes = text.translate(_DIGITS_AS_ZERO, b"+-")
     if b"0" * 16 not in shapes and b"0e000" not in shapes:
@@ -79,14 +87,13 @@ def _long_numbers(case: Case) -> list[str]:
 def _verdict(run: Run, rfc: Run, numbers: list[str]) -> EngineResult:
     step, stopped = parting(run.timeline, rfc.timeline), run.timeline.stopped
     reason = "; ".join(quirk.value for quirk in step.quirks) if step else ""
+    diverges_at = step.number if step else None
     if stopped and run.outcome == "unknown":
         reason = stopped.quirks[-1].value
     elif rounded := next((text for text in numbers if _is_rounded(text, run.timeline.dialect)), None):
         which = "a number" if run.case.hides_secrets else rounded[:40]
-        return EngineResult(
-            "unknown", None, step.number if step else None, f"it rounds {which}, which is not modelled", ABSENT
-        )
-    return EngineResult(run.outcome, run.failed_op, step.number if step else None, reason, run.result)
+        return EngineResult("unknown", None, diverges_at, f"it rounds {which}, which is not modelled", ABSENT)
+    return EngineResult(run.outcome, run.failed_op, diverges_at, reason, run.result)
 
 
 def _is_rounded(text: str, dialect: Dialect) -> bool:

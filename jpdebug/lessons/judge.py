@@ -21,6 +21,7 @@ class Grade(NamedTuple):
 
 
 def grade(exercise: Exercise, file: str) -> Grade:
+    """Judge the answer in a file."""
     try:
         source = Source.read(file)
         source.may_meet_secret = masked_run(exercise.case).case.hides_secrets
@@ -34,14 +35,15 @@ def grade(exercise: Exercise, file: str) -> Grade:
 
 
 def with_patch(case: Case, source: Source) -> Case:
+    """Return a case with an answer in place of its patch."""
     return case.with_stages(
         stages_of(open_whole(source), case.document, case.stages[0].type if case.stages else "json")
     )
 
 
 def shortcoming(exercise: Exercise, run: Run) -> str | None:
-    """The first thing that keeps an attempt from passing. How its text is laid out never counts."""
-    if problem := _miss(run, exercise.target):
+    """Return the first thing that keeps an attempt from passing. How its text is laid out never counts."""
+    if problem := _wrong_result(run, exercise.target):
         return problem if run.timeline.ops or run.result is ABSENT else f"the patch changes nothing, so {problem}"
     if not exercise.may_replace_root and (number := op_on_the_root(run)):
         return f"op {number} replaces the whole document; change only what has to change."
@@ -53,11 +55,12 @@ def shortcoming(exercise: Exercise, run: Run) -> str | None:
 
 
 def op_on_the_root(run: Run) -> int | None:
+    """Return the first op that replaces or removes the whole document."""
     steps = run.timeline.steps
     return next((step.number for step in steps if any(not e.path and e.kind != READ for e in step.effects)), None)
 
 
-def _miss(run: Run, target: Json) -> str | None:
+def _wrong_result(run: Run, target: Json) -> str | None:
     if run.result is ABSENT:
         first = min(run.alarms, key=lambda finding: finding.severity != "error", default=None)
         return first.message if first else "the patch gives no result."
@@ -84,9 +87,9 @@ def _broken_limit(exercise: Exercise, run: Run) -> str | None:
 def _failed_trial(trial: Trial, attempt: Run) -> str | None:
     run = masked_run(attempt.case._replace(document=trial.document), attempt.skipped)
     if trial.target is not ABSENT:
-        problem = _miss(run, trial.target)
+        problem = _wrong_result(run, trial.target)
     elif run.outcome == "failed":
         problem = None
     else:
         problem = f"the patch must fail, and {'it applies' if run.outcome == 'applied' else 'its outcome is unknown'}."
-    return problem and f'the result is right, but on "{trial.name}", {problem}'
+    return f'the result is right, but on "{trial.name}", {problem}' if problem else None

@@ -89,6 +89,7 @@ def _folder() -> Path:
 
 
 def finished() -> set[str]:
+    """Return the names of the bundled lessons that the user has finished."""
     try:
         return set(os.listdir(_folder()))
     except OSError:

@@ -29,11 +29,12 @@ _CONTEXT_ROWS = 8
 
 
 def escaped(text: str) -> str:
-    """Also keeps GitHub from making mentions, issue links and URLs out of it."""
+    """Escape a text for Markdown, and keep GitHub from making mentions, issue links and URLs out of it."""
     return re.sub(r"[\\`*_\[\]<>#|~&!@$]|:(?=//)|(?<=www)\.|^[-+=]", r"\\\g<0>", printable(text))
 
 
 def fenced(text: str, language: str = "") -> str:
+    """Put a text in a code block that nothing in it can end."""
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
@@ -54,46 +55,44 @@ def handouts(survey: Survey) -> Iterator[str]:
 
 
 def _handout(run: Run, findings: Sequence[Finding]) -> Iterator[str]:
-    """Paragraphs, each step with its before and after."""
+    """Yield the paragraphs of a handout, which shows the document before and after each op."""
     timeline, playhead = run.timeline, Playhead(run.timeline)
     by_op = grouped_by_op(findings)
     yield f"# {escaped(run.case.title)}"
-    yield from [escaped(" ".join(run.case.story.text.split()))] if run.case.story.text else []
+    if run.case.story.text:
+        yield escaped(" ".join(run.case.story.text.split()))
     yield from map(_finding, by_op.get(0, ()))
     for number, op in enumerate(timeline.ops, 1):
         step, status = timeline.step(number), status_of(run, number)
-        yield f"## Op {number}" + (f" ({status})" if status != "applied" else "")
+        yield f"## Op {number}" if status == "applied" else f"## Op {number} ({status})"
         yield block([written(op, full=True)])
         if step and step.effects:
             scene = Scene.of_neighbourhood(playhead, step)
-            told = [
-                f"It {sentence(step)}.",
-                *(f"It {plain(line)}." for line in shift_lines(step, playhead.peek(number))),
-            ]
+            sentences = [sentence(step), *map(plain, shift_lines(step, playhead.peek(number)))]
             rows = range(max(scene.cursor - _CONTEXT_ROWS, 0), min(scene.cursor + _CONTEXT_ROWS, len(scene.outline)))
-            yield from (escaped(" ".join(told)), block(scene_lines(scene, ("Before", "After"), _WIDTH, rows)))
+            yield escaped(" ".join(f"It {words}." for words in sentences))
+            yield block(scene_lines(scene, ("Before", "After"), _WIDTH, rows))
         yield from map(_finding, by_op.get(number, ()))
     yield "## Outcome"
-    yield from [block(controller_lines(run, _WIDTH))] if run.controller else []
+    if run.controller:
+        yield block(controller_lines(run, _WIDTH))
     yield escaped(plain(last_line(run, findings)))
 
 
 def bug_report(shrunk: "Shrunk") -> Iterator[str]:
+    """Yield the paragraphs of a report on a shrunk case, in which stand-ins have replaced any Secrets."""
     run, finding = shrunk.run, shrunk.finding
     case, data = run.case, case_data(run.case)
     kind = data.get("type")
-    yield f"## {'Merge patch' if kind else 'JSON Patch'}: `{finding.rule}`" + (
-        f" at op {finding.op}" if finding.op else ""
-    )
+    place = f" at op {finding.op}" if finding.op else ""
+    yield f"## {'Merge patch' if kind else 'JSON Patch'}: `{finding.rule}`{place}"
     yield _finding(finding)
     yield from ("### Document", _json(case.document))
     if kind:
         yield from (f"### Patch (`--type {kind}`)", _json(data["patch"]))
     else:
-        yield from (
-            "### Patch",
-            fenced("[\n" + ",\n".join(f"  {one_line(op)}" for op in data["patch"]) + "\n]", "json"),
-        )
+        ops = ",\n".join(f"  {one_line(op)}" for op in data["patch"])
+        yield from ("### Patch", fenced(f"[\n{ops}\n]", "json"))
     yield from ("### Expected", *_expected(run, finding))
     actual = f"The patch fails at op {run.failed_op}." if run.failed_op else "Unknown."
     yield from ("### Actual", actual if run.result is ABSENT else _json(run.result))
@@ -122,8 +121,6 @@ def _expected(run: Run, finding: Finding) -> list[str]:
         basis, other = "With the fix", Run(run.edited(finding.fix.edits))
     else:
         return ["The patch applies." if run.result is ABSENT else "No warning."]
-    return (
-        [f"{basis}, it fails at op {other.failed_op}."]
-        if other.result is ABSENT
-        else [f"{basis}:", _json(other.result)]
-    )
+    if other.result is ABSENT:
+        return [f"{basis}, it fails at op {other.failed_op}."]
+    return [f"{basis}:", _json(other.result)]

@@ -30,11 +30,13 @@ _WIDTH = 80
 
 
 def worksheet(lesson: Lesson) -> Iterator[str]:
+    """Yield the paragraphs of a lesson's questions and exercise, without the answers."""
     yield f"# {escaped(lesson.title)}"
     yield from map(_prose, filter(None, (lesson.story.text, lesson.story.link)))
     for number, question in enumerate(lesson.questions, 1):
         yield f"## Question {number}"
-        yield from [_prose(question.say)] if question.say else []
+        if question.say:
+            yield _prose(question.say)
         yield from _setting(question.case, ops_as_written(question))
         yield _prose(asked(question))
         lettered = zip(ascii_uppercase, question.choices, strict=False)
@@ -43,6 +45,7 @@ def worksheet(lesson: Lesson) -> Iterator[str]:
 
 
 def key(lesson: Lesson) -> Iterator[str]:
+    """Yield the paragraphs of a worksheet's answers."""
     yield f"# Key: {escaped(lesson.title)}"
     for number, question in enumerate(lesson.questions, 1):
         lettered = list(zip(ascii_uppercase, question.choices, strict=False))
@@ -53,12 +56,8 @@ def key(lesson: Lesson) -> Iterator[str]:
         )
     exercise = lesson.exercise
     solved = with_patch(exercise.case, Source.of_text("solution", exercise.solution))
-    yield from (
-        "## Exercise",
-        _prose(f"Hint: {exercise.hint}"),
-        "One solution:",
-        _patch(solved, patch_as_written(solved)),
-    )
+    yield from ("## Exercise", _prose(f"Hint: {exercise.hint}"))
+    yield from ("One solution:", _patch(solved, patch_as_written(solved)))
 
 
 def _exercise(exercise: Exercise) -> Iterator[str]:
@@ -74,7 +73,7 @@ def _exercise(exercise: Exercise) -> Iterator[str]:
 
 
 def _setting(case: Case, ops: list[str]) -> Iterator[str]:
-    """All that the answer depends on."""
+    """Yield the document, the patch and all else that an answer depends on."""
     case = masked_run(case).case
     yield from ("Actual object:" if case.source.drift else "Document:", _json(case.document))
     if drift := case.source.drift:
@@ -83,10 +82,11 @@ def _setting(case: Case, ops: list[str]) -> Iterator[str]:
             yield from ("Settings:", _json(settings))
     if ops:
         name = "Diff" if drift else _PATCHES.get(case.stages[0].type, "Patch")
-        runner = f", under {case.engine}" * bool(case.engine) + f", through {case.source.controller}" * bool(
-            case.source.controller
-        )
-        yield from (escaped(f"{name}{runner}:"), _patch(case, ops))
+        if case.engine:
+            name += f", under {case.engine}"
+        if case.source.controller:
+            name += f", through {case.source.controller}"
+        yield from (escaped(f"{name}:"), _patch(case, ops))
 
 
 def _patch(case: Case, ops: list[str]) -> str:
@@ -98,7 +98,7 @@ def _json(value: Json) -> str:
 
 
 def _laid_out(value: Json, indent: str) -> str:
-    """Code does not wrap on paper, so a long container gets a line for each child."""
+    """Write a value as JSON. Code does not wrap on paper, so a long container gets a line for each child."""
     text, inner = json_text(value), indent + "  "
     if len(inner + text) <= _WIDTH or not (value and isinstance(value, dict | list)):
         return text
@@ -115,7 +115,7 @@ def _prose(text: str) -> str:
 
 
 def _line(text: str) -> str:
-    """Markdown would drop an indent, or take it for code."""
+    """Escape a line and keep its indent, which Markdown would drop or take for code."""
     text = text.rstrip().expandtabs(4)
     return "&nbsp;" * (len(text) - len(text.lstrip())) + escaped(text.lstrip())
 

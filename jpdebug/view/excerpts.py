@@ -1,4 +1,4 @@
-"""An op or its patch as written, or the document, as text. Never what lies around a patch, which may be a token."""
+"""The text of an op, a patch or a document. What lies around a patch is never shown, since it may be a token."""
 
 import re
 from bisect import bisect_right
@@ -11,6 +11,7 @@ from jpdebug.case.secrets import as_text, is_withheld
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import Json, Path
 from jpdebug.model.words import printable
+from jpdebug.stages.merge_origin import MergeOrigin
 from jpdebug.text.parsed import Format, Parsed
 from jpdebug.text.patch import Patch
 from jpdebug.text.source import Source
@@ -22,6 +23,8 @@ _MOST_OF_AN_OP = 20_000
 
 
 class Excerpt(NamedTuple):
+    """Lines of JSON or YAML under a title, some of them marked."""
+
     title: str
     texts: Sequence[str] = ()
     format: Format = "yaml"
@@ -36,25 +39,24 @@ class Excerpt(NamedTuple):
         return [gutter, *(coloured(text, self.format) if is_coloured else [(text, "")])]
 
 
-def place_of(op: Operation) -> tuple[Patch, int, int] | None:
-    """The patch that spells an op out, and from where to where in its text."""
+def text_span(op: Operation) -> tuple[Patch, int, int] | None:
+    """Return the patch that spells an op out, and the offsets at which the op begins and ends in its text."""
     origin = op.origin
     if isinstance(origin, Patch):
         patch, span = origin, origin.span(op.position)
-    else:
-        from jpdebug.stages.merge_origin import MergeOrigin
-
-        if not (isinstance(origin, MergeOrigin) and origin.patch):
-            return None
+    elif isinstance(origin, MergeOrigin) and origin.patch:
         patch, span = origin.patch, origin.span(op.position)
+    else:
+        return None
     return patch, span.key_start, span.end
 
 
 def op_excerpt(run: Run, number: int, show_secrets: bool) -> Excerpt:
+    """Return an op as it was written, or as masked YAML if its text is withheld or does not exist."""
     if number == 0:
         return Excerpt("Source")
     op = run.timeline.ops[number - 1]
-    place = place_of(op)
+    place = text_span(op)
     where = f"{op.file}:{op.line}" if op.file and op.line else op.file or "Source"
     if place and not is_withheld(run.case, place[0], show_secrets):
         patch, start, end = place
@@ -64,9 +66,12 @@ def op_excerpt(run: Run, number: int, show_secrets: bool) -> Excerpt:
 
 
 def patch_excerpt(run: Run, number: int, show_secrets: bool) -> Excerpt:
-    """All of the op's stage, with the op marked."""
+    """Return the text of an op's whole stage, with the op marked."""
+    if not run.timeline.ops:
+        return op_excerpt(run, 0, show_secrets)
     number = min(max(number, 1), len(run.timeline.ops))
-    place = place_of(op := run.timeline.ops[number - 1]) if number else None
+    op = run.timeline.ops[number - 1]
+    place = text_span(op)
     if not place or is_withheld(run.case, place[0], show_secrets):
         return op_excerpt(run, number, show_secrets)
     patch, start, end = place
@@ -80,15 +85,18 @@ def patch_excerpt(run: Run, number: int, show_secrets: bool) -> Excerpt:
 
 
 def line_at_fault(run: Run, index: int) -> int | None:
-    """In the text of the case's patch at `index`, the line of the first op with an error, or else with a warning."""
-    alarms = sorted((f for f in run.alarms if f.op), key=lambda finding: finding.severity != "error")
-    places = (place_of(run.timeline.ops[finding.op - 1]) for finding in alarms if finding.op)
+    """Return the line of the first error, or else the first warning, in the case's patch at `index`."""
+    alarms = sorted(run.alarms, key=lambda finding: finding.severity != "error")
     patches = run.case.patches[index : index + 1]
-    return next((place[0].source.own_line(place[1]) for place in places if place and place[0] in patches), None)
+    for finding in alarms:
+        place = text_span(run.timeline.ops[finding.op - 1]) if finding.op else None
+        if place and place[0] in patches:
+            return place[0].source.own_line(place[1])
+    return None
 
 
 def document_excerpt(run: Run, title: str, document: Json, path: Path, format: Format) -> Excerpt:
-    """With the line of the node at `path` marked."""
+    """Return a document as text, with the line of the node at `path` marked."""
     text = as_text(run.case, document, format)
     row = Parsed(Source.of_text("", text), spans_wanted=True).line(0, path) - 1
     return Excerpt(f"{title}, as {format.upper()}", text.split("\n"), format, 1, range(row, row + 1))
@@ -103,20 +111,23 @@ def _excerpt(title: str, patch: Patch, start: int, end: int) -> Excerpt:
 
 
 def _extent(text: str, start: int, end: int) -> tuple[int, int]:
-    """A value with its indent, its dash and its comments, but with nothing else that shares its lines."""
+    """Widen a span to take in its indent, its dash and its comments, but nothing else that shares its lines."""
     end = start + len(text[start:end].rstrip())
     if after := re.match(r",?[ \t]*(?:(?:#|//).*)?(?=\r?\n)", text[end : end + _REACH] + "\n"):
         end += after.end()
     *above, before = text[max(start - 5 * _REACH, 0) : start].split("\n")
     if len(before) < _REACH and not before.strip(" \t-["):
         start -= len(before)
-        del above[: start > 4 * _REACH]  # the first may be only the end of a line
+        if start > 4 * _REACH:
+            del above[:1]  # it may be only the end of a line
         while above and re.match(r"\s*(#|//|-\s*$)", above[-1]):
             start -= len(above.pop()) + 1
     return start, end
 
 
 class ValueLines(Sequence[Line]):
+    """A heading and a long text, which is cut into rows only as they are asked for."""
+
     def __init__(self, heading: Line, text: str, width: int) -> None:
         self._heading = [*wrapped([heading], width), []]
         self._lines = text.split("\n")

@@ -16,63 +16,67 @@ _MOST_CAUSES = 3
 
 
 def place_of(where: Operation | Location | None) -> str:
+    """Return FILE:LINE, or an empty string if there is no file."""
     return f"{where.file}:{where.line}" if where is not None and where.file else ""
 
 
 def finding_lines(run: Run | None, finding: Finding, fix_hint: str = "") -> list[Line]:
-    lines: list[Line] = [
-        [(f"{finding.severity}[{finding.rule}]", f"{finding.severity} bold"), (f" {finding.message}", "")]
-    ]
+    """Show a finding's message, the ops that led to it, and its fix."""
+    head = f"{finding.severity}[{finding.rule}]", f"{finding.severity} bold"
+    lines: list[Line] = [[head, (f" {finding.message}", "")]]
     if finding.compared and (diff := diff_lines(*finding.compared)):
         lines += [[("  ", ""), *line] for line in ([("- result", "removed"), ("  + expected", "added")], *diff)]
-    if run and finding.is_alarm and finding.op and (finding.caused_by or place_of(finding.where)):
+    if not finding.op:
+        if finding.where:
+            lines[0].append((f" ({place_of(finding.where)})", "dim"))
+    elif run and finding.is_alarm and (finding.caused_by or place_of(finding.where)):
         for number in sorted({*finding.caused_by[-_MOST_CAUSES:], finding.op}):
             op = run.timeline.ops[number - 1]
-            told = summary(op, run.onward.step(number))
-            lines.append([(f"  {place_of(op)}  ".replace("    ", "  "), "dim"), (f"op {number} ", "bold"), *told])
-    elif not finding.op and finding.where:
-        lines[0].append((f" ({place_of(finding.where)})", "dim"))
+            place = f"  {place_of(op)}  " if op.file else "  "
+            lines.append([(place, "dim"), (f"op {number} ", "bold"), *summary(op, run.onward.step(number))])
     if finding.fix:
-        lines.append(
-            [(f"  {'safe fix' if finding.fix.is_safe else 'fix'}{fix_hint}: ", "added"), (finding.fix.advice, "")]
-        )
+        kind = "safe fix" if finding.fix.is_safe else "fix"
+        lines.append([(f"  {kind}{fix_hint}: ", "added"), (finding.fix.advice, "")])
     return lines
 
 
 def fixed_lines(finding: Finding) -> list[Line]:
+    """Show a finding whose fix has been made."""
     assert finding.fix
     head = f"{'fixed' if finding.fix.is_safe else 'guessed'}[{finding.rule}]", "added bold"
     return [[head, (f" {place_of(finding.where)} ", "dim"), (finding.message, "")], [(f"  {finding.fix.advice}", "")]]
 
 
 def tally(findings: Sequence[Finding], severities: Sequence[str] = SEVERITIES) -> list[str]:
+    """Count the findings of each of these severities, as in `2 warnings`."""
     counts = Counter([finding.severity for finding in findings])
     return [count(counts[severity], severity) for severity in SEVERITIES if counts[severity] and severity in severities]
 
 
 def outcome(run: Run, findings: Sequence[Finding], severities: Sequence[str] = ("warning",)) -> Line:
-    """`applies, 1 warning`, `fails at op 3`, or for drift, whether it settles."""
+    """Say how a run ends: `applies, 1 warning`, `fails at op 3`, or for drift, whether it settles."""
     counts = tally(findings, severities)
     if run.controller and run.controller.verdict:
         return [(run.controller.verdict, "added bold" if run.controller.verdict == "in sync" else "warning bold")]
     if run.outcome == "applied":
         errors = tally(findings, ("error",))  # such as a result that breaks its schema
         words = ", ".join(["applies", *errors])
-        role = "error" if errors else "warning" if any(finding.is_alarm for finding in findings) else "added"
+        role = "warning" if any(finding.is_alarm for finding in findings) else "added"
+        if errors:
+            role = "error"
+    elif run.failed_op:
+        words, role = f"fails at op {run.failed_op}", "error"
     elif run.outcome == "failed":
         is_unreadable = any(finding.variant == UNREADABLE for finding in run.case.findings)
-        otherwise = "a patch cannot be read" if is_unreadable else "the build fails"
-        words, role = f"fails at op {run.failed_op}" if run.failed_op else otherwise, "error"
+        words, role = "a patch cannot be read" if is_unreadable else "the build fails", "error"
     else:
         words, role = f"unknown from op {run.timeline.applied + 1}", "warning"
     return [(", ".join([words, *counts]), f"{role} bold")]
 
 
 def setting(run: Run) -> str:
-    if (
-        run.case.source.takes_type
-        and len(types := {stage.type for stage in run.case.stages}) == 1
-        and types <= {"merge", "strategic"}
-    ):
+    """Name what decides how the patch runs: its type, its controller or its engine."""
+    source, types = run.case.source, {stage.type for stage in run.case.stages}
+    if source.takes_type and types in ({"merge"}, {"strategic"}):
         return f"type: {types.pop()}"
-    return f"via: {run.case.source.controller}" if run.case.source.controller else f"engine: {run.engine}"
+    return f"via: {source.controller}" if source.controller else f"engine: {run.engine}"

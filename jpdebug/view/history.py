@@ -21,14 +21,20 @@ _COLOURS = 8
 
 
 def origin_line(run: Run, anchor: Anchor) -> Line:
+    """Say what a node was, and where, before any op."""
     timeline = run.timeline
     path, value = find(timeline.original, identities(timeline, anchor)[0])
-    told = "not there" if value is ABSENT else f"{label(value)} at {short(path)}"
-    place = place_of(run.case.source.location(path)) if value is not ABSENT else ""
-    return [(f"{'original':<9}", "bold"), (told, ""), (f"  {place}" * bool(place), "dim")]
+    head = f"{'original':<9}", "bold"
+    if value is ABSENT:
+        return [head, ("not there", "")]
+    line = [head, (f"{label(value)} at {short(path)}", "")]
+    if place := place_of(run.case.source.location(path)):
+        line.append((f"  {place}", "dim"))
+    return line
 
 
 def event_text(event: Event) -> str:
+    """Say what one op did to a node."""
     before, after = short(event.path_before), short(event.path_after)
     if event.kind == "shifted":
         depth = next(d for d, key in enumerate(event.path_before) if key != event.path_after[d])
@@ -38,14 +44,14 @@ def event_text(event: Event) -> str:
         return effect_sentence(event.effect)
     depth = len(event.path_before if event.kind == "removed" else event.path_after)
     indirect = f", as the op {sentence(event.step)}" if len(event.effect.path) != depth or event.step.source else ""
-    told = {
+    texts = {
         "made": f"{label(event.new)} at {after}",
         "changed": " → ".join(show_both(event.old, event.new)),
         "moved": f"{before} → {after}",
         "removed": f"from {before}",
         "read": f"by {event.step.kind}",
     }
-    return told[event.kind] + (indirect if event.kind not in ("read", "moved") else "")
+    return texts[event.kind] + (indirect if event.kind not in ("read", "moved") else "")
 
 
 def event_line(event: Event, timeline: Timeline) -> Line:
@@ -59,8 +65,8 @@ def event_line(event: Event, timeline: Timeline) -> Line:
     ]
 
 
-def _squeezed(name: str, width: int) -> str:
-    """Names that look alike usually differ at the end."""
+def _shortened(name: str, width: int) -> str:
+    """Cut out the middle of a long name, since names that look alike usually differ at the end."""
     return name if len(name) <= width else f"{name[: width // 2 - 1]}…{name[width // 2 - width :]}"
 
 
@@ -81,7 +87,7 @@ class ArrayTimeline:
                     self._indexes[step.number] = index if isinstance(index, int) else 0
         self.steps: Sequence[int] = [0, *self._indexes]
         self._colours: dict[int, int] = {}
-        self._met: defaultdict[int, set[int]] = defaultdict(set)
+        self._neighbours: defaultdict[int, set[int]] = defaultdict(set)
         """For each element, those that some op put beside it."""
         self._most_elements = 0
         for number in self.steps:
@@ -96,22 +102,25 @@ class ArrayTimeline:
         self._cell = max(6, min(longest, 12) + 2)
 
     def _note_neighbours(self, number: int, array: list[Json]) -> None:
-        effects, trail = self._timeline.steps[number - 1].effects if number else (), self._trail[number]
-        indexes = [effect.index or 0 for effect in effects if effect.resizes and effect.identity[:-1] == trail]
-        for left, right in (pair for i in indexes for pair in pairwise(ids_of(array)[max(i - 1, 0) : i + 2])):
-            self._met[left].add(right)
-            self._met[right].add(left)
+        effects = self._timeline.steps[number - 1].effects if number else ()
+        for effect in effects:
+            if effect.resizes and effect.identity[:-1] == self._trail[number]:
+                index = effect.index or 0
+                for left, right in pairwise(ids_of(array)[max(index - 1, 0) : index + 2]):
+                    self._neighbours[left].add(right)
+                    self._neighbours[right].add(left)
 
     def _colour(self, element: int, on_left: int | None) -> int:
-        """An element keeps one colour that none of its neighbours has, unless they have taken them all."""
+        """Choose an element's colour. It keeps one that none of its neighbours has, unless they have taken them all."""
         if element not in self._colours:
-            taken = {self._colours.get(other) for other in (element - 1, element + 1, *self._met[element])}
+            taken = {self._colours.get(other) for other in (element - 1, element + 1, *self._neighbours[element])}
             choices = ((element + shift) % _COLOURS for shift in range(_COLOURS))
             self._colours[element] = next((colour for colour in choices if colour not in taken), 0)
-        return (self._colours[element] + (self._colours[element] == on_left)) % _COLOURS
+        colour = self._colours[element]
+        return (colour + 1) % _COLOURS if colour == on_left else colour
 
     def _lost_after(self, row: int) -> set[str | int]:
-        """The elements that the next row's op takes out, or writes another over."""
+        """Return the elements that the next row's op removes or overwrites."""
         step = self._timeline.step(self.steps[row + 1]) if row + 1 < len(self.steps) else None
         if step is None or step.stays_in_array:
             return set()
@@ -121,6 +130,7 @@ class ArrayTimeline:
         return lost - {step.effects[0].identity[-1]} if is_reordering else lost
 
     def columns(self, width: int, selected: int) -> range:
+        """Return the indexes that are in view."""
         room = max((width - 18) // self._cell, 1)
         first = self.first_column
         if first is None:
@@ -147,7 +157,11 @@ class ArrayTimeline:
         for index in (index for index in columns if index < len(array)):
             is_touched, is_lost = arrived[depth : depth + 1] == (ids[index],), ids[index] in lost
             colour = self._colour(ids[index], colour)
-            text = ("-" if is_lost else "*" if is_touched else " ") + _squeezed(label(array[index]), self._cell - 2)
-            roles = f"colour-{colour}" + " bold" * is_touched + " strike on-removed" * is_lost
+            sign, roles = " ", f"colour-{colour}"
+            if is_touched:
+                sign, roles = "*", f"{roles} bold"
+            if is_lost:
+                sign, roles = "-", f"{roles} strike on-removed"
+            text = sign + _shortened(label(array[index]), self._cell - 2)
             line += [*fit([(text, roles)], self._cell - 1), (" ", "")]
         return [*line, ("…" if len(array) > columns.stop else "", "dim")]

@@ -11,6 +11,8 @@ from jpdebug.view.viewer import Viewer
 
 
 class Action(NamedTuple):
+    """A row of the table: some keys, and what they do."""
+
     name: str
     """The function in `tui/actions` that does it, with its arguments; for another screen, its `action_` method."""
     keys: str
@@ -121,7 +123,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
 }
 ACTIONS = tuple(action for group in GROUPS.values() for action in group)
-LESSON_ACTIONS = GROUPS["In a lesson"] = (
+LESSON_ACTIONS = (
     Action("lesson.answer({key})", "1,2,3,4,5,6,7,8,9", "answer the question", shown="1-9"),
     Action("lesson.onward", "enter,ctrl+n", "go on; Ctrl-N does too, even in the editor", shown="Enter"),
     Action("lesson.hint", "ctrl+g", "show the exercise's hint", shown="Ctrl-G"),
@@ -132,7 +134,7 @@ BESIDE_THE_EDITOR = ("escape", "tab", "shift+tab", "f1", "f2", "ctrl+s", "ctrl+n
 """The keys above that keep their meaning while the editor has the others."""
 
 _MOVES = ("navigation.move", "navigation.page", "navigation.end")
-MOVES = tuple(a._replace(name=a.name.removeprefix("moving.")) for a in ACTIONS if a.name.startswith(_MOVES))
+MOVES = tuple(a._replace(name=a.name.removeprefix("navigation.")) for a in ACTIONS if a.name.startswith(_MOVES))
 CHOOSE = Action("choose", "enter", "open the row", shown="Enter")
 CLOSE = Action("close", "escape,q", "back", shown="Esc q")
 FILTER = Action("filter", "slash", "filter a list of folders or files", "filter", "/")
@@ -147,18 +149,22 @@ SOURCE_ACTIONS = (
     Action("copy", "y", "in the source, copy the text", "copy"),
     *PANS,
 )
-GROUPS["In a list or on a page"] = (CHOOSE, CLOSE, FILTER, FETCH, *BROWSER_ACTIONS, *SOURCE_ACTIONS)
-PLAYGROUND_ACTIONS = GROUPS["In the playground"] = (
+PLAYGROUND_ACTIONS = (
     Action("step", "ctrl+r,f5", "step through the patch", "step through it", "Ctrl-R F5"),
     Action("app.focus_next", "tab", "the other pane", "other pane", "Tab"),
     Action("clear", "ctrl+l", "clear the pane", "clear the pane", "Ctrl-L"),
     Action("app.pop_screen", "escape", "back; the text is kept", "back", "Esc"),
 )
+GROUPS["In a lesson"] = LESSON_ACTIONS
+GROUPS["In a list or on a page"] = (CHOOSE, CLOSE, FILTER, FETCH, *BROWSER_ACTIONS, *SOURCE_ACTIONS)
+GROUPS["In the playground"] = PLAYGROUND_ACTIONS
+
 Hints = list[tuple[str, str]]
 _PAIRS = {"]": "[ ]", "}": "{ }", "→": "← →"}
 
 
 def hints_of(actions: Iterable[Action]) -> Hints:
+    """Return the key and the footer word of each action that has such a word."""
     hints = ((action.label.split()[0], action.footer) for action in actions if action.footer)
     return [(_PAIRS.get(key, key), what) for key, what in hints]
 
@@ -168,19 +174,26 @@ def keys_of(name: str) -> str:
 
 
 def hint_line(hints: Hints, width: int) -> Line:
-    """As many hints as fit, giving up those before the last two first."""
+    """Draw as many hints as fit. The last two always stay."""
     hints = list(hints)
     while len(hints) > 2 and sum(len(keys) + len(what) + 3 for keys, what in hints) - 1 > width:
         del hints[-3]
-    gap = " " * (2 + (sum(len(keys) + len(what) + 4 for keys, what in hints) <= width))
-    return [(" ", ""), *(piece for keys, what in hints for piece in ((keys, "accent bold"), (f" {what}{gap}", "dim")))]
+    is_roomy = sum(len(keys) + len(what) + 4 for keys, what in hints) <= width
+    gap = "   " if is_roomy else "  "
+    line: Line = [(" ", "")]
+    for keys, what in hints:
+        line += [(keys, "accent bold"), (f" {what}{gap}", "dim")]
+    return line
 
 
 _ALWAYS_LAST = ("navigation.show_help", "navigation.leave")
 
 
 def offered(viewer: Viewer, *, in_tree: bool, in_stages: bool, is_zoomed: bool) -> list[Action]:
-    """The most useful first. A row with a footer word that is not named here is about the node under the cursor."""
+    """Return the actions for the footer, the most useful first.
+
+    One that is not named here is about the node at the cursor.
+    """
     run, session, scene = viewer.run, viewer.session, viewer.scene
     case, step = run.case, run.timeline.step(viewer.step)
     on_op, has_text = viewer.step > 0 and not viewer.is_whole, bool(case.patches)
@@ -188,7 +201,7 @@ def offered(viewer: Viewer, *, in_tree: bool, in_stages: bool, is_zoomed: bool) 
     has_fix = has_text and any(finding.fix for finding in (*viewer.findings_here, *viewer.by_op.get(0, ())))
     is_useful = {
         "navigation.step(1)": viewer.last_step > 0,
-        "navigation.finding(1)": len(viewer.by_op) > (viewer.step in viewer.by_op),
+        "navigation.finding(1)": any(number != viewer.step for number in viewer.by_op),
         "changes.fix": has_fix,
         "changes.save": is_unsaved,
         "changes.travel('undo')": is_unsaved or bool(session.skipped),
@@ -220,9 +233,9 @@ def offered(viewer: Viewer, *, in_tree: bool, in_stages: bool, is_zoomed: bool) 
 
 
 def help_lines(story: Story, width: int) -> list[Line]:
-    told: list[Line] = [*paragraphs(story.text), [(story.link, "accent")], []] if story.text else []
+    opening: list[Line] = [*paragraphs(story.text), [(story.link, "accent")], []] if story.text else []
     lines: list[Line] = [
-        *told,
+        *opening,
         [("Step with ] and [. The trees show the document before and after the op, and the pane below says why.", "")],
         [("When a finding offers a fix, f previews it, Enter accepts it and Ctrl-S saves the file.", "")],
     ]

@@ -14,7 +14,7 @@ _MOST_OPS = 4
 
 
 def prose(text: str, role: str = "", lead: Line | None = None) -> list[Line]:
-    """With its own line breaks. `lead` goes before the first line."""
+    """Turn a text into lines at its own line breaks, with `lead` before the first."""
     lines: list[Line] = [[(line.rstrip().expandtabs(4), role)] for line in text.splitlines()]
     return [[*lead, *(lines[0] if lines else [])], *lines[1:]] if lead else lines
 
@@ -24,7 +24,7 @@ def choice_text(choice: AnswerChoice) -> str:
 
 
 def json_text(value: Json) -> str:
-    """On one line, with what is marked as a Secret masked."""
+    """Return a value as one line of JSON, with its Secrets masked."""
     return show(value, _LONGEST)
 
 
@@ -36,18 +36,20 @@ def patch_as_written(case: Case) -> list[str]:
 
 
 def patch_lines(case: Case, ops: list[str]) -> list[str]:
-    """As a file holds them."""
+    """Lay out the lines from `patch_as_written` as a file would hold them."""
     is_merge = bool(case.stages) and case.stages[0].type != "json"
     return ops if is_merge or not ops else ("[" + ",\n ".join(ops) + "]").split("\n")
 
 
 def asked(question: Question) -> str:
-    """For a reader who does not see the move half done."""
-    return question.ask + " (Answer for the moment between the move's remove and its add.)" * bool(question.half)
+    """Word a question for a reader who does not see the move half done."""
+    if question.half:
+        return f"{question.ask} (Answer for the moment between the move's remove and its add.)"
+    return question.ask
 
 
 def ops_as_written(question: Question) -> list[str]:
-    """Up to the op that it asks about."""
+    """Return the ops of a question, up to the one that it asks about."""
     return patch_as_written(question.case)[: question.op or None]
 
 
@@ -65,34 +67,38 @@ def question_lines(question: Question, width: int) -> list[Line]:
 
 def answer_lines(question: Question, given: AnswerChoice) -> list[Line]:
     right = " ".join(choice_text(question.right).split())
-    lead: Line = [
-        ("✓ Right: " if given.is_right else "The answer: ", "added bold"),
-        (right + "." * (not right.endswith((".", "!", "?"))) + " ", "bold"),
-    ]
+    if not right.endswith((".", "!", "?")):
+        right += "."
+    lead: Line = [("✓ Right: " if given.is_right else "The answer: ", "added bold"), (f"{right} ", "bold")]
     wrong = [] if given.is_right else prose(given.why, lead=[("✗ Not quite. ", "error bold")])
     return [*wrong, *prose(question.right.why, lead=lead)]
 
 
 def limits_text(exercise: Exercise) -> str:
-    """Empty if any ops will do."""
-    limits = [
-        exercise.required and f"Use {listing(exercise.required, most=6)}.",
-        exercise.forbidden and f"Do not use {' or '.join(exercise.forbidden)}.",
-        exercise.max_ops and f"At most {count(exercise.max_ops, 'op')}.",
-    ]
-    return " ".join(limit for limit in limits if isinstance(limit, str))
+    """Say which ops an answer may use, and how many. The text is empty if any ops will do."""
+    limits = []
+    if exercise.required:
+        limits.append(f"Use {listing(exercise.required, most=6)}.")
+    if exercise.forbidden:
+        limits.append(f"Do not use {' or '.join(exercise.forbidden)}.")
+    if exercise.max_ops:
+        limits.append(f"At most {count(exercise.max_ops, 'op')}.")
+    return " ".join(limits)
 
 
 def terms(exercise: Exercise) -> str:
-    """All that an answer is held to, besides its result."""
-    root = "" if exercise.may_replace_root else "Do not replace the whole document."
-    is_of_ops = all(stage.type == "json" for stage in exercise.case.stages) and "test" not in exercise.forbidden
-    shifts = "If an earlier op has shifted an index that you use, put a test before it."
-    return " ".join(filter(None, [limits_text(exercise), root, "The patch must raise no warning.", shifts * is_of_ops]))
+    """Say all that is asked of an answer, besides its result."""
+    sentences = [limits_text(exercise)]
+    if not exercise.may_replace_root:
+        sentences.append("Do not replace the whole document.")
+    sentences.append("The patch must raise no warning.")
+    if all(stage.type == "json" for stage in exercise.case.stages) and "test" not in exercise.forbidden:
+        sentences.append("If an earlier op has shifted an index that you use, put a test before it.")
+    return " ".join(sentences).lstrip()
 
 
 def masked_goal(exercise: Exercise, trial: Trial | None = None) -> tuple[Json, Json]:
-    """The document and the target, of the exercise or of one of its trials, with Secrets marked."""
+    """Return the document and the target of an exercise, or of one of its trials, with their Secrets marked."""
     document, target = (trial.document, trial.target) if trial else (exercise.case.document, exercise.target)
     case = masked_run(Case(document, expect=target)).case
     return case.document, case.expect

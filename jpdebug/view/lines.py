@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import zip_longest
 from typing import Any, TypeAlias
 
 from jpdebug.model.errors import InputError
@@ -15,6 +16,7 @@ Line: TypeAlias = list[Piece]
 
 
 def cells(text: str) -> int:
+    """Return how many cells of a terminal a text takes."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -23,6 +25,7 @@ def cells(text: str) -> int:
 
 
 def plain(line: Line) -> str:
+    """Return a line's text without its styles, and with control characters spelled out."""
     return printable("".join([text for text, _ in line]))
 
 
@@ -38,16 +41,18 @@ def _head(text: str, width: int) -> str:
 
 
 def fit(line: Line, width: int, tail: Line | None = None) -> Line:
-    """Exactly so wide, cut or padded. The tail is set flush right, and gives way last."""
+    """Cut or pad a line to exactly this width. The tail is set flush right, and is the last part to be cut."""
     taken = width_of(tail) if tail else 0
-    tail, room = (tail, width - taken) if tail and taken < width else ([], width)
+    if not tail or taken >= width:
+        tail, taken = [], 0
+    room = width - taken
     fitted = []
     pieces = [(printable(text[: width + 1]), role) for text, role in line]
     if (used := cells("".join([text for text, _ in pieces]))) <= room:
         return [*pieces, (" " * (room - used), ""), *tail]
     for text, role in pieces:
         if cells(text) >= room:
-            text = _head(text, room - 1) + "…" * (room > 0)
+            text = _head(text, room - 1) + "…" if room > 0 else ""
             fitted.append((text, role))
             room -= cells(text)
             break
@@ -84,17 +89,14 @@ def wrapped(lines: Iterable[Line], width: int, indent: int = 2) -> list[Line]:
 
 
 def paragraphs(text: str, role: str = "") -> list[Line]:
-    """Prose whose own line breaks are only where the source wrapped."""
+    """Make one line of each paragraph of a text."""
     return [[(" ".join(paragraph.split()), role)] for paragraph in re.split(r"\n\s*\n", text) if paragraph.strip()]
 
 
 def side_by_side(left: list[Line], right: list[Line], width: int) -> list[Line]:
     half = (width - 3) // 2
-    rows = range(max(len(left), len(right)))
-    return [
-        [*fit(left[i] if i < len(left) else [], half), (" │ ", "dim"), *fit(right[i] if i < len(right) else [], half)]
-        for i in rows
-    ]
+    rows = zip_longest(left, right, fillvalue=Line())
+    return [[*fit(first, half), (" │ ", "dim"), *fit(second, half)] for first, second in rows]
 
 
 def error_lines(error: InputError, role: str = "") -> list[Line]:
@@ -126,6 +128,7 @@ def _lexer(format: Format) -> Any:
 
 @lru_cache(2000)
 def coloured(text: str, format: Format) -> Line:
+    """Give a line of JSON or YAML its syntax colours."""
     line: Line = []
     for _, token, piece in _lexer(format).get_tokens_unprocessed(text[:_LONGEST] + "\n"):
         kind = str(token).replace("Name.Variable", "Literal")  # which is a plain scalar inside brackets

@@ -22,6 +22,7 @@ _MOST_NAMED = 6
 
 
 def status_of(run: Run, number: int) -> str:
+    """Say what became of an op: applied, failed, unknown, skipped, dropped or not run."""
     step = run.timeline.step(number)
     if step is None:
         return "not run"
@@ -29,7 +30,9 @@ def status_of(run: Run, number: int) -> str:
         return "unknown" if step.failure.kind == "unknown" else "failed"
     if number in run.timeline.skipped:
         return "dropped" if not run.case.source.has_written_ops and number in run.struck else "skipped"
-    return "not run" if run.case.source.has_messages and not step.kind else "applied"
+    if run.case.source.has_messages and not step.kind:
+        return "not run"
+    return "applied"
 
 
 def stage_title(stage: Stage) -> str:
@@ -39,7 +42,7 @@ def stage_title(stage: Stage) -> str:
 
 
 def written(op: Operation, *, full: bool = False, hide: bool = False, effects: Sequence[Effect] = ()) -> Line:
-    """An op as its author wrote it. Given its `effects`, it names the elements that its paths go through."""
+    """Show an op as its author wrote it. Given its `effects`, name the elements that its paths go through."""
     kind, path, source = op.text("op"), op.text("path"), op.text("from")
     if kind is None or path is None:
         return [("(not an op)" if isinstance(op, WithheldOp) else show(op.raw, 200), "dim")]
@@ -63,13 +66,16 @@ def written(op: Operation, *, full: bool = False, hide: bool = False, effects: S
 
 
 def value_role(value: Json) -> str:
+    """Return the style in which a value is shown."""
     if isinstance(value, CONTAINERS):
         return "name" if natural_name(value) else "dim"
-    return "string" if isinstance(value, str) else "literal" if value is None or isinstance(value, bool) else "number"
+    if isinstance(value, str):
+        return "string"
+    return "literal" if value is None or isinstance(value, bool) else "number"
 
 
 def summary(op: Operation, step: Step | None) -> Line:
-    """An op on one short line, with the element that it found."""
+    """Show an op on one short line, with the element that it found."""
     if step is None or step.target is None or step.op is not op:
         return written(op)
     return list(_summary(step))
@@ -90,30 +96,33 @@ def _summary(step: Step) -> Line:
     return line
 
 
-def squeezed(told: Line, width: int) -> Line:
-    """A summary whose path has given up its first keys, after any names, as far as that lets the rest fit."""
-    if len(told) < 2:
-        return told
-    excess = sum([len(text) for text, _ in told[:2]]) + min(sum([len(text) for text, _ in told[2:]]), 12) - width
-    names, arrow, path = told[1][0].rpartition(" › ")
+def squeezed(line: Line, width: int) -> Line:
+    """Shorten an op's summary by leaving out the first keys of its path, as far as that lets the rest fit."""
+    if len(line) < 2:
+        return line
+    kind, (place, role), *rest = line
+    excess = len(kind[0]) + len(place) + min(sum([len(text) for text, _ in rest]), 12) - width
+    names, arrow, path = place.rpartition(" › ")
     keys, kept = path.split("/"), path
     is_element = keys[-1].isdigit() or keys[-1] == "-"
-    for start in range(1, len(keys) - is_element):
+    for start in range(1, len(keys) - 1 if is_element else len(keys)):
         if len(path) - len(kept) < excess:
             kept = min(kept, "…/" + "/".join(keys[start:]), key=len)
-    if len(path) - len(kept) < excess and is_element and arrow and told[-1][1] == "name" and len(told) == 3:
-        return [told[0], (f"{names} ›", ""), told[2]]  # an element's name says more than its index
-    return [told[0], (names + arrow + kept, told[1][1]), *told[2:]]
+    is_too_long = len(path) - len(kept) < excess
+    ends_in_a_name = len(rest) == 1 and rest[0][1] == "name"
+    if is_too_long and is_element and arrow and ends_in_a_name:
+        return [kind, (f"{names} ›", ""), *rest]  # an element's name says more than its index
+    return [kind, (names + arrow + kept, role), *rest]
 
 
 def sentence(step: Step) -> str:
-    """For a merge patch's op, it ends with why the merge does that."""
+    """Say what an op does. For a merge patch's op, also say why the merge does that."""
     reasons = getattr(step.op.origin, "reasons", None)
     reason = reasons[step.op.position] if reasons else ""
-    return f"{_deed(step)} ({reason})" if reason else _deed(step)
+    return f"{_action(step)} ({reason})" if reason else _action(step)
 
 
-def _deed(step: Step) -> str:
+def _action(step: Step) -> str:
     if not step.effects:
         return "changes nothing"
     effect, source = step.effects[-1], step.source
@@ -147,7 +156,7 @@ def effect_sentence(effect: Effect) -> str:
 
 
 def shifted(step: Step, shift: Shift, after: Json) -> Iterator[tuple[str, int]]:
-    """The first few elements of a shift: each one's label and old index. `after` is the document after the op."""
+    """Yield the label and the old index of a shift's first few elements. `after` is the document after the op."""
     array = find(after, shift.identity)[1] if step.source else at(after, *shift.array)
     return ((label(at(array, index + shift.by)), index) for index in islice(shift.indexes, _MOST_NAMED))
 
@@ -161,15 +170,15 @@ def shift_lines(step: Step, after: Json) -> list[Line]:
     return lines
 
 
-def told_of(step: Step, after: Json | None) -> list[Line]:
-    """What an op did, and given the document after it, what it shifted."""
+def step_lines(step: Step, after: Json | None) -> list[Line]:
+    """Say what an op did, and given the document after it, what it shifted."""
     shifts = [] if after is None else shift_lines(step, after)
-    told: Line = [(f"Op {step.number} ", "bold"), (f"{sentence(step)}.", "")]
-    return [told, *([("It ", ""), *line, (".", "")] for line in shifts)]
+    first: Line = [(f"Op {step.number} ", "bold"), (f"{sentence(step)}.", "")]
+    return [first, *([("It ", ""), *line, (".", "")] for line in shifts)]
 
 
 def breadcrumb(document: Json, path: Path) -> Line:
-    """A pointer with the name of each element along it."""
+    """Show a pointer with the name of each element along it."""
     line: Line = []
     for key in path:
         document = at(document, key)

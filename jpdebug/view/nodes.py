@@ -23,37 +23,31 @@ _MOST_MATCHED_BY_VALUE = 2_000
 _MOST_SCANS = 16
 
 
-class Touch:
+class Changes:
     """What some effects did to a node, and to the nodes below it."""
 
     __slots__ = ("below", "kinds", "moved")
 
     def __init__(self) -> None:
-        self.below: dict[Token, Touch] = {}
+        self.below: dict[Token, Changes] = {}
         self.kinds: set[str] = set()
         self.moved = False
 
     @classmethod
-    def of(cls, changes: Iterable[tuple[Step, Effect]]) -> "Touch":
+    def of(cls, effects: Iterable[tuple[Step, Effect]]) -> "Changes":
         root = cls()
-        for step, effect in changes:
-            touch = root
+        for step, effect in effects:
+            changes = root
             for token in effect.identity[:-1] if effect.kind == PADDED else effect.identity:
-                touch = touch.below.get(token) or touch.below.setdefault(token, cls())
-            touch.kinds.add(effect.kind)
-            touch.moved = touch.moved or (step.kind == "move" and effect.kind != READ)
+                changes = changes.below.get(token) or changes.below.setdefault(token, cls())
+            changes.kinds.add(effect.kind)
+            changes.moved = changes.moved or (step.kind == "move" and effect.kind != READ)
         return root
 
     @property
     def is_rewritten(self) -> bool:
-        """Whether identities below here cannot be compared, because a whole new value came."""
+        """Tell whether a whole new value came here, so that the identities below cannot be compared."""
         return not self.kinds.isdisjoint((OVERWRITTEN, CREATED, PADDED))
-
-
-def align(before: Json, after: Json, touch: Touch | None) -> "MemberAlignment | ElementAlignment":
-    """`touch` is None where the two sides can only be compared by value."""
-    both_arrays = isinstance(before, list) and isinstance(after, list)
-    return (ElementAlignment if both_arrays else MemberAlignment)(before, after, touch)
 
 
 class _Finder:
@@ -78,11 +72,16 @@ class _Finder:
         except ValueError:
             return None
 
+    def positions_with(self, changes: Changes, kind: str) -> list[int]:
+        """Return the positions of the children that had an effect of this kind, in order."""
+        found = [self.position(token) for token, child in changes.below.items() if kind in child.kinds]
+        return sorted(position for position in found if position is not None)
+
 
 class MemberAlignment:
     """Children that pair up by key: two objects, or two values that share no children at all."""
 
-    def __init__(self, before: Json, after: Json, touch: Touch | None) -> None:
+    def __init__(self, before: Json, after: Json, changes: Changes | None) -> None:
         self._sides = before, after
         containers = [side for side in self._sides if isinstance(side, CONTAINERS)]
         self._keys: Sequence[Any]
@@ -90,7 +89,7 @@ class MemberAlignment:
             self._keys, self._finder = range(len(containers[0])), _Finder(containers[0], ids_of(containers[0]))
             return
         if isinstance(before, dict) and isinstance(after, dict):
-            fresh = after if touch is None else touch.below
+            fresh = after if changes is None else changes.below
             self._keys = [*before, *(key for key in fresh if key not in before and key in after)]
             self._finder = _Finder(None, self._keys)
         else:
@@ -114,19 +113,13 @@ class MemberAlignment:
 class ElementAlignment:
     """Two arrays, as runs of rows. Only the elements that came or went begin a run."""
 
-    def __init__(self, before: list[Json], after: list[Json], touch: Touch | None) -> None:
+    def __init__(self, before: list[Json], after: list[Json], changes: Changes | None) -> None:
         self._finders = [_Finder(side, ids_of(side)) for side in (before, after)]
-        if touch is None:
+        if changes is None:
             gone, new = _unmatched(before, after)
         else:
-            gone, new = (
-                sorted(
-                    i
-                    for token, child in touch.below.items()
-                    if kind in child.kinds and (i := finder.position(token)) is not None
-                )
-                for finder, kind in zip(self._finders, (REMOVED, INSERTED), strict=True)
-            )
+            gone = self._finders[BEFORE].positions_with(changes, REMOVED)
+            new = self._finders[AFTER].positions_with(changes, INSERTED)
         self._runs: list[tuple[int, int | None, int | None]] = []
         """The row at which each run begins, and its first index on each side."""
         self._starts: tuple[list[tuple[int, int]], ...] = [], []
@@ -134,8 +127,11 @@ class ElementAlignment:
         self._length = self._lay_out([len(before), *reversed(gone)], [len(after), *reversed(new)])
 
     def _lay_out(self, gone: list[int], new: list[int]) -> int:
-        """Each stack holds a side's length, and above it the indexes that only that side has."""
-        row = i = j = 0
+        """Divide the rows into runs, and count them.
+
+        Each stack holds a side's length, and above it the indexes that only that side has.
+        """
+        row, i, j = 0, 0, 0
         run: tuple[int, int | None, int | None]
         while i < gone[0] or j < new[0]:
             if len(gone) > 1 and i == gone[-1]:
@@ -146,9 +142,13 @@ class ElementAlignment:
                 run, length = (row, i, j), min(gone[-1] - i, new[-1] - j)
             assert length > 0, "the effects account for every element that came or went"
             self._runs.append(run)
-            for starts, index in zip(self._starts, run[1:], strict=True):
-                starts += [] if index is None else [(index, row)]
-            row, i, j = row + length, i + length * (run[1] is not None), j + length * (run[2] is not None)
+            if run[1] is not None:
+                self._starts[BEFORE].append((i, row))
+                i += length
+            if run[2] is not None:
+                self._starts[AFTER].append((j, row))
+                j += length
+            row += length
         return row
 
     def __len__(self) -> int:
@@ -159,7 +159,7 @@ class ElementAlignment:
         return None if i is None else i + row - start, None if j is None else j + row - start
 
     def rows_of(self, token: Token) -> list[int]:
-        """Usually one; an element that moved has a row where it left and a row where it arrived."""
+        """Return an element's rows. One that moved has a row where it left and a row where it arrived."""
         rows = set()
         for finder, starts in zip(self._finders, self._starts, strict=True):
             if (index := finder.position(token)) is not None:
@@ -179,20 +179,22 @@ def _unmatched(before: list[Json], after: list[Json]) -> tuple[list[int], list[i
 
 Mark = Literal["", "added", "removed", "changed", "moved", "shifted", "read", "inside"]
 BEFORE, AFTER = 0, 1
-_UNTOUCHED = Touch()
+_UNCHANGED = Changes()
 
 
 class Node:
+    """A node as it is before and after a change. Its children are made only when they are asked for."""
+
     def __init__(
         self,
         values: tuple[Json, Json],
-        touch: Touch | None,
+        changes: Changes | None,
         parent: "Node | None" = None,
         keys: tuple[Any, Any] = (None, None),
         row: int = 0,
     ) -> None:
         self.values = values
-        self.touch = touch
+        self.changes = changes
         """None inside a value that was written whole."""
         self.parent = parent
         self.keys = keys
@@ -203,7 +205,7 @@ class Node:
 
     @property
     def side(self) -> int:
-        """The side that has it, the later one if both do."""
+        """Return the side that has the node, or the later one if both do."""
         return BEFORE if self.values[AFTER] is ABSENT else AFTER
 
     @property
@@ -219,7 +221,7 @@ class Node:
 
     @property
     def is_text(self) -> bool:
-        """Whether it opens into lines. Opposite a Secret it does not, since a diff would tell what they share."""
+        """Tell whether it opens into lines. Opposite a Secret it does not, since a diff would tell what they share."""
         return is_text(self.value) if any(value is ABSENT for value in self.values) else are_texts(*self.values)
 
     @property
@@ -233,11 +235,15 @@ class Node:
 
     @cached_property
     def _by_identity(self) -> bool:
-        return self.touch is not None and not self.touch.is_rewritten and not any(v is ABSENT for v in self.values)
+        return self.changes is not None and not self.changes.is_rewritten and not any(v is ABSENT for v in self.values)
 
     @cached_property
     def alignment(self) -> MemberAlignment | ElementAlignment:
-        return align(*self.values, self.touch if self._by_identity else None)
+        before, after = self.values
+        changes = self.changes if self._by_identity else None
+        if isinstance(before, list) and isinstance(after, list):
+            return ElementAlignment(before, after, changes)
+        return MemberAlignment(before, after, changes)
 
     def child(self, row: int) -> "Node":
         if isinstance(self.value, str) and self.is_text:
@@ -246,8 +252,8 @@ class Node:
         before, after = (ABSENT if key is None else value[key] for value, key in zip(self.values, keys, strict=True))
         side = BEFORE if keys[AFTER] is None else AFTER
         token = ids_of(self.values[side])[keys[side]] if isinstance(keys[side], int) else keys[side]
-        touch = self.touch.below.get(token, _UNTOUCHED) if self.touch and self._by_identity else None
-        child = Node((before, after), touch, self, keys, row)
+        changes = self.changes.below.get(token, _UNCHANGED) if self.changes and self._by_identity else None
+        child = Node((before, after), changes, self, keys, row)
         child.identity = (*self.identity, token)
         return child
 
@@ -255,13 +261,13 @@ class Node:
         return [self.child(row) for row in self.alignment.rows_of(token)]
 
     def changed_rows(self) -> list[int]:
-        if self.touch and self._by_identity:
-            rows = sorted({row for token in self.touch.below for row in self.alignment.rows_of(token)})
+        if self.changes and self._by_identity:
+            rows = sorted({row for token in self.changes.below for row in self.alignment.rows_of(token)})
             return [row for row in rows if self.child(row).mark]
         return [row for row in range(len(self.alignment)) if self.child(row).mark not in ("", "shifted")]
 
     def descend(self, identity: Identity, side: int) -> "Node":
-        """The node with this identity, preferably as one side has it; else its nearest ancestor."""
+        """Find the node with this identity, on the given side if it is there, or else its nearest ancestor."""
         node = self
         for token in identity:
             found = node.children_called(token)
@@ -271,36 +277,41 @@ class Node:
         return node
 
     def lineage(self) -> Iterator["Node"]:
-        """From the root's child down to this node."""
+        """Yield the nodes from the root's child down to this one."""
         if self.parent:
             yield from self.parent.lineage()
             yield self
 
     @cached_property
     def mark(self) -> Mark:
+        """Say what happened to the node."""
         before, after = self.values
-        touch = self.touch
+        changes = self.changes
         if before is ABSENT or after is ABSENT:
-            if self.parent and touch is None and any(value is ABSENT for value in self.parent.values):
+            if self.parent and changes is None and any(value is ABSENT for value in self.parent.values):
                 return self.parent.mark
-            return "moved" if touch and touch.moved else "added" if before is ABSENT else "removed"
-        is_shifted = self.keys[BEFORE] != self.keys[AFTER]
-        if touch is None:
+            if changes and changes.moved:
+                return "moved"
+            return "added" if before is ABSENT else "removed"
+        if changes is None:
             if equal(before, after):
                 return ""
             return "inside" if isinstance(before, CONTAINERS) and isinstance(after, CONTAINERS) else "changed"
-        if not touch.kinds.isdisjoint((OVERWRITTEN, INSERTED, REMOVED)):
+        if not changes.kinds.isdisjoint((OVERWRITTEN, INSERTED, REMOVED)):
             return "changed"
-        if touch.kinds == {READ} and not touch.below:
+        if changes.kinds == {READ} and not changes.below:
             return "read"
-        return "inside" if touch.below or touch.kinds else "shifted" if is_shifted else ""
+        if changes.below or changes.kinds:
+            return "inside"
+        return "shifted" if self.keys[BEFORE] != self.keys[AFTER] else ""
 
 
 class TextLine(Node):
     """A row under an open string. No pointer reaches it, so its place is the string's."""
 
     def __init__(self, parent: Node, row: int) -> None:
-        self.line = line = parent.lines[row]
+        line = parent.lines[row]
+        self.line = line
         old, new = (ABSENT if text is None else text for text in (line.old, line.new))
         super().__init__(parent.values if line.left_out else (old, new), None, parent, parent.keys, row)
         self.string = parent

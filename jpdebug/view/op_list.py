@@ -6,7 +6,7 @@ from jpdebug.engine.timeline import Section, Timeline
 from jpdebug.model.finding import SEVERITIES
 from jpdebug.model.words import count
 from jpdebug.view.findings import SIGNS
-from jpdebug.view.lines import Line, cells, fit, width_of
+from jpdebug.view.lines import Line, Piece, cells, fit, width_of
 from jpdebug.view.narration import squeezed, status_of, summary, written
 from jpdebug.view.viewer import Viewer
 
@@ -22,55 +22,53 @@ OP_LEGEND = (
 
 
 def op_line(viewer: Viewer, number: int, width: int) -> Line:
-    as_written = viewer.is_veiled
+    """Draw one op's row. While a lesson asks what the op will do, the row has only what was written."""
     run, digits = viewer.run, len(str(viewer.last_step))
-    is_struck = not as_written and (number in run.struck or number in run.timeline.skipped)
-    findings = [] if as_written else viewer.by_op.get(number, [])
-    causes = () if as_written else (n for f in viewer.by_op.get(viewer.step, ()) for n in f.caused_by)
-    sign = (" ", "")
-    if findings and findings[0].is_alarm:
-        sign = SIGNS[findings[0].severity or "note"], f"{findings[0].severity} bold"
-    elif number in causes:
-        sign = "^", "shifted bold"
-    elif is_struck or findings:
-        sign = ("x", "dim") if is_struck else (SIGNS["note"], "note")
-    lead = ("●", "error") if number in viewer.breakpoints else (">" if number == viewer.step else " ", "accent bold")
+    lead = ">" if number == viewer.step else " ", "accent bold"
+    if number in viewer.breakpoints:
+        lead = "●", "error"
+    is_struck = number in run.struck or number in run.timeline.skipped
+    sign = (" ", "") if viewer.is_veiled else _sign(viewer, number, is_struck)
     line: Line = [lead, sign, (f" {number:>{digits}} ", "dim")]
     if number == 0:
         return fit([*line, ("original", "dim")], width)
     op, step = run.timeline.ops[number - 1], run.timeline.step(number)
-    told = written(op, full=True) if as_written else summary(op, step)
-    if width < 30 or as_written:
-        told[0] = told[0][0].rstrip() + " ", told[0][1]
-    if as_written:
-        return fit([*line, *told], width)
-    status, told = status_of(run, number), squeezed(told, width - width_of(line))
+    words = written(op, full=True) if viewer.is_veiled else summary(op, step)
+    if width < 30 or viewer.is_veiled:
+        words[0] = words[0][0].rstrip() + " ", words[0][1]
+    if viewer.is_veiled:
+        return fit(line + words, width)
+    status, words = status_of(run, number), squeezed(words, width - width_of(line))
     if is_struck:
-        word = (
-            "tolerated"
-            if not run.case.source.has_written_ops and status == "applied"
-            else "dropped"
-            if number in run.struck
-            else "skipped"
-        )
-        return fit([*line, *((text, "dim strike") for text, _ in told)], width, [(f" {word}", "dim")])
+        tail = " dropped" if number in run.struck else " skipped"
+        if status == "applied" and not run.case.source.has_written_ops:
+            tail = " tolerated"
+        return fit(line + [(text, "dim strike") for text, _ in words], width, [(tail, "dim")])
     if status == "not run":
-        return fit(
-            [*line, *((text, "dim") for text, _ in told)],
-            width,
-            [(" …" if run.timeline.is_partial else " not run", "dim")],
-        )
+        tail = " …" if run.timeline.is_partial else " not run"
+        return fit(line + [(text, "dim") for text, _ in words], width, [(tail, "dim")])
     shifts = sum(len(shift.indexes) for shift in step.shifts) if step else 0
     tail = f" shifts {shifts:,}" if width >= 44 else f" ↕{shifts:,}"
-    has_room = width >= 30 or width_of([*line, *told]) + len(tail) <= width  # the element's name matters more
-    return fit([*line, *told], width, [(tail, "shifted")] if shifts and has_room else None)
+    has_room = width >= 30 or width_of(line + words) + len(tail) <= width  # the element's name matters more
+    return fit(line + words, width, [(tail, "shifted")] if shifts and has_room else None)
+
+
+def _sign(viewer: Viewer, number: int, is_struck: bool) -> Piece:
+    findings = viewer.by_op.get(number, [])
+    if findings and findings[0].is_alarm:
+        return SIGNS[findings[0].severity or "note"], f"{findings[0].severity} bold"
+    if any(number in finding.caused_by for finding in viewer.by_op.get(viewer.step, ())):
+        return "^", "shifted bold"
+    if is_struck:
+        return "x", "dim"
+    return (SIGNS["note"], "note") if findings else (" ", "")
 
 
 _KINDS = {"merge": "merge", "strategic": "merge", "transformer": "built"}
 
 
 class StageList:
-    """A lone stage has no heading. Rows are found by bisection, and a capture's new messages are only appended."""
+    """The rows of the op list. A group is a stage that has ops, and it gets a heading unless it is the only one."""
 
     def __init__(self, viewer: Viewer) -> None:
         self._viewer = viewer
@@ -78,6 +76,7 @@ class StageList:
         self._timeline: Timeline | None = None
 
     def _catch_up(self) -> None:
+        """Take in the stages that are new, so that a growing capture is never laid out twice."""
         if (timeline := self._viewer.run.timeline) is not self._timeline:
             self._timeline, self._seen, self._end = timeline, 0, 1
             self._sections: list[Section] = []
@@ -103,14 +102,14 @@ class StageList:
         return bisect_right(self._sections, number, key=lambda section: section.numbers.start) - 1
 
     def row_of(self, number: int) -> int:
-        """An op's row, or that of the heading that it is folded into."""
+        """Return an op's row, or that of the heading that it is folded into."""
         if (group := self.group_of(number)) is None:
             return number
         below = 0 if group in self._folded else 1 + number - self._sections[group].numbers.start
         return self._heading_rows[group] + below
 
     def at(self, row: int) -> tuple[int, int | None]:
-        """A row's op. For a heading, its first op and its group."""
+        """Return a row's op and None, or for a heading, its first op and its group."""
         if not (self.is_grouped and row):
             return row, None
         group = bisect_right(self._heading_rows, row) - 1
@@ -118,7 +117,7 @@ class StageList:
         return (first + below - 1, None) if below else (first, group)
 
     def landing(self, row: int) -> int:
-        """The op that a move to a row comes to rest on. The cursor passes over an open stage's heading."""
+        """Return the op at which a move to a row stops. The cursor passes over an open stage's heading."""
         number, group = self.at(row)
         is_going_up = row < self.row_of(self._viewer.step)
         return number - 1 if group is not None and group not in self._folded and is_going_up else number
@@ -132,7 +131,8 @@ class StageList:
 
     def toggle_all(self) -> None:
         self._catch_up()
-        self._folded, self._timeline = set() if self._folded else set(range(len(self._sections))), None
+        self._folded = set() if self._folded else set(range(len(self._sections)))
+        self._timeline = None
 
     def line(self, row: int, width: int) -> Line:
         number, group = self.at(row)

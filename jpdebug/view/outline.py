@@ -33,7 +33,7 @@ class Folds:
 
 
 class _Branch:
-    """An open node. Of the layers of folds, the first with an opinion decides."""
+    """An open node. The first layer of folds that has a setting for a child decides whether it is open."""
 
     def __init__(self, node: Node, layers: list[Folds], only_changes: bool) -> None:
         self.node = node
@@ -52,8 +52,9 @@ class _Branch:
                         branches[place] = _Branch(child, below, only_changes)
         self.places = sorted(branches)
         self.branches = [branches[place] for place in self.places]
-        self.offsets, extra = [], 0
+        self.offsets = []
         """The row of each open child, counting from this node's first child."""
+        extra = 0
         for place, branch in zip(self.places, self.branches, strict=True):
             self.offsets.append(place + extra)
             extra += branch.size
@@ -74,7 +75,7 @@ class _Branch:
 
 
 class Outline:
-    """Row 0 is the root, which is always open."""
+    """The visible rows of a tree. Row 0 is the root, which is always open."""
 
     def __init__(self, root: Node, layers: list[Folds], only_changes: bool = False) -> None:
         self.root = root
@@ -85,13 +86,13 @@ class Outline:
         return self._top.size + 1
 
     def row(self, index: int) -> tuple[Node, bool]:
-        """A node, and whether it is open."""
+        """Return a row's node, and whether it is open."""
         if index not in self._rows:
             self._rows[index] = self._top.at(index - 1)
         return self._rows[index]
 
     def index_of(self, node: Node) -> int:
-        """Its row, or that of its nearest visible ancestor."""
+        """Return a node's row, or that of its nearest visible ancestor."""
         branch, index = self._top, 0
         for step in node.lineage():
             place = branch.place_of(step.row)
@@ -101,10 +102,9 @@ class Outline:
             if nearest >= 0 and branch.places[nearest] == place:
                 index, branch = index + 1 + branch.offsets[nearest], branch.branches[nearest]
                 continue
-            skipped = (
-                branch.offsets[nearest] - branch.places[nearest] + branch.branches[nearest].size if nearest >= 0 else 0
-            )
-            return index + 1 + place + skipped
+            if nearest >= 0:
+                index += branch.offsets[nearest] - branch.places[nearest] + branch.branches[nearest].size
+            return index + 1 + place
         return index
 
 
@@ -135,12 +135,17 @@ def row_line(
     flag: tuple[str, str] | None = None,
     remark: Line | None = None,
 ) -> Line:
-    """`flag` takes the gutter from the change's own sign, and `remark` the row's end. `indent` may be negative."""
+    """Draw one side of a node's row.
+
+    `flag` replaces the sign of its change, `remark` goes at its end, and `indent` may be negative.
+    """
     value, key, mark = node.values[side], node.keys[side], node.mark
-    edge, indent = "◂" if indent < 0 else " ", max(indent, 0)
+    edge = "◂" if indent < 0 else " "
+    indent = max(indent, 0)
     if value is ABSENT:
         return fit([("  " + " " * indent + "  ·", "dim")], width)
-    moved_by = node.keys[AFTER] - node.keys[BEFORE] if node.touch and all(type(k) is int for k in node.keys) else 0
+    is_same_element = node.changes and all(type(each) is int for each in node.keys)
+    moved_by = node.keys[AFTER] - node.keys[BEFORE] if is_same_element else 0
     tail: Line = [(f" {node.keys[BEFORE]} → {key}", "shifted")] if moved_by and side == AFTER else []
     sign = (_SIGNS.get(mark, " "), mark)
     if mark == "moved":
@@ -149,12 +154,14 @@ def row_line(
         sign = "•", "changed"
     elif tail and mark != "changed":
         sign = "↑" if moved_by < 0 else "↓", "shifted"
-    line: Line = [((flag or sign)[0], f"{(flag or sign)[1]} bold"), (edge, "dim")]
+    symbol, role = flag or sign
+    line: Line = [(symbol, f"{role} bold"), (edge, "dim")]
     if isinstance(node, TextLine):
         line += _text_line(node, side, width - 2)
     else:
         opens = bool(value) if isinstance(value, CONTAINERS) else isinstance(value, str) and node.is_text
-        line.append((" " * indent + (("▾ " if is_open else "▸ ") if opens else "  "), "dim"))
+        arrow = "▾ " if is_open else "▸ "
+        line.append((" " * indent + (arrow if opens else "  "), "dim"))
         line += _content(node, side, is_open, max(width - 4 - indent, 6))
     line = fit(line, width, remark or tail)
     is_tinted = mark in ("added", "removed", "changed", "moved", "read")
@@ -162,7 +169,7 @@ def row_line(
 
 
 def pinned_line(node: Node, side: int, width: int) -> Line:
-    """The ancestors of a row, on one line. The nearest give way last."""
+    """Draw the ancestors of a row on one line, leaving out the outermost if they do not fit."""
     line: Line = []
     for each in list(node.lineage())[:-1]:
         shown = each.side if each.values[side] is ABSENT else side
@@ -176,7 +183,7 @@ def pinned_line(node: Node, side: int, width: int) -> Line:
 
 
 def _text_line(node: TextLine, side: int, width: int) -> Line:
-    """A text has indentation of its own, and needs the width, so it takes none from the tree."""
+    """Draw a line of a text. It needs the width, so it is not indented as the tree is."""
     if node.line.left_out:
         return [(f"  ⋯ {node.line.left_out}", "dim")]
     number = f"{node.line.numbers[side]:>3}│"
@@ -204,7 +211,8 @@ def _content(node: Node, side: int, is_open: bool, width: int) -> Line:
     if isinstance(key, int) and not is_open:
         return [*line, (show(value, room), "dim")]
     size = f"[{len(value):,}] " if isinstance(value, list) else f"{{{len(value):,}}} "
-    return [*line, (size.rstrip() if is_open else (size + _preview(value, room - len(size))).rstrip(), "dim")]
+    preview = "" if is_open else _preview(value, room - len(size))
+    return [*line, ((size + preview).rstrip(), "dim")]
 
 
 def _scalar(node: Node, side: int, is_open: bool, width: int) -> Line:
@@ -217,10 +225,11 @@ def _scalar(node: Node, side: int, is_open: bool, width: int) -> Line:
 
 
 def _preview(container: Json, width: int, name: str = "") -> str:
-    """As much of a closed container as fits, but for the name that its row already has."""
+    """Show as much of a closed container as fits, without the name that its row already has."""
     if width < _LEAST_PREVIEW:
         return ""
-    text, is_pair = "", name and len(container) == 2
+    text = ""
+    is_pair = name and len(container) == 2
     for item in container:
         if isinstance(container, list):
             text += f", {label(item)}"

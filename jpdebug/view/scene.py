@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from jpdebug.analysis.run import Run
 from jpdebug.case.secrets import as_data, is_withheld
+from jpdebug.elements.diff import diff
 from jpdebug.engine.draft import Draft, identify
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead, Timeline
@@ -15,8 +16,8 @@ from jpdebug.model.errors import stop_if_cancelled
 from jpdebug.model.operation import operations
 from jpdebug.model.strings import is_text
 from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, Json, at, encode
-from jpdebug.view.excerpts import place_of
-from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine, Touch
+from jpdebug.view.excerpts import text_span
+from jpdebug.view.nodes import AFTER, BEFORE, Changes, Node, TextLine
 from jpdebug.view.outline import Folds, Outline
 
 _OPENING_ROWS = 24
@@ -25,12 +26,12 @@ _MOST_REWRITES_OPENED = 8
 
 
 class Scene:
-    """`folds` are the user's own and outlive the scene. What the scene opens by itself closes again with the next."""
+    """A document before and after some changes. The user's `folds` outlive it, and what it opens by itself does not."""
 
     def __init__(
         self, before: Json, after: Json, changes: list[tuple[Step, Effect]], folds: Folds, only_changes: bool = False
     ) -> None:
-        self.root = Node((before, after), Touch.of(changes))
+        self.root = Node((before, after), Changes.of(changes))
         self._folds = folds
         self._opened = Folds()
         self._only_changes = only_changes
@@ -57,13 +58,15 @@ class Scene:
         half: int = 0,
         only_changes: bool = False,
     ) -> "Scene":
-        """`half` is 1 or 2 for the remove or the add of a move alone."""
+        """Show one op. `half` is 1 or 2 for the remove or the add of a move alone."""
         step = timeline.step(number)
-        draft, effects = Draft(playhead.keep(max(number - 1, 0))), list(step.effects if step else ())
-        if half == 2:
-            draft.write(effects.pop(0))
+        draft = Draft(playhead.keep(max(number - 1, 0)))
+        changes = [(step, effect) for effect in step.effects] if step else []
+        if half == 1:
+            del changes[1:]
+        elif half == 2:
+            draft.write(changes.pop(0)[1])
         before = draft.snapshot()
-        changes = [(step, effect) for effect in (effects[:1] if half == 1 else effects) if step]
         for _, effect in changes:
             draft.write(effect)
         scene = cls(before, draft.root, changes, folds, only_changes and bool(changes))
@@ -75,11 +78,9 @@ class Scene:
 
     @classmethod
     def of_neighbourhood(cls, playhead: Playhead, step: Step) -> "Scene":
-        """Only the smallest container that holds all of a step's effects, so that nothing larger is copied."""
+        """Show only the smallest container that holds all of a step's effects, so that nothing larger is copied."""
         ends = [effect.identity[:-1] for effect in step.effects]
-        depth = next(
-            (d for d, tokens in enumerate(zip(*ends, strict=False)) if len(set(tokens)) > 1), min(map(len, ends))
-        )
+        depth = len(list(takewhile(lambda tokens: len(set(tokens)) == 1, zip(*ends, strict=False))))
         path = step.effects[0].path[:depth]
         before = at(playhead.peek(step.number - 1), *path)
         playhead.draft.freeze(before)
@@ -94,14 +95,13 @@ class Scene:
 
     @classmethod
     def of_patch(cls, timeline: Timeline, folds: Folds, only_changes: bool) -> "Scene":
+        """Show all of a patch at once."""
         changes = [(step, effect) for step in timeline.steps for effect in step.effects]
         return cls(timeline.original, timeline.after(timeline.applied), changes, folds, only_changes)
 
     @classmethod
     def of_difference(cls, left: Json, right: Json, folds: Folds, only_changes: bool = False) -> "Scene":
-        """Two documents that no op leads between."""
-        from jpdebug.elements.diff import diff
-
+        """Show two documents that no op leads between."""
         ops = operations(op for op in diff(left, right) if op["op"] != "test")
         return cls.of_patch(Timeline(left, ops, first_number=1 << 30), folds, only_changes)
 
@@ -128,7 +128,7 @@ class Scene:
                 waiting += [child for child in children if child.has_children]
 
     def _open_differences(self, top: Node) -> None:
-        """Inside a value that was written whole, the way to what is new in it."""
+        """Open the way to what is new inside a value that was written whole."""
         waiting = deque([top])
         for _ in range(_OPENING_ROWS):
             if not waiting:
@@ -144,7 +144,7 @@ class Scene:
 
     @property
     def node(self) -> Node:
-        """The node at the cursor; on a line of a text, the string."""
+        """Return the node at the cursor. On a line of a text, that is the string."""
         node = self.outline.row(self.cursor)[0]
         return node.string if isinstance(node, TextLine) else node
 
@@ -161,6 +161,7 @@ class Scene:
             self._refold()
 
     def open_as(self, other: "Scene") -> None:
+        """Open the nodes that another scene opened by itself."""
         self._opened = other._opened
         self._refold()
 
@@ -189,16 +190,18 @@ class Scene:
 
 
 def search(start: Node, text: str, direction: int) -> Node | None:
-    """In document order from a node, round the end, on both sides. Letter case is ignored."""
+    """Find the next node that holds a text, on either side and in any letter case, going round the end."""
     finder = _TextSearch(text, direction)
     root = next(start.lineage(), start).parent or start
     return next(chain(finder.onward(start), finder.within(root)), None)
 
 
 def search_ops(run: Run, start: int, text: str, direction: int, show_secrets: bool) -> int | None:
-    """The next op, round the end, with the text in itself or its comment, or that opens a stage of that name."""
+    """Find the next op that has a text in itself or its comment, or that opens a stage of that name."""
     finder, timeline, text = _TextSearch(text, direction), run.timeline, text.lower()
-    total, start = len(timeline.ops), start or int(direction < 0)
+    total = len(timeline.ops)
+    if start == 0 and direction < 0:
+        start = 1
     named = {each.numbers.start for each in timeline.sections[1:] if each.numbers and text in each.stage.name.lower()}
     for distance in range(1, total + 1):
         if distance & 1023 == 0:
@@ -207,11 +210,8 @@ def search_ops(run: Run, start: int, text: str, direction: int, show_secrets: bo
         op = timeline.ops[number - 1]
         if number in named or finder.may_hold(as_data(run.case, op.raw)):
             return number
-        if (
-            text in op.comments.lower()
-            and (place := place_of(op))
-            and not is_withheld(run.case, place[0], show_secrets)
-        ):
+        place = text_span(op) if text in op.comments.lower() else None
+        if place and not is_withheld(run.case, place[0], show_secrets):
             return number
     return None
 
@@ -223,14 +223,13 @@ class _TextSearch:
         self._direction = direction
 
     def may_hold(self, value: Json) -> bool:
-        """Encoding a subtree is far quicker than walking it."""
+        """Tell whether the text is in a value's JSON, which is far quicker than walking the value."""
         return value is not ABSENT and self._encoded in encode(value).decode().lower()
 
     def _matches(self, node: Node) -> bool:
-        scalars = (v for v in node.values if not isinstance(v, (Hidden, *CONTAINERS)))
-        return any(isinstance(key, str) and self._text in key.lower() for key in node.keys) or any(
-            map(self.may_hold, scalars)
-        )
+        if any(isinstance(key, str) and self._text in key.lower() for key in node.keys):
+            return True
+        return any(self.may_hold(value) for value in node.values if not isinstance(value, (Hidden, *CONTAINERS)))
 
     def within(self, node: Node) -> Iterator[Node]:
         own = [node] if self._matches(node) else []
@@ -243,7 +242,8 @@ class _TextSearch:
             if row & 1023 == 0:
                 stop_if_cancelled()
             i, j = parent.alignment.pair(row)
-            before, after = ABSENT if i is None else old[i], ABSENT if j is None else new[j]
+            before = ABSENT if i is None else old[i]
+            after = ABSENT if j is None else new[j]
             key = i if j is None else j
             in_key = isinstance(key, str) and self._text in key.lower()
             if in_key or self.may_hold(after) or (before is not after and self.may_hold(before)):

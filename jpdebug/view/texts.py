@@ -29,7 +29,7 @@ class TextRow(NamedTuple):
 
 
 def text_rows(old: str, new: str, most: int = _MOST_ROWS) -> list[TextRow]:
-    """The changed lines with a few around them; of a text that did not change, its first lines."""
+    """Return the changed lines with a few around them, or the first lines of a text that did not change."""
     rows = list(islice(_rows(old, new), most + 1))
     return rows if len(rows) <= most else [*rows[:most], TextRow((0, 0), left_out="the rest is not shown")]
 
@@ -45,12 +45,12 @@ def _rows(old: str, new: str) -> Iterator[TextRow]:
         i, j = i + shared, j + shared
         yield from (TextRow((i + k, j + k), *pair) for k, pair in enumerate(zip_longest(gone, came)))
         offset, i, j = start + sum(map(len, gone)), i + len(gone), j + len(came)
-    shared = old.count("\n", offset, -1) + (offset < len(old))
+    shared = old.count("\n", offset, -1) + 1 if offset < len(old) else 0
     yield from _shared_rows(old, range(offset, len(old)), shared, (i, j), _CONTEXT, 0)
 
 
 def _shared_rows(text: str, span: range, total: int, first: tuple[int, int], head: int, tail: int) -> Iterator[TextRow]:
-    """The first `head` and the last `tail` of `total` lines that both sides have."""
+    """Yield the first `head` and the last `tail` of `total` lines that both sides have."""
 
     def rows(offset: int, skipped: int, taken: int) -> Iterator[TextRow]:
         for k, line in enumerate(islice(lines_from(text, offset), taken), skipped):
@@ -69,7 +69,7 @@ def _shared_rows(text: str, span: range, total: int, first: tuple[int, int], hea
 
 @lru_cache(256)
 def marked_words(old: str, new: str, role: str) -> tuple[tuple[Piece, ...], tuple[Piece, ...]]:
-    """Two short strings, with the role `differs` on the words that only one of them has."""
+    """Split two short strings into pieces, with the role `differs` on the words that only one of them has."""
     a, b = _WORD.findall(old), _WORD.findall(new)
     if len(a) == len(b) and sum(map(ne, a, b)) <= 2:  # the usual case, at a tenth of the cost
         runs = [(x, y, x == y) for x, y in zip(a, b, strict=True)]
@@ -78,19 +78,20 @@ def marked_words(old: str, new: str, role: str) -> tuple[tuple[Piece, ...], tupl
 
         blocks = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
         runs = [("".join(a[i:j]), "".join(b[k:m]), tag == "equal") for tag, i, j, k, m in blocks]
-    roles = f"{role} differs", role
+    roles = {True: role, False: f"{role} differs"}
     return tuple((x, roles[same]) for x, _, same in runs), tuple((y, roles[same]) for _, y, same in runs)
 
 
 def line_of(row: TextRow, side: int, width: int, role: str) -> Line:
-    """One side of a row that has that side, from near where it differs from the other."""
+    """Draw one side of a row, from near where it differs from the other."""
     if row.old is None or row.new is None or row.old == row.new:
         return [(_spelled((row.old or row.new or "")[: width + 2].removesuffix("\n"), width), role)]
     old, new = row.old, row.new
     if old.endswith("\n") and new.endswith("\n"):  # else the line break may be all that differs
         old, new = old[:-1], new[:-1]
     start = window_start(old, new, width)
-    old, new = (_spelled("…" * (start > 0) + text[start : start + width + 1], width) for text in (old, new))
+    lead = "…" if start > 0 else ""
+    old, new = (_spelled(lead + text[start : start + width + 1], width) for text in (old, new))
     return list(marked_words(old, new, role)[side])
 
 
@@ -99,7 +100,7 @@ def _spelled(text: str, width: int) -> str:
 
 
 def diff_lines(old: Json, new: Json, name: str = "") -> list[Line]:
-    """A unified diff of two texts, or of the texts among two objects' members. Other values have none."""
+    """Draw a unified diff of two texts, or of the texts among two objects' members. Other values have none."""
     if isinstance(old, dict) and isinstance(new, dict):
         diffs = (
             diff_lines(old[key], new[key], f"{name}/{key}") for key in new if key in old and old[key] is not new[key]
@@ -113,17 +114,16 @@ def diff_lines(old: Json, new: Json, name: str = "") -> list[Line]:
     added: list[Line] = []
 
     def drawn(row: TextRow, side: int, sign: str, role: str) -> Line:
-        return [
-            (f"{sign} ", role),
-            (f"{row.numbers[side]:>{digits}} ", "dim"),
-            *line_of(row, side, _REPORT_WIDTH, role),
-        ]
+        number = f"{row.numbers[side]:>{digits}} "
+        return [(f"{sign} ", role), (number, "dim"), *line_of(row, side, _REPORT_WIDTH, role)]
 
     for row in rows:
         if row.old == row.new:
             lines += [*added, [(f"  ⋯ {row.left_out}", "dim")] if row.left_out else drawn(row, 1, " ", "dim")]
             added = []
             continue
-        lines += [] if row.old is None else [drawn(row, 0, "-", "removed")]
-        added += [] if row.new is None else [drawn(row, 1, "+", "added")]
+        if row.old is not None:
+            lines.append(drawn(row, 0, "-", "removed"))
+        if row.new is not None:
+            added.append(drawn(row, 1, "+", "added"))
     return lines + added

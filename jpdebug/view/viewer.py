@@ -11,10 +11,10 @@ from jpdebug.model.finding import Finding, grouped_by_op
 from jpdebug.model.values import ABSENT, Json, equal
 from jpdebug.model.words import capitalised
 from jpdebug.session import Session
-from jpdebug.text.patch import Patch
+from jpdebug.view.excerpts import text_span
 from jpdebug.view.findings import finding_lines, outcome, setting
 from jpdebug.view.lines import Line, fit, paragraphs, width_of, wrapped
-from jpdebug.view.narration import breadcrumb, stage_title, status_of, told_of
+from jpdebug.view.narration import breadcrumb, stage_title, status_of, step_lines
 from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine
 from jpdebug.view.outline import Folds, pinned_line, row_line
 from jpdebug.view.scene import Scene
@@ -39,25 +39,33 @@ class Prepared(NamedTuple):
 
 
 def _levels_in(width: int) -> int:
-    """How many levels a tree can indent, and still have room for what is at the cursor."""
+    """Return how many levels a tree can indent, and still have room for what is at the cursor."""
     return max(width - 24, 2)
 
 
 def changes_of(run: Run, anchor: Anchor) -> set[int]:
+    """Return the ops that change a node, other than by shifting it."""
     return {e.step.number for e in history(run.timeline, anchor) if e.kind not in ("shifted", "read")}
 
 
 class Viewer:
+    """The user's place in a session: the step, the folds, the breakpoints and the watches."""
+
     def __init__(self, session: Session) -> None:
         self.open(session)
 
     def open(self, session: Session) -> None:
-        """A long patch is only begun here, so that it can be on screen at once. `prepare` and `adopt` do the rest."""
-        self.session, session.is_seekable = session, True
+        """Show a session.
+
+        A long patch is only begun, so that it is on screen at once; `prepare` and `adopt` do the rest.
+        """
+        session.is_seekable = True
+        self.session = session
         self.run = session.run_up_to(_FIRST_LOOK)
         self.findings: list[Finding] = []
         self.by_op: dict[int, list[Finding]] = {}
-        self.is_checked = self._has_moved = False
+        self.is_checked = False
+        self._has_moved = False
         self.step = min(1, self.last_step)
         self.breakpoints: set[int] = set()
         self.watches: dict[Anchor, set[int]] = {}
@@ -66,7 +74,8 @@ class Viewer:
         """The newest message of a capture is shown as it arrives."""
         self.sought = ""
         self.folds = Folds()
-        self.is_whole = self._is_on_harm = False
+        self.is_whole = False
+        self._is_on_difference = False
         self.only_changes = False
         self.half = 0
         self.is_veiled = False
@@ -79,7 +88,7 @@ class Viewer:
             self.adopt(self.prepare(lambda _: None))
 
     def prepare(self, change: Callable[[Session], object]) -> Prepared:
-        """All that is slow about a change. It works on a fork, and so may run on another thread."""
+        """Do all that is slow about a change. It works on a fork, and so may run on another thread."""
         session = self.session.fork()
         change(session)
         return Prepared(session, session.run.findings, {a: changes_of(session.run, a) for a in list(self.watches)})
@@ -89,42 +98,50 @@ class Viewer:
         return self.last_step > _FIRST_LOOK and not (self.run.case.source.can_grow or self.run.controller)
 
     def begin(self, change: Callable[[Session], object]) -> tuple[Session, Run]:
-        """Only as much of a change as it takes to show this step. Like `prepare`, it works on a fork."""
+        """Do only as much of a change as it takes to show this step. Like `prepare`, it works on a fork."""
         session = self.session.fork()
         change(session)
         return session, session.run_up_to(self.step + _FIRST_LOOK)
 
     def adopt_begun(self, session: Session, run: Run) -> None:
+        """Show what `begin` returned."""
         self.breakpoints = followed(self.breakpoints, self.run.timeline.ops, run.timeline.ops)
-        self.session, self.run, self.findings, self.by_op, self.half = session, run, [], {}, 0
-        self.step, self.is_checked, self._has_moved = min(self.step, self.last_step), False, True
+        self.session, self.run = session, run
+        self.findings, self.by_op = [], {}
+        self.step, self.half = min(self.step, self.last_step), 0
+        self.is_checked, self._has_moved = False, True
 
     def adopt(self, prepared: Prepared) -> None:
+        """Show what `prepare` returned."""
         self.breakpoints = followed(self.breakpoints, self.run.timeline.ops, prepared.session.run.timeline.ops)
         self.session, self.findings, self.watches = prepared
         self.run, self.by_op, self.half = self.session.run, grouped_by_op(self.findings), 0
         self.step = min(self.step, self.last_step) if self.is_checked or self._has_moved else self.opening_step
         if self.run.case.source.can_grow and not self._has_moved:
             self.is_following = not any(finding.is_alarm for finding in self.findings)
-            self.step = self.last_step if self.is_following and not self.run.case.story.text else self.step
+            if self.is_following and not self.run.case.story.text:
+                self.step = self.last_step
         if not self.is_checked and not self._has_moved and self.run.case.story.text:
-            self.is_whole = self._is_on_harm = self._harm() is not None
+            self._is_on_difference = self._hidden_difference() is not None
+            self.is_whole = self._is_on_difference
         self.is_checked = True
 
-    def _harm(self) -> tuple[Json, Json, tuple[str, str]] | None:
-        """The two documents to compare, where a controller's harm is in what no op shows."""
+    def _hidden_difference(self) -> tuple[Json, Json, tuple[str, str]] | None:
+        """Return two documents and their titles, where a controller does something that no op shows."""
         run = self.run
         if run.case.source.drift:
-            is_in_vain = equal(run.case.document, run.result)
-            return (run.case.document, run.case.source.drift.desired, ("Actual", "Desired")) if is_in_vain else None
+            changes_nothing = equal(run.case.document, run.result)
+            return (
+                (run.case.document, run.case.source.drift.desired, ("Actual", "Desired")) if changes_nothing else None
+            )
         if run.controller and run.controller.whole and ABSENT not in (run.timeline.result, run.result):
             return run.timeline.result, run.result, ("As written", "As stored")
         return None
 
     @property
-    def harm(self) -> tuple[Json, Json, tuple[str, str]] | None:
-        """What a story opens on in place of the whole patch, until the first step."""
-        return self._harm() if self.is_whole and self._is_on_harm else None
+    def _opening_difference(self) -> tuple[Json, Json, tuple[str, str]] | None:
+        """Return what a demo shows in place of the whole patch, until the first step."""
+        return self._hidden_difference() if self.is_whole and self._is_on_difference else None
 
     def catch_up(self) -> bool:
         """Take in a capture's new messages, if there are any."""
@@ -137,12 +154,14 @@ class Viewer:
         stops = [finding.op or 0 for finding in found if finding.is_alarm]
         self._trails = {(timeline, anchor): trail for anchor, trail in trails.items()}
         for anchor, trail in trails.items():
-            stops += (changing := extend_trail(trail, timeline.steps[done : timeline.applied]))
+            changing = extend_trail(trail, timeline.steps[done : timeline.applied])
+            stops += changing
             self.watches[anchor].update(changing)
         if self.is_following:
             self.step, self.half = min(stops, default=self.last_step), 0
             self.is_following, self._has_moved = not stops, True
-        self._scene = None if self.is_whole else self._scene
+        if self.is_whole:
+            self._scene = None
         return True
 
     @property
@@ -150,23 +169,25 @@ class Viewer:
         return len(self.run.timeline.ops)
 
     def go(self, number: int) -> None:
-        self.step, self.is_whole, self.half, self._has_moved = max(0, min(number, self.last_step)), False, 0, True
-        self._is_on_harm = False
+        self.step, self.half = max(0, min(number, self.last_step)), 0
+        self.is_whole, self._is_on_difference = False, False
+        self._has_moved = True
         self.is_following = bool(self.run.case.source.can_grow) and self.step == self.last_step
 
     @property
     def opening_step(self) -> int:
         alarms = [finding for finding in self.findings if finding.is_alarm]
         on_ops = (finding.op for finding in alarms if finding.op)
-        if self.run.case.story.text and (first := next(on_ops, None)):  # a story begins where the harm does
+        if self.run.case.story.text and (first := next(on_ops, None)):  # a story begins at the first fault
             return first
         return self.run.failed_op or next(on_ops, 0 if alarms else min(1, self.last_step))
 
     def next_finding(self, direction: int) -> int | None:
-        """Errors and warnings come first; notes are visited only in a patch that has neither."""
+        """Return the nearest op with an error or a warning, or with a note if the patch has neither."""
         return self._nearest({f.op or 0 for f in self.findings if f.is_alarm} or self.by_op.keys(), direction)
 
     def next_stop(self, direction: int) -> int | None:
+        """Return the nearest op with an error, a warning, a breakpoint or a watched change."""
         alarms = {finding.op for finding in self.findings if finding.is_alarm and finding.op}
         return self._nearest(alarms.union(self.breakpoints, *self.watches.values()), direction)
 
@@ -176,26 +197,22 @@ class Viewer:
 
     @property
     def place_in_text(self) -> tuple[int, int]:
-        """Which of the case's patches holds the current op, and at what offset."""
-        from jpdebug.stages.merge_origin import MergeOrigin
-
-        patches, timeline = self.session.case.patches, self.run.timeline
-        origin = timeline.ops[max(self.step, 1) - 1].origin if timeline.ops else None
-        if isinstance(origin, MergeOrigin) and origin.patch in patches:
-            return patches.index(origin.patch), origin.span(timeline.ops[max(self.step, 1) - 1].position).key_start
-        if not isinstance(origin, Patch):
-            return 0, 0
-        return patches.index(origin), origin.span(timeline.ops[max(self.step, 1) - 1].position).start
+        """Return which of the case's patches holds the current op, and at what offset."""
+        patches, ops = self.session.case.patches, self.run.timeline.ops
+        place = text_span(ops[max(self.step, 1) - 1]) if ops else None
+        if place and place[0] in patches:
+            return patches.index(place[0]), place[1]
+        return 0, 0
 
     def story(self, width: int) -> list[Line]:
         story, link, _ = self.run.case.story
         line = [piece for line in paragraphs(story) for piece in (*line, (" ", ""))]
-        line += [(link + " " * bool(link), "accent"), ("Esc hides this.", "dim")]
+        line += [(f"{link} " if link else "", "accent"), ("Esc hides this.", "dim")]
         return wrapped([line], width, 0) if story else []
 
     @property
     def timeline(self) -> Timeline:
-        """For the whole patch under a compacting controller, what counts is the patch that it stored."""
+        """Return the timeline in view. For the whole patch under a compacting controller, it is what was stored."""
         run = self.run
         return run.controller.whole if self.is_whole and run.controller and run.controller.whole else run.timeline
 
@@ -214,17 +231,18 @@ class Viewer:
         if self.is_veiled:
             document = playhead.keep(max(step - 1, 0))
             return Scene(document, document, [], self.folds)
-        if harm := self.harm:
-            return Scene.of_difference(harm[0], harm[1], self.folds, self.only_changes)
+        if sides := self._opening_difference:
+            return Scene.of_difference(sides[0], sides[1], self.folds, self.only_changes)
         if self.is_whole:
             return Scene.of_patch(timeline, self.folds, self.only_changes)
         return Scene.of_step(playhead, timeline, step, self.folds, half=self.half, only_changes=self.only_changes)
 
     @property
     def titles(self) -> tuple[str, str]:
-        run, suffix = self.run, ", changes only" * self.only_changes
-        if harm := self.harm:
-            return harm[2]
+        run = self.run
+        suffix = ", changes only" if self.only_changes else ""
+        if sides := self._opening_difference:
+            return sides[2]
         if self.is_whole:
             return run.controller.titles if run.controller else ("Original", "Final" + suffix)
         return "Before", ("After", "After the remove", "After the add")[self.half] + suffix
@@ -237,18 +255,21 @@ class Viewer:
         return Anchor(0 if self.is_whole else max(step - 1, 0), node.identity)
 
     def instead_of_tree(self, side: int, width: int) -> list[Line] | None:
-        """What a side says where it has no document to show. A partial document is never shown as a result."""
+        """Return what a side says where it has no document. A partial document is never shown as a result."""
         run = self.run
         if self.is_veiled:
             return [[], [(" ?", "accent bold")]] if side == AFTER else None
         if run.timeline.is_partial and (self.is_whole or self.step > run.timeline.applied):
             return [[], [(" Not reached yet…", "dim")]]
         stopped = self.timeline.stopped
-        has_no_result = self.is_whole and run.result is ABSENT
-        if not has_no_result and (self.is_whole or stopped is None or self.step < stopped.number):
+        number = stopped.number if stopped else 0
+        if self.is_whole:
+            if run.result is not ABSENT:
+                return None
+            number = run.failed_op or number
+        elif stopped is None or self.step < number:
             return None
-        number = (run.failed_op if self.is_whole else None) or (stopped.number if stopped else 0)
-        if not self.is_whole and self.step > number:
+        elif self.step > number:
             return wrapped([[], [(f" Not run: the patch stops at op {number}.", "dim")]], width, 1)
         if side == BEFORE:
             return None
@@ -263,27 +284,32 @@ class Viewer:
         indent = (node.depth - indentation.from_depth) * indentation.step
         if self.is_veiled:
             return row_line(node, is_open, side, width, indent)
-        if side == BEFORE and (written := self._index_once(node)) is not None:
+        if side == BEFORE and (written := self.index_once(node)) is not None:
             remark = f" was index {written}" if width >= 34 else f" was {written}"
             return row_line(node, is_open, side, width, indent, ("?", "warning"), [(remark, "warning bold")])
         return row_line(node, is_open, side, width, indent, self._flag(node, side))
 
-    def _index_once(self, node: Node) -> int | None:
-        """The index that the current op gives, if a finding says that it used to find this element."""
-        if type(node.keys[BEFORE]) is int and not self.is_whole and self.half != 2 and not isinstance(node, TextLine):
-            for finding in self.by_op.get(self.step, ()):
-                if finding.meant and finding.meant.path == node.path(BEFORE):
-                    return finding.meant.written
+    def index_once(self, node: Node) -> int | None:
+        """Return the index that the current op gives, if a finding says that it used to find this element."""
+        is_element = type(node.keys[BEFORE]) is int and not isinstance(node, TextLine)
+        if not is_element or self.is_whole or self.half == 2:
+            return None
+        for finding in self.by_op.get(self.step, ()):
+            if finding.meant and finding.meant.path == node.path(BEFORE):
+                return finding.meant.written
         return None
 
     def outermost_row(self, width: int) -> int:
-        """Of the cursor's ancestors, the first that a pane so wide has room to indent from."""
+        """Return the row of the cursor's outermost ancestor that a pane so wide has room to indent from."""
         scene = self.scene
         lineage = [scene.root, *scene.node.lineage()]
         return scene.outline.index_of(lineage[max(len(lineage) - 1 - _levels_in(width), 0)])
 
     def indentation(self, rows: range, width: int) -> Indentation:
-        """Ancestors that are out of view are pinned to the first row, and give up their indentation."""
+        """Work out how to indent these rows.
+
+        Ancestors that are out of view are pinned to the first row, and give up their indentation.
+        """
         scene, outline = self.scene, self.scene.outline
         can_pin = len(rows) > 3 and 0 < rows.start < len(outline) - 1 and rows.start != scene.cursor
         pinned = rows.start if can_pin and outline.row(rows.start + 1)[0].depth > 1 else None
@@ -319,17 +345,18 @@ class Viewer:
         middle: Line = [(f"  op {self.step}/{self.last_step}  ", "bold")]
         if not self.is_veiled:
             middle += outcome(run, self.findings) if self.is_checked else [("checking…", "dim")]
-        middle += [(", following", "accent")] if self.is_following else []
-        middle += [(f", {len(self.session.skipped)} skipped", "warning")] if self.session.skipped else []
-        middle += [(", unsaved", "warning")] if self.session.unsaved and run.case.files else []
+        if self.is_following:
+            middle.append((", following", "accent"))
+        if self.session.skipped:
+            middle.append((f", {len(self.session.skipped)} skipped", "warning"))
+        if self.session.unsaved and run.case.files:
+            middle.append((", unsaved", "warning"))
         tail: Line = [*middle, (f"  {setting(run)} ", "dim")]
         if width_of(tail) + 12 > width:
             tail = [*middle, (" ", "")]
         head: Line = [(" jpdebug  ", "accent bold")] if width - width_of(tail) > 36 else [(" ", "")]
-        return [
-            fit([*head, (run.case.title, "")], width, tail) if width_of(tail) < width else middle,
-            self._where(width),
-        ]
+        top = fit([*head, (run.case.title, "")], width, tail) if width_of(tail) < width else middle
+        return [top, self._where(width)]
 
     def _where(self, width: int) -> Line:
         node = self.scene.node
@@ -342,25 +369,27 @@ class Viewer:
 
     @property
     def findings_here(self) -> list[Finding]:
-        """Those of the current op; for the whole patch, every error and warning."""
+        """Return the current op's findings, or for the whole patch, every error and warning."""
         return [f for f in self.findings if f.is_alarm] if self.is_whole else self.by_op.get(self.step, [])
 
     def explanation(self, width: int) -> list[Line]:
-        run = self.run
-        findings = sorted(self.findings_here, key=lambda finding: not finding.is_alarm)[:_MOST_FINDINGS]
-        alarms, notes = (
-            [line for f in findings if f.is_alarm == is_alarm for line in finding_lines(run, f, " (f)")]
-            for is_alarm in (True, False)
-        )
-        elsewhere = [f for f in self.by_op.get(0, ()) if f.is_alarm] if self.step and not self.is_whole else []
-        pointer: list[Line] = [[("More is said about the input as a whole at op 0.", "warning")]] if elsewhere else []
-        stage = run.timeline.section_of(self.step).stage if self.step and not self.is_whole else None
-        heading: list[Line] = [[(stage_title(stage), "accent")]] if stage and stage.message else []
-        return wrapped([*heading, *alarms, *self._narration(), *notes, *pointer], width)
+        alarms: list[Line] = []
+        notes: list[Line] = []
+        for finding in sorted(self.findings_here, key=lambda finding: not finding.is_alarm)[:_MOST_FINDINGS]:
+            lines = alarms if finding.is_alarm else notes
+            lines += finding_lines(self.run, finding, " (f)")
+        lines = [*alarms, *self._narration(), *notes]
+        if self.step and not self.is_whole:
+            stage = self.run.timeline.section_of(self.step).stage
+            if stage.message:
+                lines.insert(0, [(stage_title(stage), "accent")])
+            if any(finding.is_alarm for finding in self.by_op.get(0, ())):
+                lines.append([("More is said about the input as a whole at op 0.", "warning")])
+        return wrapped(lines, width)
 
     def _narration(self) -> list[Line]:
         run, number = self.run, self.step
-        if self.harm:
+        if self._opening_difference:
             return [[("This is what it comes to. Press a to step through the ops.", "dim")]]
         if self.is_whole:
             return [[("The whole patch at once. Press a to step again.", "dim")]]
@@ -372,8 +401,6 @@ class Viewer:
             words = {"skipped": "is skipped; x runs it again", "dropped": "is dropped", "not run": "is not run"}
             return [[(f"Op {number} {words[status]}.", "dim")]] if status in words else []
         if self.half:
-            return [
-                *told_of(step, None),
-                [(f"This is only its {'remove' if self.half == 1 else 'add'}; m shows the next half.", "dim")],
-            ]
-        return told_of(step, self.scene.root.values[AFTER])
+            half = "remove" if self.half == 1 else "add"
+            return [*step_lines(step, None), [(f"This is only its {half}; m shows the next half.", "dim")]]
+        return step_lines(step, self.scene.root.values[AFTER])

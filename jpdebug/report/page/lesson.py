@@ -7,8 +7,8 @@ from jpdebug.lessons.lesson import AnswerChoice, Exercise, Lesson, Question
 from jpdebug.model.values import Json, encode
 from jpdebug.model.words import count
 from jpdebug.report.page.markup import framed, link, prose, tag, text
-from jpdebug.report.page.panels import finding_cards, narration, step_section, trees, viewer_of, whole_run
 from jpdebug.report.page.payload import MOST_BYTES, TOO_LARGE, cargo
+from jpdebug.report.page.trace import finding_cards, narration, step_section, trees, viewer_of, whole_run
 from jpdebug.text.source import Source
 from jpdebug.view import lessons as wording
 from jpdebug.view.findings import setting
@@ -25,26 +25,32 @@ def lesson_page(lesson: Lesson) -> bytes:
     questions = lesson.questions[:_MOST_QUESTIONS]
     steps = [_question(question, number) for number, question in enumerate(questions, 1)]
     links = [tag("a", "", f"Question {number}", href=f"#question-{number}") for number in range(1, len(steps) + 1)]
-    header = tag("header", "", tag("h1", "", text(lesson.title)), _said(lesson.story.text), link(lesson.story.link))
+    header = tag(
+        "header", "", tag("h1", "", text(lesson.title)), _paragraphs(lesson.story.text), link(lesson.story.link)
+    )
     contents = tag("nav", "ops", *links, tag("a", "", "Exercise", href="#exercise"), aria_label="Questions")
     body = tag("article", "lesson", header, contents, tag("div", "stage", *steps, _exercise(lesson.exercise)))
-    carried, told = _carried(lesson)
-    footer: list[Line] = [[(told, "")]]
+    payload, remark = _payload(lesson)
+    footer: list[Line] = [[(remark, "")]]
     if more := len(lesson.questions) - len(questions):
         footer.append([(f"This page leaves out the last {count(more, 'question')}.", "warning")])
-    return framed(lesson.title, body, footer, carried)
+    return framed(lesson.title, body, footer, payload)
 
 
-def _carried(lesson: Lesson) -> tuple[Json, str]:
+def _payload(lesson: Lesson) -> tuple[Json, str]:
+    """Return the data that the page carries, and what its footer says about that."""
     file = lesson.exercise.case.texts[0]
-    why = TOO_LARGE if len(encode(file.values[0])) > MOST_BYTES else ""
-    why = "it may hold a Secret" if file.source.may_hold_secrets else why
-    if why:
-        return cargo([], [], [(lesson.title, why)]), f"This file cannot reopen the lesson: {why}."
-    return file.values[0], "Give this file to jpdebug to have an answer checked, or to use a key that the text names."
+    if file.source.may_hold_secrets:
+        why = "it may hold a Secret"
+    elif len(encode(file.values[0])) > MOST_BYTES:
+        why = TOO_LARGE
+    else:
+        advice = "Give this file to jpdebug to have an answer checked, or to use a key that the text names."
+        return file.values[0], advice
+    return cargo([], [], [(lesson.title, why)]), f"This file cannot reopen the lesson: {why}."
 
 
-def _said(words: str, role: str = "") -> str:
+def _paragraphs(words: str, role: str = "") -> str:
     return tag("div", "say", prose(_bounded(wording.prose(words, role)))) if words else ""
 
 
@@ -70,23 +76,31 @@ def _veiled(case: Case, number: int) -> Viewer:
 def _question(question: Question, number: int) -> str:
     viewer = _veiled(question.case, question.op)
     run, veiled = viewer.run, trees(viewer)
-    given = [_code("Desired", [wording.json_text(run.case.source.drift.desired)])] if run.case.source.drift else []
-    given += [_code("Diff" if run.case.source.drift else "Patch", wording.ops_as_written(question))]
+    ops = wording.ops_as_written(question)
+    if drift := run.case.source.drift:
+        given = _code("Desired", [wording.json_text(drift.desired)]) + _code("Diff", ops)
+    else:
+        given = _code("Patch", ops)
     choices = [_choice(choice, key) for key, choice in enumerate(question.choices, 1)]
     viewer.is_veiled, viewer.half, viewer.folds = False, question.half, Folds()
     revealed = narration(viewer) + trees(viewer) if question.op else whole_run(viewer)
     asking = tag(
-        "div", "asking", _said(wording.asked(question), "bold"), tag("div", "choices", *choices, aria_live="polite")
+        "div",
+        "asking",
+        _paragraphs(wording.asked(question), "bold"),
+        tag("div", "choices", *choices, aria_live="polite"),
     )
     revealed += finding_cards(run, viewer.findings_here)
-    revealed += _each_step(viewer) if not question.op and 1 < viewer.last_step <= _MOST_STEPS else ""
+    if not question.op and 1 < viewer.last_step <= _MOST_STEPS:
+        revealed += _each_step(viewer)
     seen = tag("div", "veiled", veiled) + tag("div", "reveal", revealed)
-    content = _said(question.say), *given, tag("div", "beside", asking, seen)
+    content = _paragraphs(question.say), given, tag("div", "beside", asking, seen)
     return step_section(f"question-{number}", f"Question {number}", [(setting(run), "dim")], *content)
 
 
 def _each_step(viewer: Viewer) -> str:
-    steps, viewer.only_changes = [], False
+    viewer.only_changes = False
+    steps = []
     for number in range(1, viewer.last_step + 1):
         viewer.go(number)
         viewer.folds = Folds()
@@ -95,10 +109,10 @@ def _each_step(viewer: Viewer) -> str:
 
 
 def _choice(choice: AnswerChoice, key: int) -> str:
-    button = tag("button", "", tag("kbd", "", str(key)), _said(wording.choice_text(choice)))
+    button = tag("button", "", tag("kbd", "", str(key)), _paragraphs(wording.choice_text(choice)))
     lead: Line = [("✓ The answer. ", "added bold") if choice.is_right else ("✗ Not quite. ", "error bold")]
     why = tag("div", "why say", prose(_bounded(wording.prose(choice.why, lead=lead))))
-    return tag("div", "choice" + " right" * choice.is_right, button, why)
+    return tag("div", "choice right" if choice.is_right else "choice", button, why)
 
 
 def _exercise(exercise: Exercise) -> str:
@@ -109,12 +123,12 @@ def _exercise(exercise: Exercise) -> str:
     terms = [wording.terms(exercise), *(wording.trial_text(exercise, trial) for trial in exercise.trials)]
     solution = _code("Patch", wording.patch_lines(solved, wording.patch_as_written(solved))), whole_run(viewer)
     content = [
-        _said(exercise.task),
-        _said("\n".join(filter(None, terms))),
+        _paragraphs(exercise.task),
+        _paragraphs("\n".join(filter(None, terms))),
         start,
         _code("The patch so far", wording.patch_as_written(exercise.case)),
         _code("Target", [wording.json_text(wording.masked_goal(exercise)[1])]),
-        tag("details", "", tag("summary", "", "Hint"), _said(exercise.hint)),
+        tag("details", "", tag("summary", "", "Hint"), _paragraphs(exercise.hint)),
         tag("details", "", tag("summary", "", "One solution"), *solution),
     ]
     return step_section("exercise", "Exercise", [(setting(viewer.run), "dim")], *content)

@@ -24,27 +24,28 @@ _CONTROLS = """<nav id="controls" aria-label="Steps">
 
 
 def text(words: str) -> str:
+    """Escape a text for HTML, and cut it if it is very long."""
     return escape(printable(clip(words, _LONGEST)))
 
 
 def tag(name: str, classes: str, *content: str, **attributes: str) -> str:
-    """The content is HTML already."""
+    """Return an element. Its content is HTML already."""
     given = {"class": " ".join(classes.split()), **attributes}
     spelled = "".join(f' {key.replace("_", "-")}="{text(value)}"' for key, value in given.items() if value)
     return f"<{name}{spelled}>{''.join(content)}</{name}>"
 
 
 def spans(line: Line) -> str:
-    """A role is a class. Tints are left to whatever holds the line."""
+    """Turn a line into HTML in which each role is a class. Backgrounds are left to whatever holds the line."""
     pieces = []
     for roles, group in groupby(line, itemgetter(1)):
-        words, inks = "".join(words for words, _ in group), re.sub(r"\bon-\S+", "", roles).strip()
-        pieces.append(tag("span", inks, text(words)) if inks and words.strip() else text(words))
+        words, classes = "".join(words for words, _ in group), re.sub(r"\bon-\S+", "", roles).strip()
+        pieces.append(tag("span", classes, text(words)) if classes and words.strip() else text(words))
     return "".join(pieces)
 
 
 def cells(line: Line, lead: int) -> str:
-    """A line that `fit` has padded, as its first pieces, its middle and its tail, for the browser to lay out."""
+    """Split a line that `fit` has padded into its first pieces, its middle and its tail, for the browser to lay out."""
     pads = (i for i in reversed(range(lead, len(line))) if not line[i][0].strip() and line[i][1][:1] in ("", " "))
     pad = next(pads, len(line))
     parts = zip(("lead", "body", "tail"), (line[:lead], line[lead:pad], line[pad + 1 :]), strict=True)
@@ -60,7 +61,7 @@ def block(lines: Iterable[Line]) -> str:
 
 
 def link(address: str) -> str:
-    """Any other kind of address stays text."""
+    """Return a link to a web address. Any other kind of address stays text."""
     if re.fullmatch(r"https?://[!-~]{1,1000}", address):
         return tag("p", "", tag("a", "", text(address), href=address, rel="noreferrer"))
     return prose([[(address, "dim")]] if address else [])
@@ -70,10 +71,11 @@ def _allowed(code: str) -> str:
     return f"'sha256-{b64encode(sha256(code.encode()).digest()).decode()}'"
 
 
-def framed(title: str, body: str, footer: Iterable[Line], carried: Json) -> bytes:
+def framed(title: str, body: str, footer: Iterable[Line], payload: Json) -> bytes:
+    """Return a whole page, with its style, its script, and the data from which jpdebug can reopen it."""
     style, script = (Path(__file__).with_name(name).read_text("utf-8") for name in ("page.css", "page.js"))
     policy = f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}"
-    data = re.sub(r"[^ -~]+", lambda match: json.dumps(match[0])[1:-1], encode(carried).decode())
+    data = re.sub(r"[^ -~]+", lambda match: json.dumps(match[0])[1:-1], encode(payload).decode())
     data = data.replace("<", r"\u003c")  # so that nothing in it can end the block
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

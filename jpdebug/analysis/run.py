@@ -14,6 +14,8 @@ from jpdebug.engine.timeline import Outcome, Timeline, window
 from jpdebug.model.finding import Edits, Finding, Fix, edited, in_order
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import ABSENT, Json, walk
+from jpdebug.stages.merge_origin import rewording
+from jpdebug.text.edits import reword, rewrite
 
 if TYPE_CHECKING:
     from jpdebug.rules.registry import Wanted
@@ -202,8 +204,6 @@ class Run:
         return self.case._replace(stages=stages)
 
     def _reworded(self, stage: Stage, numbers: range, edits: Edits) -> Stage:
-        from jpdebug.stages.merge_origin import rewording
-
         for number in filter(numbers.__contains__, edits):
             if change := rewording(stage, self.timeline.ops[number - 1], edits[number]):
                 stage = change.made_in(stage)
@@ -229,8 +229,6 @@ def kept(findings: list[Finding], wanted: "Wanted") -> list[Finding]:
 
 def with_texts_rewritten(case: Case) -> Case:
     """Return the case with each patch's text brought into line with its ops, or with its merge patch."""
-    from jpdebug.text.edits import reword, rewrite
-
     ops = case.ops
     patches = dict.fromkeys(stage.patch for stage in case.stages if stage.patch and stage.type == "json")
     revised = {patch: rewrite(patch, ops, as_list=True) for patch in patches}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from jpdebug.analysis.compare import EngineResult
 from jpdebug.analysis.run import Run
-from jpdebug.analysis.since import unchanged
 from jpdebug.controllers.addon_operator import Delivery, Stored
 from jpdebug.controllers.drift import Drift
 from jpdebug.controllers.drift_run import Drifted
@@ -57,6 +56,8 @@ def results(left: Json, right: Json, titles: tuple[str, str], width: int) -> lis
 
 def then_and_now(run: Run, number: int, width: int) -> list[Line]:
     """Show the document as an op met it in the earlier run and in this one. For a new op, show the results."""
+    from jpdebug.analysis.since import unchanged  # it loads difflib, which the other views do without
+
     assert run.case.earlier and run.earlier
     then, now, titles = run.earlier.onward, run.onward, (f"Then, {run.case.earlier.when}", "Now")
     old = next((old for old, new, _ in unchanged(then, now) if new.number == number), None)

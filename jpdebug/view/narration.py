@@ -1,4 +1,4 @@
-"""What an op does, in the words that the app and the reports share."""
+"""What ops do and what was found, in the words that the app and the reports share."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

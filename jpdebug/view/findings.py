@@ -57,7 +57,7 @@ def outcome(run: Run, findings: Sequence[Finding], severities: Sequence[str] = (
     """Say how a run ends: `applies, 1 warning`, `fails at op 3`, or for drift, whether it settles."""
     counts = tally(findings, severities)
     if run.controller and run.controller.verdict:
-        return [(run.controller.verdict, "added bold" if run.controller.verdict == "in sync" else "warning bold")]
+        return [(run.controller.verdict, "added bold" if run.controller.is_in_sync else "warning bold")]
     if run.outcome == "applied":
         errors = tally(findings, ("error",))  # such as a result that breaks its schema
         words = ", ".join(["applies", *errors])

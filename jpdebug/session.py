@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
-from jpdebug.analysis.run import Run, followed
+from jpdebug.analysis.run import Run, followed, masked_run
 from jpdebug.case.case import Case
 from jpdebug.case.request import Choice, Loaded, Request, with_pipes_read
 from jpdebug.forms.table import load
@@ -145,12 +145,8 @@ class Session:
         """Return the masked run of only the first ops, unless the whole run is at hand."""
         if self._run and self._run_is_seekable == self.is_seekable:
             return self._run
-        case = self.case
-        if not self.show_secrets and case.may_hold_secrets:
-            from jpdebug.case.secrets import hide_secrets
-
-            case = hide_secrets(case)
-        run = Run(case, self.skipped, seekable=self.is_seekable, limit=limit, like=self._last_run)
+        make_run = Run if self.show_secrets else masked_run
+        run = make_run(self.case, self.skipped, seekable=self.is_seekable, limit=limit, like=self._last_run)
         if limit is None or len(run.timeline.ops) <= limit:
             self._run, self._last_run = run, run
             self._run_is_seekable = self.is_seekable

@@ -1,6 +1,5 @@
 """The result of examining one case or many, with each fault counted once however many objects share it."""
 
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -179,4 +178,4 @@ def _along(node: Json, tokens: Sequence[str]) -> Iterator[object]:
             yield list(node) if isinstance(node, dict) else label(node)
             return
         node = child
-    yield zlib.crc32(encode(node))
+    yield encode(node)

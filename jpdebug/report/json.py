@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from jpdebug.analysis.result import Description, Survey
 from jpdebug.analysis.run import Run
-from jpdebug.case.secrets import masked
+from jpdebug.case.secrets import WithheldOp, as_data
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead
 from jpdebug.model import pointer
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def _safe(run: Run, **members: Json) -> Json:
     """Return the members that have a value, with Secrets masked."""
     present = {name: value for name, value in members.items() if value is not ABSENT}
-    return masked(present) if run.case.hides_secrets else present
+    return as_data(run.case, present)
 
 
 def finding_data(finding: Finding, run: Run | None = None) -> Json:
@@ -82,14 +82,13 @@ def trace_data(run: Run, findings: Sequence[Finding]) -> Json:
     playhead, steps = Playhead(run.timeline), []
     for number, op in enumerate(run.timeline.ops, 1):
         step, status = run.timeline.step(number), status_of(run, number)
-        is_readable = op.text("op") is not None and op.text("path") is not None
         stage = run.timeline.section_of(number).stage
         entry: Json = {"op": number, "type": stage.type, "status": status, "file": op.file, "line": op.line}
         if message := stage.message:
             entry["message"] = {
                 name: getattr(message, name) for name in ("number", "line", "time", "sequence", "sender")
             }
-        entry |= _safe(run, operation=op.raw if is_readable or not run.case.hides_secrets else None)
+        entry |= _safe(run, operation=None if isinstance(op, WithheldOp) else op.raw)
         if step and status == "applied":
             entry |= _step_data(run, step, playhead)
         steps.append(entry)

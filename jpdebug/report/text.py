@@ -154,7 +154,7 @@ def _op_report(run: Run, number: int, findings: Sequence[Finding], playhead: Pla
     op, step, status = run.timeline.ops[number - 1], run.timeline.step(number), status_of(run, number)
     digits = len(str(len(run.timeline.ops)))
     margin = (" " * (digits + 5), "")
-    text = written(op, full=True, hide=run.case.hides_secrets)
+    text = written(op, full=True)
     remark = "" if status == "applied" else f"  ({status})"
     yield [(f"op {number:<{digits}}  ", "bold"), *text, (f"  {place_of(op)}", "dim"), (remark, "warning")]
     if step and status == "applied":

@@ -10,7 +10,7 @@ from jpdebug.lessons.lesson import Lesson
 from jpdebug.lessons.lesson_file import open_lesson
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import count
-from jpdebug.report.worksheet import grade_data, grade_lines
+from jpdebug.report.worksheet import grade_data, grade_lines, key, worksheet
 from jpdebug.text.writer import dump
 
 
@@ -53,8 +53,6 @@ def _grade(lesson: Lesson, options: Namespace) -> int:
 
 
 def _print(lesson: Lesson, options: Namespace) -> int:
-    from jpdebug.report.worksheet import key, worksheet
-
     if options.format == "html" and not options.key:
         from jpdebug.report.page.lesson import lesson_page
 

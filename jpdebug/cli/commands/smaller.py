@@ -5,10 +5,8 @@ import time
 from argparse import Namespace
 
 from jpdebug.analysis.compact import compacted
-from jpdebug.analysis.run import Run
-from jpdebug.analysis.shrink.shrinker import shrink
+from jpdebug.analysis.run import Run, masked_run
 from jpdebug.case.case_file import case_data
-from jpdebug.case.secrets import hide_secrets
 from jpdebug.cli import output
 from jpdebug.cli.commands.documents import print_alarms
 from jpdebug.cli.options import one_case, patch_format, run_of
@@ -36,7 +34,9 @@ def run_compact(options: Namespace) -> int:
 
 
 def run_shrink(options: Namespace) -> int:
-    whole = Run(hide_secrets(one_case(options)))
+    from jpdebug.analysis.shrink.shrinker import shrink
+
+    whole = masked_run(one_case(options))
     due = time.monotonic() + 1
 
     def progress(state: str) -> None:

@@ -48,7 +48,7 @@ def run_drift(options: Namespace) -> int:
         output.data(dump(check_data(whole, whole.findings), "json"))
     else:
         output.lines(check_report(whole, whole.findings, output.width()))
-    return int(not (whole.controller and whole.controller.verdict == "in sync"))
+    return int(not (whole.controller and whole.controller.is_in_sync))
 
 
 def _drift_case(options: Namespace) -> Case:

@@ -12,6 +12,7 @@ from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Fix
 from jpdebug.model.values import Json
+from jpdebug.text.edits import as_file
 from jpdebug.text.patch import UNNAMED, Patch, parse_patch_text
 from jpdebug.text.source import Source
 
@@ -256,7 +257,6 @@ class Session:
 
     def save_as(self, name: str) -> None:
         """Give a patch that began empty a new file, whose name decides between YAML and JSON."""
-        from jpdebug.text.edits import as_file
         from jpdebug.text.files import create
 
         def named(version: _Version) -> _Version:

@@ -5,12 +5,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, TextIO, TypeVar
+from typing import TextIO, TypeVar
 
 from jpdebug.model.errors import InputError
-
-if TYPE_CHECKING:
-    from jpdebug.view.lines import Line
+from jpdebug.view.lines import Line, error_lines
 
 _PIPED_WIDTH = 100
 Item = TypeVar("Item")
@@ -34,7 +32,7 @@ def text(lines: Iterable[str], stream: TextIO | None = None, end: str = "\n") ->
         data((end.join(chunk) + end).encode(errors="backslashreplace"), stream)
 
 
-def lines(styled: "Iterable[Line]", stream: TextIO | None = None) -> None:
+def lines(styled: Iterable[Line], stream: TextIO | None = None) -> None:
     from jpdebug.report.text import render
 
     colour = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -46,8 +44,6 @@ def remark(message: str) -> None:
 
 
 def error(problem: InputError) -> None:
-    from jpdebug.view.lines import error_lines
-
     first, *rest = error_lines(problem)
     with suppress(InputError):
         lines([[("jpdebug: ", "error bold"), *first], *rest], sys.stderr)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from jpdebug.analysis.history import Event
 from jpdebug.analysis.result import Description, Survey
 from jpdebug.analysis.run import Run
 from jpdebug.case.secrets import WithheldOp, as_data
@@ -12,11 +13,11 @@ from jpdebug.model import pointer
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT, Json
 from jpdebug.view.findings import finding_lines
+from jpdebug.view.history import event_text
 from jpdebug.view.narration import sentence, shifted, status_of
 
 if TYPE_CHECKING:
     from jpdebug.analysis.compare import EngineResult
-    from jpdebug.analysis.history import Event
 
 
 def _safe(run: Run, **members: Json) -> Json:
@@ -115,9 +116,7 @@ def _step_data(run: Run, step: Step, playhead: Playhead) -> Json:
     }
 
 
-def history_data(run: Run, text: str, events: "Iterable[Event]") -> Json:
-    from jpdebug.view.history import event_text
-
+def history_data(run: Run, text: str, events: Iterable[Event]) -> Json:
     entries = [
         {
             "op": event.step.number,

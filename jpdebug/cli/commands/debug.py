@@ -12,11 +12,13 @@ from jpdebug.cli.arguments import parse
 from jpdebug.cli.commands.findings import print_traces, run_trace
 from jpdebug.cli.options import folders_below, is_one_build, request_of, run_of
 from jpdebug.forms import bundled
+from jpdebug.forms.page import carried_by, is_lesson
 from jpdebug.forms.signs import form_of
 from jpdebug.forms.table import load
 from jpdebug.model.errors import MAX_BYTES, InputError, too_large
 from jpdebug.session import Inputs
 from jpdebug.text.source import Source
+from jpdebug.text.tail import Pipe
 
 if TYPE_CHECKING:
     from jpdebug.repository.folders import Folder
@@ -66,8 +68,6 @@ def _inputs(request: Request, show_secrets: bool) -> Inputs:
 def _is_lesson_page(name: str) -> bool:
     if not name.endswith(".html"):
         return False
-    from jpdebug.forms.page import carried_by, is_lesson
-
     return is_lesson(carried_by(Source.read(name)))
 
 
@@ -92,8 +92,6 @@ def once_it_opens(request: Request) -> Request:
         or [*request.inputs, request.expect].count(name) > 1
     ):
         return request
-    from jpdebug.text.tail import Pipe
-
     try:
         pipe, shown = Pipe(name), "<stdin>" if name == "-" else name
     except OSError as error:

@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
+from jpdebug.analysis.history import anchor_of, history
 from jpdebug.analysis.result import Survey, combined
 from jpdebug.analysis.run import Run
 from jpdebug.case.request import Loaded
@@ -16,9 +17,11 @@ from jpdebug.model.errors import InputError
 from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Json
+from jpdebug.report.github import case_annotations, command, survey_annotations
 from jpdebug.report.json import check_data, describe, history_data, survey_data, trace_data, with_case_reports
 from jpdebug.report.text import check_report, last_line, not_checked, survey_report, survey_trace
 from jpdebug.text.writer import dump
+from jpdebug.view.history import event_line, origin_line
 
 if TYPE_CHECKING:
     from jpdebug.repository.folders import Folder
@@ -29,8 +32,6 @@ def run_check(options: Namespace) -> int:
         severities = _check(options)
     except InputError as error:
         if options.format == "github":
-            from jpdebug.report.github import command
-
             output.text([command("error", str(error))])
         raise
     failing = SEVERITIES[: SEVERITIES.index(options.fail_on or "warning") + 1]
@@ -92,8 +93,6 @@ def _print_faults(survey: Survey, options: Namespace) -> None:
     if options.format == "json":
         output.data(dump(survey_data(survey), "json"))
     elif options.format == "github":
-        from jpdebug.report.github import survey_annotations
-
         output.text(survey_annotations(survey, notes=notes))
     else:
         output.lines(survey_report(survey, notes=notes))
@@ -104,8 +103,6 @@ def _print_case(survey: Survey, options: Namespace) -> None:
     if options.format == "json":
         output.data(dump(check_data(run, findings), "json"))
     elif options.format == "github":
-        from jpdebug.report.github import case_annotations
-
         output.text(case_annotations(survey))
     else:
         *report, verdict = check_report(run, findings, output.width())
@@ -139,9 +136,6 @@ def print_traces(survey: Survey, options: Namespace) -> int:
 
 
 def _history(options: Namespace) -> int:
-    from jpdebug.analysis.history import anchor_of, history
-    from jpdebug.view.history import event_line, origin_line
-
     if options.format == "html":
         raise InputError("a page has every step, so --format html takes no --path")
     whole = run_of(one_case(options), options)

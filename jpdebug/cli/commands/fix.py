@@ -26,6 +26,7 @@ from jpdebug.text.files import save, whole_files
 from jpdebug.text.patch import Patch
 from jpdebug.text.source import Source
 from jpdebug.text.writer import dump
+from jpdebug.view.contrast import fix_diff
 from jpdebug.view.findings import finding_lines, fixed_lines, place_of
 
 
@@ -70,8 +71,6 @@ def _agrees(now: Run | None, finding: Finding) -> bool:
     """Show a guess and ask. With nobody to ask, the answer is no."""
     if not (finding.fix and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return False
-    from jpdebug.view.contrast import fix_diff
-
     output.lines([[], *finding_lines(now, finding), [], *(fix_diff(now, finding.fix) if now else ())], sys.stderr)
     output.text(["This is a guess. Write it? [y/N] "], sys.stderr, end="")
     return sys.stdin.readline().strip().lower() in ("y", "yes")

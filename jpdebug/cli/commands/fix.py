@@ -10,7 +10,7 @@ from jpdebug.analysis.fix.folders import FolderFixes
 from jpdebug.analysis.fix.repair import Repair, repair, with_guards
 from jpdebug.analysis.run import Run, with_texts_rewritten
 from jpdebug.case.case import Case
-from jpdebug.case.request import Loaded, only
+from jpdebug.case.request import only
 from jpdebug.cli import output
 from jpdebug.cli.options import disabled_rules, folders_below, is_one_build, patch_format, request_of
 from jpdebug.forms.table import load
@@ -38,7 +38,7 @@ def run_fix(options: Namespace) -> int:
 
     folders = folders_below(options)
     builder = Builder(load)
-    if folders and not (is_one_build(folders, options) and _is_one_case(builder.build(folders[0].request))):
+    if folders and not (is_one_build(folders, options) and _is_one_case(folders[0], builder)):
         if options.format:
             raise InputError("--format is for one patch; pick it with --select and --patch-at")
         return _fix_folders(folders, builder, options, accepts)
@@ -63,7 +63,10 @@ def run_fix(options: Namespace) -> int:
     return int(bool(repaired.left))
 
 
-def _is_one_case(found: Loaded) -> bool:
+def _is_one_case(folder: Folder, builder: Builder) -> bool:
+    if folder.skipped:
+        return True  # Opening it alone gives the error that says why.
+    found = builder.build(folder.request)
     return len(found.patched) == 1 and not any(finding.fix for finding in found.findings)
 
 

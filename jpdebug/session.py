@@ -47,7 +47,7 @@ class Inputs:
 
     def objection(self, edits: Sequence[tuple[Patch, Patch]], case: Case, own: Choice) -> str | None:
         """Say why the edits of one choice's patches may not be saved, if something else that uses them would suffer."""
-        from jpdebug.analysis.fix.users import User, objections, place_of_patch, users_of, whole_build
+        from jpdebug.analysis.fix.users import User, id_of_patch, objections, users_of, whole_build
         from jpdebug.repository.builder import Builder
         from jpdebug.text.files import file_id
 
@@ -66,7 +66,7 @@ class Inputs:
                 users.append(User(os.path.dirname(name) or ".", ids, whole_build(name, request)))
                 known.append([name, *paths])
         users += users_of(paths, request, known)
-        places = {place_of_patch(then): now for now, then in edits}
+        places = {id_of_patch(then): now for now, then in edits}
         edited = None if case.source.is_observed else case
         found = objections(places, users, Builder(self._load), lambda choice, _: choice.place == own.place, edited)
         return next((reason for _, reason in found), None)

@@ -1,12 +1,10 @@
 """Every rule, whoever raises its findings."""
 
-from jpdebug.controllers.drift_run import MODULES
+from jpdebug.controllers.drift_run import DRIFT_RULES
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import did_you_mean
 from jpdebug.rules.registry import ALL_MODULES, rules_in
 from jpdebug.rules.rule import Rule
-
-DRIFT_RULES: list[Rule] = [module.RULE for module in MODULES]
 
 
 def all_rules() -> dict[str, Rule]:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT
 from jpdebug.rules.pitfalls import stale_index, stale_merge
-from jpdebug.rules.pitfalls.stale_index import unchanged as unchanged
 from jpdebug.rules.registry import Wanted, finished
 from jpdebug.rules.support.evidence import Evidence
 

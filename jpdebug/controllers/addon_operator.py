@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from jpdebug.case.case import Case
+from jpdebug.case.secrets import marked
 from jpdebug.controllers.controller_run import ControllerRun
 from jpdebug.elements.keys import label
 from jpdebug.engine.dialects import KUBERNETES, Dialect, Quirk
@@ -225,7 +226,7 @@ def hook_runs(case: Case) -> list[list[Operation]]:
             if index == 0 or stated not in (ABSENT, batch):
                 runs.append([])
                 batch = stated
-            runs[-1].append(case.mask(op) if case.mask else op)
+            runs[-1].append(marked(case, op))
     return runs
 
 

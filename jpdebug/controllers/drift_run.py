@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from types import SimpleNamespace
 
 from jpdebug.case.case import Case
 from jpdebug.case.sources import DriftQuestion
@@ -204,5 +203,4 @@ _DIFFERENCE = Rule(
 )
 
 _CHECKS = (_NEVER_SETTLES, _never_settles), (_FILTERED_DIFF, _filtered_diff), (_DIFFERENCE, _difference)
-RULES = [rule for rule, _ in _CHECKS]
-MODULES = [SimpleNamespace(RULE=rule) for rule in RULES]
+DRIFT_RULES = [rule for rule, _ in _CHECKS]

@@ -13,7 +13,7 @@ from jpdebug.forms.har import read_har
 from jpdebug.forms.messages import value_of
 from jpdebug.forms.patch_file import Found, find_patches, logged
 from jpdebug.forms.recording import Channel, GrowingCapture, Recording
-from jpdebug.forms.signs import CaptureKind, form_of, is_case_file
+from jpdebug.forms.signs import CaptureKind, capture_kind, is_case_file
 from jpdebug.forms.table import Given, documents_in
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import Json, at, is_kubernetes_object
@@ -35,7 +35,7 @@ from jpdebug.text.source import Source
 
 def read(given: Given) -> Loaded | None:
     """Return a choice for each document that the last input patches, or None if it is no capture after all."""
-    source, form = given.last, form_of(given.last)
+    source, form = given.last, capture_kind(given.last)
     source.patches = given.first if given.patches else None
     if not form or not (choices := _choices(source, form, given)):
         return None

@@ -43,7 +43,7 @@ class Word(NamedTuple):
     """It has a variable or a command in it, which stays as written."""
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     words: list[Word]
     end: int
     here_document: int | None = None
@@ -67,10 +67,10 @@ def shell_of(text: str) -> Shell | None:
     return next((shell for shell, sign in signs.items() if re.search(sign, text, re.MULTILINE)), None)
 
 
-def read_command(text: str, position: int, shell: Shell) -> Command:
+def read_command(text: str, position: int, shell: Shell) -> ShellCommand:
     """Read up to a line's end, a comment, a pipe or a separator. Redirections are not among the words."""
     gap, redirection = re.compile(rf"(?:[ \t\xa0]|{_ESCAPED[shell]}[ \t]*\r?\n)*"), re.compile(_REDIRECTION)
-    command = Command([], position)
+    command = ShellCommand([], position)
     while True:
         if space := gap.match(text, position):
             position = space.end()
@@ -235,7 +235,7 @@ def _end_of_other(source: Source, start: int, shell: Shell) -> int:
         return end
 
 
-def _read(source: Source, start: int, shell: Shell) -> Command:
+def _read(source: Source, start: int, shell: Shell) -> ShellCommand:
     try:
         return read_command(source.text, start, shell)
     except UnclosedQuoteError as error:

@@ -21,6 +21,7 @@ from jpdebug.text.patch import Patch, parse_patch_text
 from jpdebug.text.source import Source
 from jpdebug.text.writer import dump
 
+PAGE_VERSION = 3
 BLOCK = '<script type="application/json" id="jpdebug-case">'
 
 _TEXT, _NUMBER, _LIST = Member(str), Member(int), Member(list)
@@ -48,6 +49,7 @@ STAGE: Layout = {
     "type": Member(str, choices=(*PATCH_TYPES, "observed", "snapshot")),
     "patch": VALUE,
     "is_claim": FLAG,
+    "transformer": Member(str, ""),
 }
 MESSAGE: Layout = {
     "number": _NUMBER,
@@ -86,7 +88,7 @@ def cases_in(parsed: Parsed) -> Loaded:
     if is_lesson(parsed):
         return Loaded([Choice(partial(read_case, parsed))])
     page = Members(parsed, (), PAGE)
-    if page.need("jpdebug") != 2:
+    if page.need("jpdebug") not in (2, PAGE_VERSION):
         raise page.error("this page is from a later jpdebug", "jpdebug")
     left_out = [(each.need("what"), each.need("why")) for each in page.each("left_out", LEFT_OUT)]
     cases = list(page.each("cases", PAGE_CASE))
@@ -121,7 +123,7 @@ def _stages(members: Members, base: Case) -> list[Stage]:
     elif kind == "observed" or (kind == "json" and base.source.has_messages):
         members.check_kind("patch", list)
         ops = [Operation(raw, where) for raw in value]
-        stages = [Observed(name, ops) if kind == "observed" else Stage(ops)]
+        stages = [Observed(name, ops).but(transformer=_transformer(members)) if kind == "observed" else Stage(ops)]
     else:
         # Its lines are those of this text, so it must not pass for the file that it came from.
         text = Source(f"{members.parsed.source.name}#{name or 'patch'}", dump(value, "json"))
@@ -130,6 +132,16 @@ def _stages(members: Members, base: Case) -> list[Stage]:
     dialect = dialect_named(members["engine"]) if members["engine"] else None
     message = _message(members.child("message", MESSAGE)) if "message" in members else None
     return [stage.but(name=name, dialect=dialect, follows=members["follows"], message=message) for stage in stages]
+
+
+def _transformer(members: Members) -> str:
+    """Return which transformer an observed stage is. A page of version 2 has that only in the stage's name."""
+    if "transformer" in members:
+        return str(members["transformer"])
+    name = members["name"].lower()
+    if name in ("kustomize", "vars", "name hash", "name references"):
+        return "finishing"
+    return "replacements" if name.startswith("replacement") else ""
 
 
 def _message(members: Members) -> Message:

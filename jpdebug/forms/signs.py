@@ -122,7 +122,7 @@ def may_hold_requests(parsed: Parsed) -> bool:
 
 def may_be_capture(source: Source) -> bool:
     """Tell whether a text looks like a stream of messages, and is no audit log and no script."""
-    kind = form_of(source)
+    kind = capture_kind(source)
     if kind is None or may_be_admission(source):
         return False
     return kind != "log" or not _begins_as_command(source)
@@ -131,7 +131,7 @@ def may_be_capture(source: Source) -> bool:
 CaptureKind = Literal["har", "events", "json lines", "log", "log or yaml"]
 
 
-def form_of(source: Source) -> CaptureKind | None:
+def capture_kind(source: Source) -> CaptureKind | None:
     """Tell by its first lines which kind of capture a text may be."""
     is_wide = b"\0" in source.data[:4]
     head = (source.text[:4000] if is_wide else source.data[:4000].decode(errors="replace")).lstrip("\ufeff \r\n")

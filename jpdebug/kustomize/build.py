@@ -16,7 +16,7 @@ from jpdebug.kustomize.process import command
 from jpdebug.kustomize.secrets import Spreading, duplicate_resource, withheld
 from jpdebug.kustomize.steps import PATCHES, SELECTORS, Problem
 from jpdebug.kustomize.targets import empty_target, unmatched_merge
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location, Operation
 from jpdebug.model.values import Json, Path, at, encode
@@ -24,14 +24,6 @@ from jpdebug.text.patch import Patch
 from jpdebug.text.writer import dump
 
 _FOLDER_OR_LINE = r"""[^\s'"]*/|\bline \d+"""
-
-
-class NotExamined(InputError):
-    """A build that jpdebug will not or cannot watch."""
-
-    def __init__(self, reason: str, name: str = "") -> None:
-        super().__init__(f"{name} is not examined: {reason}" if name else reason)
-        self.reason = reason
 
 
 class Build:
@@ -55,7 +47,7 @@ class Build:
             raise NotExamined(reason)
         if not command() and self._can_be_imitated():
             self._list_skipped_steps()
-            self.tracks = imitated(plan, self._ops_of)
+            self.objects = imitated(plan, self._ops_of)
             self._failures = [BuildFailure(step.layer, step, "") for step in plan.steps if step.problem]
             self._failures += [BuildFailure(layer, None, "") for layer in plan.layers if layer.problems]
             return
@@ -65,7 +57,7 @@ class Build:
         self._watch = Watch(plan, offline=offline, texts=texts).run()
         if self._watch.is_blind:
             raise NotExamined("it builds, but not with the probes through which jpdebug watches it")
-        self.tracks, self._failures = watched(plan, self._watch), self._watch.failures
+        self.objects, self._failures = watched(plan, self._watch), self._watch.failures
 
     def _can_be_imitated(self) -> bool:
         """Tell whether it has only JSON patches, beside settings of Flux or Argo CD that can be left out."""
@@ -96,20 +88,20 @@ class Build:
 
     @property
     def fails(self) -> bool:
-        return bool(self._failures) or (self._watch is None and not all(track.final for track in self.tracks))
+        return bool(self._failures) or (self._watch is None and not all(track.final for track in self.objects))
 
     def output(self, format: str | None) -> bytes:
         """Return every object, as kustomize prints them. In JSON, several make a List."""
-        values = [track.final() for track in self.tracks if track.final]
+        values = [track.final() for track in self.objects if track.final]
         if format != "json":
             return b"---\n".join(dump(value, "yaml") for value in values)
         return dump(values[0] if len(values) == 1 else {"apiVersion": "v1", "kind": "List", "items": values}, "json")
 
     def choices(self) -> list[Choice]:
         choices = []
-        headers = [self.spreading.header_of(track) for track in self.tracks]
-        for track, names in zip(self.tracks, selectors(headers), strict=True):
-            holds = [step.pointer for step in track.sights]
+        headers = [self.spreading.header_of(track) for track in self.objects]
+        for track, names in zip(self.objects, selectors(headers), strict=True):
+            holds = [step.pointer for step in track.observations]
             note = "" if track.final or self.fails else "not in the output"
             former = partial(self._former_names, track)
             choices.append(Choice(partial(self.case, track), names[0], "", note, names, self.name, holds, former))
@@ -124,7 +116,7 @@ class Build:
         for step in self.plan.steps:
             if step.kind in PATCHES and step.target and step.patch:
                 key = self.name, step.layer.folder, encode(step.target), step.patch.source.data
-                own = [place for place, track in zip(places, self.tracks, strict=True) if step in track.sights]
+                own = [place for place, track in zip(places, self.objects, strict=True) if step in track.observations]
                 met.setdefault(key, Selection(key, step.where, [])).places.extend(own)
         return list(met.values())
 
@@ -155,7 +147,7 @@ class Build:
 
     @cached_property
     def spreading(self) -> Spreading:
-        return Spreading(self.plan, self.tracks, self._patches)
+        return Spreading(self.plan, self.objects, self._patches)
 
     def _crds(self, track: BuiltObject) -> list[Json]:
         group = "." + str(at(track.header, "apiVersion")).rpartition("/")[0]
@@ -169,7 +161,7 @@ class Build:
 
     @cached_property
     def _crd_tracks(self) -> list[BuiltObject]:
-        return [track for track in self.tracks if at(track.header, "kind") == "CustomResourceDefinition"]
+        return [track for track in self.objects if at(track.header, "kind") == "CustomResourceDefinition"]
 
     def again(self, plan: Plan, patches: Mapping[BuildStep, Patch], skipped: Collection[Operation]) -> "Build":
         return Build(plan, self.name, offline=self._offline, patches=patches, skipped=skipped)
@@ -199,7 +191,7 @@ class Build:
         """Tell whether a failing step fails in an object's case, or met only objects that had already failed."""
         if step is None or step.problem:
             return False
-        met = [self.history(track) for track in self.tracks if step in track.sights]
+        met = [self.history(track) for track in self.objects if step in track.observations]
         if any(each.failed_at is step for each in met):
             return True
         return step.kind == "json" and bool(met) and all(step not in each.steps.values() for each in met)
@@ -229,7 +221,9 @@ class Build:
     def _empty_targets(self) -> Iterator[Finding]:
         if any(failure.step is None for failure in self._failures) or (self._watch and not self._watch.is_complete):
             return
-        met = {step for track in self.tracks for step in track.sights} | {failure.step for failure in self._failures}
+        met = {step for track in self.objects for step in track.observations} | {
+            failure.step for failure in self._failures
+        }
         empty = [step for step in self.plan.steps if step.kind in PATCHES and step.target and step not in met]
         if not empty or (self._watch is None and self.fails):
             return
@@ -241,7 +235,7 @@ class Build:
 
     def _objects_before(self, step: BuildStep, *, with_labels: bool = False) -> Sequence[Json]:
         if self._watch is None:
-            return [track.header for track in self.tracks]
+            return [track.header for track in self.objects]
         return [each.value if with_labels else each.header for each in self._watch.objects_before(step)]
 
 
@@ -275,7 +269,7 @@ class _BuildSource(CaseSource):
         return dict(zip(self.build.history(self.track).steps.values(), case.patches, strict=True))
 
     def _same_in(self, other: Build) -> BuiltObject | None:
-        return next((track for track in other.tracks if track.number == self.track.number), None)
+        return next((track for track in other.objects if track.number == self.track.number), None)
 
     def rebuilt(self, case: Case, skipped: Collection[Operation]) -> Case:
         """Build the case again after an edit. Keep the old one if the edit changed which patches apply."""
@@ -291,7 +285,9 @@ class _BuildSource(CaseSource):
         step = list(self._steps(case))[case.patches.index(patch)]
         file = None if patch.source.embedding else patch.source.path
         uses = [each for each in self.build.plan.steps if file and each.patch and each.patch.source.path == file]
-        is_shared = len(uses) > 1 or any(step in other.sights for other in self.build.tracks if other is not self.track)
+        is_shared = len(uses) > 1 or any(
+            step in other.observations for other in self.build.objects if other is not self.track
+        )
         return step.layer.parsed is self.build.plan.layers[0].parsed and not is_shared
 
     def with_entry(self, case: Case) -> tuple[Case, Patch]:
@@ -303,7 +299,7 @@ class _BuildSource(CaseSource):
         new_steps = dict(zip(old.steps, (step for step in plan.steps if step is not added), strict=True))
         again = self.build.again(plan, {new_steps[step]: patch for step, patch in patches.items()}, ())
         same = self._same_in(again) or self.track
-        aim(added, same, again.tracks)
+        aim(added, same, again.objects)
         opened = again.case(same)
         if added.patch not in opened.patches or len(opened.patches) != len(patches) + 1:
             raise InputError("the build fails before the end of the overlay's patches; mend that first")

@@ -43,7 +43,7 @@ class BuiltObject:
         self.number, self.origin = number, origin
         self.header: Json = {}
         """Its kind and names, as last seen."""
-        self.sights: dict[BuildStep, list[Observation]] = {}
+        self.observations: dict[BuildStep, list[Observation]] = {}
         """How each patch that selects it found it."""
         self.final: Look | None = None
         """None if the build fails, or drops the object."""
@@ -70,7 +70,7 @@ def watched(plan: Plan, watch: Watch) -> list[BuiltObject]:
             taken.add(track.number)
             track.header = printed.header
             for step, observation in _observations(plan, printed):
-                track.sights.setdefault(step, []).append(observation)
+                track.observations.setdefault(step, []).append(observation)
     order = {}
     for index, printed in enumerate(watch.built or ()):
         if printed.id not in last:
@@ -81,7 +81,7 @@ def watched(plan: Plan, watch: Watch) -> list[BuiltObject]:
     seen = [
         track
         for track in tracks.values()
-        if track.final or track.sights or (track.header and (watch.built is None or is_secret(track.header)))
+        if track.final or track.observations or (track.header and (watch.built is None or is_secret(track.header)))
     ]
     for track in seen:
         track.beside = partial(_beside, plan, watch, track)
@@ -150,7 +150,7 @@ def imitated(plan: Plan, ops_of: Callable[[BuildStep], Sequence[Operation]]) -> 
             missed = set(misses(step.target, state))
             is_renamed = step.field == "patches" and missed <= {"name", "namespace"}
             if not missed or (is_renamed and not misses(step.target, origin.value)):
-                track.sights[step] = [Observation(partial(as_original, state))]
+                track.observations[step] = [Observation(partial(as_original, state))]
                 state = tidied(as_original(Timeline(state, ops_of(step), dialect_for(step, state)).result))
                 if state is ABSENT:
                     break
@@ -173,7 +173,9 @@ class History:
     ) -> None:
         """`patches` are those that the user has edited, and `ops_of` leaves out the ops that they skip."""
         self._plan, self._track, self._patches, self._ops_of = plan, track, patches, ops_of
-        first = next((track.sights[step][0].before for step in plan.steps if step in track.sights), track.final)
+        first = next(
+            (track.observations[step][0].before for step in plan.steps if step in track.observations), track.final
+        )
         if track.origin:
             self.start = track.origin.value
         else:
@@ -187,8 +189,8 @@ class History:
         self._between: list[BuildStep] = []
         self._owner: Layer | None = None
         for step in plan.steps:
-            if step in track.sights:
-                for observation in sorted(track.sights[step], key=lambda observation: observation.document):
+            if step in track.observations:
+                for observation in sorted(track.observations[step], key=lambda observation: observation.document):
                     self._add_patch(step, observation)
                 if step in failing or self.failed_at:
                     return  # what later steps would find is unknown

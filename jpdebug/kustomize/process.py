@@ -13,7 +13,7 @@ from functools import cached_property
 
 from jpdebug.case.tree import NO_PROTOCOLS
 from jpdebug.kustomize.origins import TAG
-from jpdebug.model.errors import InputError, stop_if_cancelled
+from jpdebug.model.errors import InputError, RemoteReason, stop_if_cancelled
 from jpdebug.model.values import Json
 from jpdebug.model.words import listing
 from jpdebug.text.parsed import Parsed
@@ -41,12 +41,7 @@ def not_fetched(names: Sequence[str]) -> str:
     """Word the reason for skipping a build that needs these."""
     distinct = list(dict.fromkeys(names))
     verb = "is" if len(distinct) == 1 else "are"
-    return f"{listing(distinct)} {verb} remote, {_ADVICE}"
-
-
-def needs_network(reason: str) -> bool:
-    """Tell whether fetching would remove this reason for skipping a build."""
-    return reason.endswith(_ADVICE)
+    return RemoteReason(f"{listing(distinct)} {verb} remote, {_ADVICE}")
 
 
 PROBE = "jpdebugProbe"

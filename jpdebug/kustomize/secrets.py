@@ -21,11 +21,11 @@ class Spreading:
     def __init__(self, plan: Plan, tracks: Sequence[BuiltObject], edited: Mapping[BuildStep, Patch]) -> None:
         self._plan, self._edited = plan, edited
         self._secrets = [track for track in tracks if is_secret(track.header)]
-        self._steps = {step for track in self._secrets for step in track.sights}
+        self._steps = {step for track in self._secrets for step in track.observations}
 
     def shares_a_patch(self, track: BuiltObject) -> bool:
         """Tell whether an object meets a patch that also writes or tests a Secret's data."""
-        return any(step.patch and step.patch.source.data in self._texts_with_data for step in track.sights)
+        return any(step.patch and step.patch.source.data in self._texts_with_data for step in track.observations)
 
     @cached_property
     def _texts_with_data(self) -> set[bytes]:
@@ -67,7 +67,7 @@ class Spreading:
         states = [track.origin.value for track in self._secrets if track.origin]
         states += [step.target for step in self._plan.steps if step.kind == "generator" and is_secret(step.target)]
         for track in self._secrets:
-            states += [each.before() for seen in track.sights.values() for each in seen]
+            states += [each.before() for seen in track.observations.values() for each in seen]
             if track.final:
                 states.append(track.final())
         for step in self._steps:

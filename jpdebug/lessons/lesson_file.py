@@ -102,7 +102,7 @@ def _question(base: Case, members: Members) -> Question:
 def _truth(run: Run, op: int | None, half: int, path: str | None) -> Answer:
     """Return the engine's answer to a question about the document after an op, or after all of them."""
     if run.controller and path is None:
-        return Answer("in-sync" if run.controller.verdict == "in sync" else "drift")
+        return Answer("in-sync" if run.controller.is_in_sync else "drift")
     if op is None:
         document = run.result
     elif half:

@@ -31,6 +31,22 @@ class InputError(Exception):
         """For text that does not read, the line at fault, counted in that text and not in the file around it."""
 
 
+class RemoteReason(str):
+    """A reason for not examining a build, which fetching would remove."""
+
+
+class NotExamined(InputError):
+    """A build that jpdebug will not or cannot watch."""
+
+    def __init__(self, reason: str, name: str = "") -> None:
+        super().__init__(f"{name} is not examined: {reason}" if name else reason)
+        self.reason = reason
+
+
+def needs_network(error: InputError) -> bool:
+    return isinstance(error, NotExamined) and isinstance(error.reason, RemoteReason)
+
+
 def too_large(what: str) -> InputError:
     return InputError(f"{what} is past the limit of {MAX_BYTES >> 20} MB")
 

@@ -174,7 +174,7 @@ def closest(word: str, choices: Iterable[str], cutoff: float = 0.75) -> str | No
     return folded[matches[0]] if matches else None
 
 
-def slip_for(word: str, choices: Iterable[str]) -> str | None:
+def typo_for(word: str, choices: Iterable[str]) -> str | None:
     """Return the one choice that differs from `word` by case, separators or one typo.
 
     This is stricter than `closest`, since a wrong guess here becomes a fix. node1 and node2 are both real names.

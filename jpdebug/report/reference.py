@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from jpdebug.analysis.catalogue import DRIFT_RULES, all_rules
+from jpdebug.analysis.catalogue import all_rules
 from jpdebug.analysis.run import Run
 from jpdebug.case.case import Case
 from jpdebug.case.sources import Controller, DriftQuestion
+from jpdebug.controllers.drift_run import DRIFT_RULES
 from jpdebug.forms.patch_file import find_patches
 from jpdebug.model.values import ABSENT, Json
 from jpdebug.rules.rule import Example, Rule

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from jpdebug.case.request import Choice, Loaded, Request
 from jpdebug.case.tree import Tree
-from jpdebug.kustomize.build import Build, NotExamined
+from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.plan import Plan
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.repository.gitops import plan_of
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
@@ -69,7 +69,7 @@ def load_folders(names: Sequence[str], request: Request) -> Loaded:
             builds.append(build_of(name, tree, request))
         except NotExamined as reason:
             if len(names) == 1:
-                raise NotExamined(str(reason), name) from None
+                raise NotExamined(reason.reason, name) from None
             skipped.append((name, str(reason)))
     return _loaded(builds, request, skipped)
 

@@ -278,4 +278,6 @@ def _stopped_targets(now: Loaded, then: Loaded, counterparts: dict[object, Choic
             rest = f"Now {known.message}" if known else "It no longer does."
             message = f"this patch's target selected {listing(old[1] for old in lost)} {when}. {rest}"
             fix = known.fix if known else None
-            yield Finding(None, message, where=where, rule="empty-target", severity="warning", fix=fix)
+            yield Finding(
+                None, message, where=where, rule="empty-target", severity="warning", fix=fix, variant="stopped"
+            )

@@ -8,8 +8,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import Protocol, TypeVar
 
 from jpdebug.case.request import Loaded, Request
-from jpdebug.kustomize.build import NotExamined
-from jpdebug.model.errors import InputError, stop_if_cancelled
+from jpdebug.model.errors import InputError, NotExamined, stop_if_cancelled
 from jpdebug.model.signals import Stopped, stop_at_once_on_signals, stop_on_signals
 from jpdebug.repository.builder import Builder
 

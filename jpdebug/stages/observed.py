@@ -22,6 +22,8 @@ class Observed(Stage):
     """A change of which jpdebug saw only the two sides, such as a transformer's."""
 
     type = "transformer"
+    transformer = ""
+    """In a build, the field of the kustomization that made the change, or "finishing" for what kustomize does last."""
 
     def __init__(self, name: str, ops: Sequence[Operation] = ()) -> None:
         super().__init__(ops, name=name, dialect=RFC6902)

@@ -21,7 +21,7 @@ from jpdebug.tui.jobs import stop_jobs
 from jpdebug.tui.palette import DARK, LIGHT, switch_theme
 from jpdebug.tui.screens.debugger import DebuggerScreen
 from jpdebug.tui.terminal import STOP_SIGNALS, holds_the_terminal, keep, remove_drafts
-from jpdebug.tui.widgets.prompts import Commands
+from jpdebug.tui.widgets.dialogs import Commands
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 

@@ -56,7 +56,7 @@ def results(left: Json, right: Json, titles: tuple[str, str], width: int) -> lis
 
 def then_and_now(run: Run, number: int, width: int) -> list[Line]:
     """Show the document as an op met it in the earlier run and in this one. For a new op, show the results."""
-    from jpdebug.analysis.since import unchanged  # it loads difflib, which the other views do without
+    from jpdebug.rules.pitfalls.stale_index import unchanged
 
     assert run.case.earlier and run.earlier
     then, now, titles = run.earlier.onward, run.onward, (f"Then, {run.case.earlier.when}", "Now")

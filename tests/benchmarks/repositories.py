@@ -15,8 +15,7 @@ from jpdebug.analysis.run import Run
 from jpdebug.case.request import Request
 from jpdebug.case.secrets import hide_secrets
 from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree
-from jpdebug.kustomize.build import NotExamined
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.values import equal
 from jpdebug.repository.builder import build_of
 from jpdebug.text.parsed import Parsed
@@ -34,8 +33,8 @@ def examine(folder):
         return Counter(unreadable=1), [f"UNREADABLE {error}"]
     real = subprocess.run(["kustomize", "build", folder], capture_output=True)
     counts["fails" if real.returncode else "builds"] += 1
-    runs = {track: Run(hide_secrets(build.case(track))) for track in build.tracks}
-    findings = [*build.findings(), *(f for track, run in runs.items() if track.sights for f in run.findings)]
+    runs = {track: Run(hide_secrets(build.case(track))) for track in build.objects}
+    findings = [*build.findings(), *(f for track, run in runs.items() if track.observations for f in run.findings)]
     said += [
         f"{f.severity}[{f.rule}] {f.where and f.where.file}:{f.where and f.where.line} {f.message}"
         for f in findings
@@ -49,7 +48,9 @@ def examine(folder):
         counts["objects"] += len(theirs)
         said += [] if equal(ours, theirs) else [f"OTHER OBJECTS {folder}"]
         for track, run in runs.items():
-            counts["JSON ops that run"] += sum(len(step.patch.ops) for step in track.sights if step.kind == "json")
+            counts["JSON ops that run"] += sum(
+                len(step.patch.ops) for step in track.observations if step.kind == "json"
+            )
             counts["JSON ops examined"] += len(run.case.ops)
             counts["observed ops"] += sum(len(s.written) for s in run.case.stages if s.type == "transformer")
             counts["of no named step"] += sum(len(s.written) for s in run.case.stages if s.name == "kustomize")

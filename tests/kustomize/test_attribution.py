@@ -90,7 +90,7 @@ def stages_of(folder, name):
     plan = Plan(Tree())
     plan.read_folder(str(folder / "top"))
     build = Build(plan, "top")
-    [track] = [track for track in build.tracks if track.header["metadata"]["name"].endswith(name)]
+    [track] = [track for track in build.objects if track.header["metadata"]["name"].endswith(name)]
     case = build.case(track)
     return case.document, case.stages
 

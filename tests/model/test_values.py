@@ -3,7 +3,7 @@ import pytest
 from jpdebug.elements.keys import label
 from jpdebug.model import pointer
 from jpdebug.model.values import HiddenString, Number, equal
-from jpdebug.model.words import by_name, printable, short, show, slip_for
+from jpdebug.model.words import by_name, printable, short, show, typo_for
 
 
 @pytest.mark.parametrize(
@@ -86,4 +86,4 @@ def test_paths_name_the_elements_on_the_way():
     ],
 )
 def test_slips(word, meant):
-    assert slip_for(word, ["labels", "replicas", "nodeName", "node1", "seatA"]) == meant
+    assert typo_for(word, ["labels", "replicas", "nodeName", "node1", "seatA"]) == meant

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from jpdebug.analysis.fix.repair import repair, with_guards
-from jpdebug.analysis.fix.users import Place, User, objections, place_of_patch, users_of, whole_build
+from jpdebug.analysis.fix.users import PatchId, User, id_of_patch, objections, users_of, whole_build
 from jpdebug.analysis.run import Run, kept, with_texts_rewritten
 from jpdebug.analysis.since import new_ones
 from jpdebug.case.case import Case
@@ -36,9 +36,9 @@ class Agreement:
     """What each object wants of each patch, and which edits they agree on. It keeps no case, only the patches."""
 
     def __init__(self) -> None:
-        self.as_read: dict[Place, Patch] = {}
-        self.requests: dict[Place, dict[object, RequestedEdit]] = {}
-        self.refused: dict[Place, str] = {}
+        self.as_read: dict[PatchId, Patch] = {}
+        self.requests: dict[PatchId, dict[object, RequestedEdit]] = {}
+        self.refused: dict[PatchId, str] = {}
 
     def record(self, who: object, case: Case, repaired: Case, left: list[Finding], *, guard: bool) -> None:
         """Note the fixes and the guards that one object wants."""
@@ -49,10 +49,10 @@ class Agreement:
             for op in (op for op in guarded if op.origin is new):
                 raws.setdefault(op.position, []).append(op.raw)
             guards = {position: each[:-1] for position, each in raws.items() if each[:-1]}
-            self.as_read.setdefault(place := place_of_patch(old), old)
+            self.as_read.setdefault(place := id_of_patch(old), old)
             self.requests.setdefault(place, {})[who] = RequestedEdit(new, guards)
 
-    def _fixed(self, place: Place) -> Patch:
+    def _fixed(self, place: PatchId) -> Patch:
         old = self.as_read[place]
         return next(
             (
@@ -63,7 +63,7 @@ class Agreement:
             old,
         )
 
-    def _guards(self, place: Place) -> Iterator[tuple[int, Json, bool]]:
+    def _guards(self, place: PatchId) -> Iterator[tuple[int, Json, bool]]:
         """Yield each test that an object wants, and whether all want it."""
         requests, data = self.requests[place].values(), self._fixed(place).source.data
         first = next(request for request in requests if request.fixed.source.data == data)
@@ -76,7 +76,7 @@ class Agreement:
         spots = ((place, at) for place in self.requests for at, _, is_common in self._guards(place) if not is_common)
         return [(self._fixed(place), position) for place, position in dict.fromkeys(spots)]
 
-    def proposals(self) -> dict[Place, Patch]:
+    def proposals(self) -> dict[PatchId, Patch]:
         """Return each patch that would change, with its fixes and with the guards that all objects want."""
         proposed = {}
         for place, old in self.as_read.items():
@@ -92,11 +92,11 @@ class Agreement:
                 proposed[place] = new
         return proposed
 
-    def agrees(self, who: object, place: Place) -> bool:
+    def agrees(self, who: object, place: PatchId) -> bool:
         request = self.requests[place].get(who)
         return request is not None and request.fixed.source.data == self._fixed(place).source.data
 
-    def accepted(self, proposed: dict[Place, Patch]) -> dict[Place, Patch]:
+    def accepted(self, proposed: dict[PatchId, Patch]) -> dict[PatchId, Patch]:
         """Return the proposals that may be written. An object's fixes count on each other, so it gets all or none."""
         while True:
             blocked = {
@@ -129,7 +129,7 @@ class FolderFixes:
         self._disabled, self._guard, self._show_secrets = disabled, guard, show_secrets
         self._agreement = Agreement()
         self._answers: dict[object, bool] = {}
-        self._fixes: dict[Place, list[Finding]] = {}
+        self._fixes: dict[PatchId, list[Finding]] = {}
         self._splices: dict[Splice, tuple[Finding, Source, set[str]]] = {}
         self._objects: dict[str, list[object]] = {}
         self.made: list[Finding] = []
@@ -178,7 +178,7 @@ class FolderFixes:
         for finding in made:
             for patch in case.patches:
                 if finding.where and patch.name == finding.where.file:
-                    self._fixes.setdefault(place_of_patch(patch), []).append(finding)
+                    self._fixes.setdefault(id_of_patch(patch), []).append(finding)
 
     def _users(self, paths: Sequence[str], folders: Sequence[Folder]) -> list[User]:
         """List the folders that were given and read any of these files, and then the other users of the files."""
@@ -192,7 +192,7 @@ class FolderFixes:
                 known.append(folder.files)
         return users + users_of(paths, self._request, known)
 
-    def _may_object(self, user: User, proposed: dict[Place, Patch]) -> bool:
+    def _may_object(self, user: User, proposed: dict[PatchId, Patch]) -> bool:
         """Tell whether a user must be examined. It need not be if all its objects asked for the edits."""
         answers = [
             self._agreement.agrees(who, place)

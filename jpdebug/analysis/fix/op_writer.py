@@ -6,9 +6,8 @@ from typing import Literal
 
 from jpdebug.analysis.fix.rebase import rebased
 from jpdebug.analysis.history import Anchor, identities
-from jpdebug.analysis.run import Run, followed
+from jpdebug.analysis.run import Run, followed, masked_run
 from jpdebug.case.case import Case
-from jpdebug.case.secrets import hide_secrets
 from jpdebug.elements.guards import Guards
 from jpdebug.elements.tracker import index_after_removal
 from jpdebug.engine.dialects import Quirk
@@ -186,7 +185,7 @@ def writer_at(run: Run, case: Case, anchor: Anchor) -> OpWriter:
         return OpWriter(run, case, sections[0], after, path)
     old = run.timeline
     case, patch = case.source.with_entry(case)
-    run = Run(hide_secrets(case), seekable=True)
+    run = masked_run(case, seekable=True)
     section = next(each for each in run.timeline.sections if each.stage.patch is patch)
     if (end := section.numbers.stop - 1) > run.timeline.applied:
         raise InputError(f"the build stops at op {run.timeline.applied + 1}, before the overlay's last patch")

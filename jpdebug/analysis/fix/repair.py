@@ -3,9 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from jpdebug.analysis.run import Run
+from jpdebug.analysis.run import Run, masked_run
 from jpdebug.case.case import Case
-from jpdebug.case.secrets import hide_secrets
 from jpdebug.elements.guards import Guards
 from jpdebug.elements.tracker import index_without
 from jpdebug.engine.draft import ids_of
@@ -136,7 +135,7 @@ def with_guards(
 
     An op in doubt gets none, since a test would settle the doubt in favour of what may be the mistake.
     """
-    run = Run(hide_secrets(case))  # Only a masked run tells which values a guard must not hold.
+    run = masked_run(case)  # Only a masked run tells which values a guard must not hold.
     timeline, playhead = run.timeline, Playhead(run.timeline)
     doubted = {finding.op for finding in doubts}
     edits = {}

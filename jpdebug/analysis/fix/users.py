@@ -16,9 +16,8 @@ from jpdebug.analysis.run import Run, with_texts_rewritten
 from jpdebug.case.case import Case
 from jpdebug.case.request import Choice, Loaded, Request
 from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree
-from jpdebug.kustomize.build import NotExamined
 from jpdebug.kustomize.plan import Plan
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.values import ABSENT, Json, equal, walk
 from jpdebug.repository.builder import Builder, new_plan
 from jpdebug.repository.gitops import plan_of, settings_in
@@ -178,32 +177,32 @@ def _repository_of(path: str) -> str | None:
     return found
 
 
-class Place(NamedTuple):
+class PatchId(NamedTuple):
     """Where a patch's text is. It is the same for every build that reads it."""
 
     file: object
     within: object
 
 
-def place_of_patch(patch: Patch) -> Place:
+def id_of_patch(patch: Patch) -> PatchId:
     source, embedding = patch.source, patch.source.embedding
     file = file_id(source.file.path) if source.file.path else source.name
-    return Place(file, embedding and (embedding.path or embedding.start))
+    return PatchId(file, embedding and (embedding.path or embedding.start))
 
 
 def objections(
-    edits: Mapping[Place, Patch],
+    edits: Mapping[PatchId, Patch],
     users: Sequence[User],
     builder: Builder,
-    has_asked: Callable[[Choice, Place], bool],
+    has_asked: Callable[[Choice, PatchId], bool],
     edited: Case | None = None,
-) -> Iterator[tuple[Place, str]]:
+) -> Iterator[tuple[PatchId, str]]:
     """Yield each edit that must not be written, with the reason.
 
     `edited` is the case in which the edits were made, if that is no build. A build may have its document as an object.
     """
 
-    def examine(user: User, built: Loaded | InputError) -> Iterator[tuple[Place, str]]:
+    def examine(user: User, built: Loaded | InputError) -> Iterator[tuple[PatchId, str]]:
         places = [place for place in edits if place.file in user.files]
         if not isinstance(built, InputError):
             has_asker = any(has_asked(choice, place) for choice in built.choices for place in places)
@@ -221,9 +220,9 @@ def objections(
         yield from found
 
 
-def _objections_of(case: Case, edits: Mapping[Place, Patch], edited: Case | None) -> Iterator[tuple[Place, str]]:
+def _objections_of(case: Case, edits: Mapping[PatchId, Patch], edited: Case | None) -> Iterator[tuple[PatchId, str]]:
     """Try the edits on one object, one by one and then together, since only some may be written in the end."""
-    met = [place for place in edits if place in map(place_of_patch, case.patches)]
+    met = [place for place in edits if place in map(id_of_patch, case.patches)]
     trials = [[place] for place in met]
     if len(met) > 1:
         trials.append(met)
@@ -231,7 +230,7 @@ def _objections_of(case: Case, edits: Mapping[Place, Patch], edited: Case | None
         revised = {
             patch: patch.revised(edits[place].source.text)
             for patch in case.patches
-            if (place := place_of_patch(patch)) in places
+            if (place := id_of_patch(patch)) in places
         }
         if harm := _harm(case, revised, edited):
             yield from ((place, f"the edit {harm} {case.title}, which the patch also reaches") for place in places)
@@ -256,10 +255,10 @@ def _harm(case: Case, revised: dict[Patch, Patch], edited: Case | None) -> str |
     return "would change"
 
 
-def _lead_up(case: Case, revised: dict[Patch, Patch]) -> list[Place | None]:
+def _lead_up(case: Case, revised: dict[Patch, Patch]) -> list[PatchId | None]:
     """List the patches that a document meets, up to the last revised one. None stands for any other step."""
-    wanted = set(map(place_of_patch, revised))
-    places = [place_of_patch(stage.patch) if stage.patch else None for stage in case.stages]
+    wanted = set(map(id_of_patch, revised))
+    places = [id_of_patch(stage.patch) if stage.patch else None for stage in case.stages]
     while places and places[-1] not in wanted:
         places.pop()
     return places

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 from jpdebug.analysis.run import Run
 from jpdebug.analysis.shrink.specimen import Specimen, neutralised
 from jpdebug.case.case import Case
+from jpdebug.case.secrets import marked
 from jpdebug.controllers.addon_operator import hook_runs
 from jpdebug.elements.diff import diff
 from jpdebug.elements.keys import name_key
@@ -159,7 +160,7 @@ class _Shrinker:
         """Start from the merge patch that has the fault, in place of the ops that it stands for."""
         whole = Operation(raw_op("add", "", section.stage.value))
         case = Case(as_original(run.onward.after(section.numbers.start - 1)))
-        patch = [run.case.mask(whole) if run.case.mask else whole]
+        patch = [marked(run.case, whole)]
         self.best = self.best._replace(case=case, patch=patch, type=section.stage.type)
         self.fault, self._suspects = symptom_of(run, finding)._replace(cause=None), {whole.position}
 

@@ -13,9 +13,9 @@ from jpdebug.cli.commands.findings import print_traces, run_trace
 from jpdebug.cli.options import folders_below, is_one_build, request_of, run_of
 from jpdebug.forms import bundled
 from jpdebug.forms.page import carried_by, is_lesson
-from jpdebug.forms.signs import form_of
+from jpdebug.forms.signs import capture_kind
 from jpdebug.forms.table import load
-from jpdebug.model.errors import MAX_BYTES, InputError, too_large
+from jpdebug.model.errors import MAX_BYTES, InputError, needs_network, too_large
 from jpdebug.session import Inputs
 from jpdebug.text.source import Source
 from jpdebug.text.tail import Pipe
@@ -54,9 +54,7 @@ def _inputs(request: Request, show_secrets: bool) -> Inputs:
     try:
         return Inputs.of(request, show_secrets)
     except InputError as error:
-        from jpdebug.kustomize.process import needs_network
-
-        if not needs_network(str(error)):
+        if not needs_network(error):
             raise
         from jpdebug.cli.terminal import agrees_to_fetch
 
@@ -102,7 +100,7 @@ def once_it_opens(request: Request) -> Request:
             source = Source(shown, bytes(pipe.data))
             source.pipe, live = pipe, rest._replace(inputs=[*rest.inputs, source])
             with suppress(InputError):
-                if form_of(source) and load(live).choices[0].open().source.can_grow:
+                if capture_kind(source) and load(live).choices[0].open().source.can_grow:
                     return live
             if tried < 0:
                 output.remark(f"waiting for {'a message' if rest.inputs else 'a snapshot'}, or the end of {shown}")

@@ -13,7 +13,7 @@ from jpdebug.case.request import Loaded
 from jpdebug.cli import output
 from jpdebug.cli.options import folders_below, is_one_build, loaded, one_case, run_of, survey_of
 from jpdebug.forms.table import load
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Json
@@ -73,8 +73,6 @@ def _swept(folders: "Sequence[Folder]", options: Namespace) -> Survey:
 
 
 def _check_folder(options: Namespace, folder: "Folder", built: Loaded | InputError) -> Survey:
-    from jpdebug.kustomize.build import NotExamined
-
     try:
         if isinstance(built, InputError):
             raise built

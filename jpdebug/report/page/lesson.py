@@ -7,7 +7,7 @@ from jpdebug.lessons.lesson import AnswerChoice, Exercise, Lesson, Question
 from jpdebug.model.values import Json, encode
 from jpdebug.model.words import count
 from jpdebug.report.page.markup import framed, link, prose, tag, text
-from jpdebug.report.page.payload import MOST_BYTES, TOO_LARGE, cargo
+from jpdebug.report.page.payload import MOST_BYTES, TOO_LARGE, page_data
 from jpdebug.report.page.trace import finding_cards, narration, step_section, trees, viewer_of, whole_run
 from jpdebug.text.source import Source
 from jpdebug.view import lessons as wording
@@ -47,7 +47,7 @@ def _payload(lesson: Lesson) -> tuple[Json, str]:
     else:
         advice = "Give this file to jpdebug to have an answer checked, or to use a key that the text names."
         return file.values[0], advice
-    return cargo([], [], [(lesson.title, why)]), f"This file cannot reopen the lesson: {why}."
+    return page_data([], [], [(lesson.title, why)]), f"This file cannot reopen the lesson: {why}."
 
 
 def _paragraphs(words: str, role: str = "") -> str:

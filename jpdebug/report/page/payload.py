@@ -6,15 +6,16 @@ from jpdebug.analysis.result import Checked
 from jpdebug.analysis.run import Run
 from jpdebug.case.case import Case
 from jpdebug.case.case_file import STORY, stored, stored_case
+from jpdebug.case.secrets import WithheldOp, marked
 from jpdebug.engine.stage import Stage
-from jpdebug.forms.page import FINDING, MESSAGE, PAGE_CASE, PAGE_SETTINGS, RANGE, STAGE, cases_in
+from jpdebug.forms.page import FINDING, MESSAGE, PAGE_CASE, PAGE_SETTINGS, PAGE_VERSION, RANGE, STAGE, cases_in
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding, Severity
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import Hidden, Json, encode, equal
 from jpdebug.model.words import count, listing
 from jpdebug.stages.merge import Merge
-from jpdebug.stages.observed import Snapshot
+from jpdebug.stages.observed import Observed, Snapshot
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
 
@@ -35,7 +36,7 @@ class _StandIns(dict[bytes, str]):
         return self.setdefault(encode(value), f"<hidden {len(self) + 1}>") if isinstance(value, Hidden) else value
 
 
-def cargo(checked: Sequence[Checked], loose: Sequence[Finding], left_out: Sequence[tuple[str, str]]) -> Json:
+def page_data(checked: Sequence[Checked], loose: Sequence[Finding], left_out: Sequence[tuple[str, str]]) -> Json:
     """Return a page's data. A run that is too large, or would not reopen as it went, is listed as left out."""
     cases = []
     room = MOST_BYTES
@@ -47,7 +48,7 @@ def cargo(checked: Sequence[Checked], loose: Sequence[Finding], left_out: Sequen
         except InputError as error:
             missing.append((run.case.title, str(error)))
     reasons = [{"what": what, "why": why} for what, why in missing]
-    return {"jpdebug": 2, "cases": cases, "left_out": reasons, "findings": _recorded(loose)}
+    return {"jpdebug": PAGE_VERSION, "cases": cases, "left_out": reasons, "findings": _recorded(loose)}
 
 
 def _verified(run: Run, findings: Sequence[Finding], room: int) -> Json:
@@ -58,7 +59,7 @@ def _verified(run: Run, findings: Sequence[Finding], room: int) -> Json:
     result = run.result
     if run.case.hides_secrets:
         data, result = stand_ins.put_in(data), stand_ins.put_in(result)
-    text = Source("page", encode({"jpdebug": 2, "cases": [data]}))
+    text = Source("page", encode({"jpdebug": PAGE_VERSION, "cases": [data]}))
     again = Run(cases_in(Parsed(text)).choices[0].open())
     if (again.outcome, again.failed_op) != (run.outcome, run.failed_op) or not equal(again.result, result):
         if run.timeline.skipped:
@@ -101,7 +102,7 @@ def _recorded(findings: Sequence[Finding]) -> list[Json]:
 def _case_data(run: Run) -> Json:
     case, timeline = run.case, run.onward
     if run.controller:  # Its timeline has the controller's stages.
-        staged = [(stage, list(map(case.mask, stage.written)) if case.mask else stage.written) for stage in case.stages]
+        staged = [(stage, [marked(case, op) for op in stage.written]) for stage in case.stages]
     else:
         staged = [(stage, timeline.ops[ops.start - 1 : ops.stop - 1]) for stage, _, ops, _ in timeline.sections]
     schemas = case.schemas if len(encode(list(case.schemas))) <= _MOST_SCHEMA_BYTES else ()
@@ -120,11 +121,13 @@ def _stage_data(case: Case, stage: Stage, ops: Sequence[Operation]) -> Json:
     data = stored(STAGE, name=stage.name, follows=stage.follows, engine=stage.dialect.name if stage.dialect else None)
     if ops and (stage.type != "json" or stage.message):
         data |= stored(STAGE, file=ops[0].file, line=ops[0].line)
+    if isinstance(stage, Observed):
+        data |= stored(STAGE, transformer=stage.transformer)
     if stage.message:
         data["message"] = stored(MESSAGE, stage.message, missing=stored(RANGE, stage.message.missing))
     if isinstance(stage, Snapshot) and not case.hides_secrets:
         return data | stored(STAGE, type="snapshot", patch=stage.state, is_claim=stage.is_claim)
     if isinstance(stage, Merge) and not case.hides_secrets:
         return data | stored(STAGE, type=stage.type, patch=stage.value)
-    raws = ["(not an op)" if case.hides_secrets and op.text("path") is None else op.raw for op in ops]
+    raws = ["(not an op)" if isinstance(op, WithheldOp) else op.raw for op in ops]
     return data | stored(STAGE, type="json" if stage.type == "json" else "observed", patch=raws)

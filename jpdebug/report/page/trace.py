@@ -15,7 +15,7 @@ from jpdebug.model.finding import SEVERITIES, Finding, in_order
 from jpdebug.model.values import ABSENT, Path
 from jpdebug.model.words import count
 from jpdebug.report.page.markup import block, cells, framed, link, prose, spans, tag, text
-from jpdebug.report.page.payload import cargo
+from jpdebug.report.page.payload import page_data
 from jpdebug.session import Session
 from jpdebug.view.contrast import controller_lines
 from jpdebug.view.findings import finding_lines, outcome, place_of, setting
@@ -63,7 +63,7 @@ def trace_page(survey: Survey) -> bytes:
         parts += [tag("nav", "cases", *map(_case_link, viewers, prefixes), aria_label="Objects")]
     body = tag("div", "overview", *parts) if any(parts) else ""
     body += "".join(map(_case, viewers, _steps_to_show(checked), prefixes))
-    payload = cargo(checked, survey.loose, missing)
+    payload = page_data(checked, survey.loose, missing)
     footer: list[Line] = []
     if payload["cases"]:
         footer.append([("To go further, give this file to ", ""), ("jpdebug", "bold"), (".", "")])

@@ -25,7 +25,7 @@ _MESSAGES_REPLAYED = 20_000
 """For each kind of fault, so that the search stays linear in a long stretch."""
 
 
-class Trial(NamedTuple):
+class Redelivery(NamedTuple):
     """The messages as they would have been without one delivery fault: a doubled, swapped or lost message."""
 
     stages: list[Stage]
@@ -49,7 +49,7 @@ class Stretch:
         ]
         self._trials = max(_FEWEST_TRIALS, min(_MOST_TRIALS, _MESSAGES_REPLAYED // len(sections)))
 
-    def explanation(self, suspects: Sequence[int]) -> Trial | None:
+    def explanation(self, suspects: Sequence[int]) -> Redelivery | None:
         """Return the first trial that reaches the snapshot. `suspects` are the messages that came near what differs."""
         messages = {index: stage.message for index, stage in enumerate(self._stages) if stage.message}
         flagged = [index for index, each in messages.items() if each.missing or each.repeats or each.comes_after]
@@ -75,7 +75,7 @@ class Stretch:
                 break
         return timeline.result
 
-    def _doubled(self) -> Iterator[Trial]:
+    def _doubled(self) -> Iterator[Redelivery]:
         stages, sections = self._stages, self._sections
         last_seen: dict[bytes, int] = {}
         pairs = []
@@ -87,26 +87,26 @@ class Stretch:
                 last_seen[key] = index
         for first, again in sorted(pairs, key=lambda pair: pair[1] - pair[0]):
             text = f"{title(sections[again])} doubles {title(sections[first])}; replayed without it"
-            yield Trial(stages[:again] + stages[again + 1 :], sections[again], text)
+            yield Redelivery(stages[:again] + stages[again + 1 :], sections[again], text)
 
-    def _swapped(self, likely: list[int]) -> Iterator[Trial]:
+    def _swapped(self, likely: list[int]) -> Iterator[Redelivery]:
         stages, sections = self._stages, self._sections
         for first in dict.fromkeys(i for index in likely for i in (index, index - 1) if 0 <= i < len(stages) - 1):
             text = f"{title(sections[first])} and {title(sections[first + 1])} may be swapped; replayed the other way"
             swapped = [*stages[:first], stages[first + 1], stages[first], *stages[first + 2 :]]
-            yield Trial(swapped, sections[first], text)
+            yield Redelivery(swapped, sections[first], text)
 
-    def _lost(self, likely: list[int]) -> Iterator[Trial]:
+    def _lost(self, likely: list[int]) -> Iterator[Redelivery]:
         for index in likely:
             section = self._sections[index]
             for raws, action in self._lost_ops(self._timeline.after(section.numbers.start - 1), index):
                 text = f"a message that {action} may be lost before {title(section)}; replayed with it"
                 stages = self._with(raws, index)
-                yield Trial(stages, section, text)
+                yield Redelivery(stages, section, text)
                 result = self._replayed(stages)  # The lost message may also have set a count or a flag.
                 rest = [] if result is ABSENT else diff(result, self._wanted)
                 if rest and not any(token.isdigit() or token == "-" for op in rest for token in op["path"].split("/")):
-                    yield Trial(self._with([*raws, *rest], index), section, text)
+                    yield Redelivery(self._with([*raws, *rest], index), section, text)
 
     def _with(self, raws: list[Json], index: int) -> list[Stage]:
         return [*self._stages[:index], Stage(operations(raws)), *self._stages[index:]]

@@ -1,7 +1,7 @@
 from jpdebug.model.finding import Finding
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import Json, Path, at, children
-from jpdebug.model.words import show, slip_for
+from jpdebug.model.words import show, typo_for
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.failed_op import FailedOp
 
@@ -10,7 +10,7 @@ def diagnose(failed: FailedOp) -> Finding | None:
     failure = failed.failure
     if failure.kind != "no-member":
         return None
-    meant = slip_for(failure.token, failure.node)
+    meant = typo_for(failure.token, failure.node)
     if meant is None:
         return _skipped_level(failed)
     how = "; names are case-sensitive" if meant.lower() == failure.token.lower() else ""
@@ -24,7 +24,7 @@ def _corrected(node: Json, tokens: tuple[str, ...], path: Path) -> Path:
     for token in tokens:
         key: str | int = int(token) if isinstance(node, list) and token.isdecimal() and len(token) < 19 else token
         if isinstance(node, dict) and token not in node:
-            key = slip_for(token, node) or token
+            key = typo_for(token, node) or token
         node, path = at(node, key), (*path, key)
     return path
 

@@ -8,7 +8,7 @@ from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, Json, at, children, walk
-from jpdebug.model.words import short, show, slip_for
+from jpdebug.model.words import short, show, typo_for
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.merged_lists import MergedList, is_directive, merged_lists
@@ -67,7 +67,7 @@ def _ignored_items(each: MergedList, after: Json) -> Iterator[Finding]:
         if at(item, PATCH) == "delete":
             is_done = len(new) < max(len(old), 1)
             if not old:
-                meant = slip_for(str(name), [str(at(other, key)) for other in each.old])
+                meant = typo_for(str(name), [str(at(other, key)) for other in each.old])
         else:
             is_done = any(_holds(other, item) for other in new)
         if meant or not is_done:

@@ -8,7 +8,7 @@ from jpdebug.model.effect import INSERTED
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import Location
 from jpdebug.model.values import ABSENT, Json, at, children
-from jpdebug.model.words import closest, listing, show, slip_for
+from jpdebug.model.words import closest, listing, show, typo_for
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.merged_lists import MergedList, merged_lists
@@ -74,7 +74,7 @@ def _is_slip(new: Json, old: Json) -> bool:
     if len(ours) != len(theirs):
         return "".join(ours) == "".join(theirs) and "/" not in new
     differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
-    return len(differing) < 2 and all({a, b} != {"http", "https"} and slip_for(a, [b]) for a, b in differing)
+    return len(differing) < 2 and all({a, b} != {"http", "https"} and typo_for(a, [b]) for a, b in differing)
 
 
 def _may_repeat(each: MergedList, new: Json, old: Json) -> bool:

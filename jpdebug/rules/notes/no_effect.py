@@ -21,7 +21,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             continue
         if effect.kind == READ or step.stays_in_array:
             yield Finding(step.number, f"op {step.number} changes nothing: it moves {where(effect)} onto itself.")
-    for changes in evidence.cuts.values():
+    for changes in evidence.writes.values():
         for (step, effect), (later, undoing) in pairwise(changes):
             if step.kind not in ("add", "replace") or step.number in evidence.derived or later.number in idle:
                 continue

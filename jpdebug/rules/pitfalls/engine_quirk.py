@@ -9,7 +9,7 @@ from jpdebug.model import pointer
 from jpdebug.model.effect import OVERWRITTEN
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.values import ABSENT, Path, at
-from jpdebug.model.words import listing, short, show, slip_for
+from jpdebug.model.words import listing, short, show, typo_for
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence, with_path
 from jpdebug.rules.support.failed_op import FailedOp
@@ -55,7 +55,7 @@ def _slip(evidence: Evidence, step: Step) -> tuple[str, Fix | None]:
         return f"It went to {pointer.join(effect.path)}.", fix
     if Quirk.REPLACE_CREATES in step.quirks:
         key = str(effect.path[-1])
-        if meant := slip_for(key, at(evidence.before(step), *effect.path[:-1])):
+        if meant := typo_for(key, at(evidence.before(step), *effect.path[:-1])):
             place = pointer.join((*effect.path[:-1], meant))
             fix = with_path(step, place, f"If you meant {show(meant)}, write {place}.")
             return f"It creates {show(key)} beside {show(meant)}.", fix

@@ -9,16 +9,16 @@ from jpdebug.model.values import equal
 from jpdebug.model.words import show, where
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.stages.observed import Computed
+from jpdebug.stages.observed import Computed, Observed
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     timeline = evidence.timeline
     for later in (timeline.steps[number - 1] for number in sorted(evidence.derived) if number <= timeline.applied):
         section, effect = timeline.section_of(later.number), later.target
-        if section.stage.type != "transformer" or effect is None or effect.kind != OVERWRITTEN:
+        if not isinstance(section.stage, Observed) or effect is None or effect.kind != OVERWRITTEN:
             continue
-        transformer = getattr(section.stage, "transformer", "")  # only the stages of a build say which
+        transformer = section.stage.transformer
         if transformer == "finishing" or isinstance(section.stage, Computed) or equal(effect.old, effect.new):
             continue  # these work on what a patch wrote, and so undo nothing
         if transformer != "replacements" and not _is_set_outright(effect.path):

@@ -78,7 +78,7 @@ class _Suspects:
         evidence, inside, by_value = self._evidence, self._evidence.once(ops_inside), self._by_value
         is_missing_item = effect.kind == INSERTED
         writers = set() if is_missing_item else set(inside.get(effect.identity, [])[-4:])
-        if write := evidence.last_cut(effect.identity[:-1] if is_missing_item else effect.identity):
+        if write := evidence.last_write(effect.identity[:-1] if is_missing_item else effect.identity):
             writers.add(write[0].number)
         ops = sorted(writers, reverse=True)
         if effect.new not in (ABSENT, None) and not isinstance(effect.new, bool) and (is_missing_item or not ops):

@@ -24,7 +24,7 @@ def check_add_overwrites(evidence: Evidence) -> Iterator[Finding]:
         lost = list(_lost(effect.old, effect.new, ""))
         if not lost or effect.identity in evidence.read_nodes:
             continue
-        _, last_effect = evidence.cuts[effect.identity][-1]
+        _, last_effect = evidence.writes[effect.identity][-1]
         if last_effect.kind == REMOVED:  # "Add, then remove" is how to remove something if it is present.
             continue
         place, writers = where(effect), _writers(evidence, step, effect)
@@ -77,7 +77,7 @@ def _writers(evidence: Evidence, step: Step, effect: Effect) -> list[int]:
         nodes += [(*effect.identity, key) for key in effect.old]
     changes = evidence.resizes.get(effect.identity, [])[-20:]
     for node in nodes:
-        changes += evidence.cuts.get(node, [])[-20:]
+        changes += evidence.writes.get(node, [])[-20:]
     return sorted({earlier.number for earlier, _ in changes if earlier.number < step.number})[-4:]
 
 

@@ -13,7 +13,7 @@ from jpdebug.model.effect import READ, REMOVED, Identity
 from jpdebug.model.schema import metadata_shape, shape_of
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, encode
 from jpdebug.rules.schema.builtin import Scope, builtin_faults
-from jpdebug.rules.schema.faults import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault
+from jpdebug.rules.schema.faults import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, SchemaFault
 from jpdebug.rules.schema.general import general_faults
 from jpdebug.rules.support.evidence import Evidence, ops_inside
 
@@ -21,12 +21,12 @@ _MOST_FAULTS = 100
 _LATEST_SUSPECTS = 8
 """These are tried one by one, since a fault may come and go. Earlier ones are bisected."""
 
-Validator = Callable[[Json, Scope], Iterable[Fault]]
+Validator = Callable[[Json, Scope], Iterable[SchemaFault]]
 
 
 class Blamed(NamedTuple):
     step: Step
-    fault: Fault
+    fault: SchemaFault
     identity: Identity
 
 
@@ -41,7 +41,7 @@ def blamed_faults(evidence: Evidence) -> list[Blamed]:
     if not validators:
         return []
 
-    def faults(document: Json, scope: Scope) -> dict[object, Fault]:
+    def faults(document: Json, scope: Scope) -> dict[object, SchemaFault]:
         return {_key(document, fault): fault for validate in validators for fault in validate(document, scope)}
 
     def was_there(key: object, near: Scope, number: int) -> bool:
@@ -97,11 +97,11 @@ def _identity(document: Json, path: Path) -> Identity:
     return identify(document, path[:end]) + path[end:]
 
 
-def _key(document: Json, fault: Fault) -> object:
+def _key(document: Json, fault: SchemaFault) -> object:
     return _identity(document, fault.path), _likeness(fault)
 
 
-def _likeness(fault: Fault) -> object:
+def _likeness(fault: SchemaFault) -> object:
     """Return what stays the same when a fault is moved or restated along with the element that has it."""
     is_about_value = fault.rule != UNKNOWN and fault.value is not ABSENT and not isinstance(fault.value, CONTAINERS)
     return tuple(key for key in fault.path if isinstance(key, str)), fault.why, is_about_value and encode(fault.value)
@@ -111,7 +111,7 @@ def _suspects(evidence: Evidence, places: list[Identity]) -> list[int]:
     inside = evidence.once(ops_inside)
     numbers = {number for place in places for number in inside.get(place, ())}
     above = {place[:depth] for place in places for depth in range(len(place))}
-    numbers |= {step.number for place in above for step, _ in evidence.cuts.get(place, ())}
+    numbers |= {step.number for place in above for step, _ in evidence.writes.get(place, ())}
     return sorted(numbers) or [step.number for step in evidence.timeline.steps]
 
 
@@ -123,7 +123,7 @@ def _culprit(suspects: list[int], was_there: Callable[[int], bool]) -> int:
     return suspects[bisect_left(suspects, True, 1, max(len(suspects) - _LATEST_SUSPECTS, 1), key=was_there) - 1]
 
 
-def _is_excused(evidence: Evidence, step: Step, fault: Fault) -> bool:
+def _is_excused(evidence: Evidence, step: Step, fault: SchemaFault) -> bool:
     if evidence.timeline.section_of(step.number).stage.type == "transformer":
         return True
     if fault.rule == MISSING and fault.is_kubernetes and set(fault.path[:-1]) <= {"spec", "template", "jobTemplate"}:

@@ -13,7 +13,7 @@ from jpdebug.rules.schema.faults import (
     MISSING,
     UNKNOWN,
     WRONG_TYPE,
-    Fault,
+    SchemaFault,
     has_type,
     nearest,
     one_of,
@@ -113,40 +113,40 @@ _WITHOUT_ROLLING = {"DeploymentStrategy": "Recreate", "StatefulSetUpdateStrategy
 _LONG_RUNNING = ("DeploymentSpec", "StatefulSetSpec", "DaemonSetSpec", "ReplicaSetSpec")
 
 
-def relation_faults(document: Json, name: str, path: Path, node: Json) -> Iterator[Fault]:
+def relation_faults(document: Json, name: str, path: Path, node: Json) -> Iterator[SchemaFault]:
     """Yield the faults between the members of one object, whose type has this name."""
     if name in _ALTERNATIVES or name == "Volume":
         yield from _several_alternatives(name, path, node)
     elif name in _WITHOUT_ROLLING:
         if node.get("type") == _WITHOUT_ROLLING[name] and node.get("rollingUpdate") is not None:
-            yield Fault(BAD_VALUE, path, f"type {node['type']} may not have rollingUpdate beside it")
+            yield SchemaFault(BAD_VALUE, path, f"type {node['type']} may not have rollingUpdate beside it")
     elif name == "Container" and not node.get("image"):
-        yield Fault(MISSING, (*path, "image"), "every container needs one")
+        yield SchemaFault(MISSING, (*path, "image"), "every container needs one")
     elif name == "IngressServiceBackend" and node.get("port") is None:
-        yield Fault(MISSING, (*path, "port"), "every backend service needs one")
+        yield SchemaFault(MISSING, (*path, "port"), "every backend service needs one")
     elif name == "ServiceSpec" and isinstance(ports := node.get("ports"), list) and len(ports) > 1:
         for index in (index for index, port in enumerate(ports) if isinstance(port, dict) and not port.get("name")):
             why = "a Service with several ports must name each"
-            yield Fault(MISSING, (*path, "ports", index, "name"), why, related=((*path, "ports"),))
+            yield SchemaFault(MISSING, (*path, "ports", index, "name"), why, related=((*path, "ports"),))
     elif name == "PodSpec":
         yield from _mounts(document, path, node)
     elif name in _LONG_RUNNING:
         yield from _selector(path, node)
         if (policy := at(node, "template", "spec", "restartPolicy")) in ("Never", "OnFailure"):
             why = f'a {name.removesuffix("Spec")} takes only "Always"'
-            yield Fault(BAD_VALUE, (*path, "template", "spec", "restartPolicy"), why, policy)
+            yield SchemaFault(BAD_VALUE, (*path, "template", "spec", "restartPolicy"), why, policy)
 
 
-def _several_alternatives(name: str, path: Path, node: Json) -> Iterator[Fault]:
+def _several_alternatives(name: str, path: Path, node: Json) -> Iterator[SchemaFault]:
     if name == "Volume":
         given = sorted(key for key, source in node.items() if isinstance(source, dict))
     else:
         given = [key for key in _ALTERNATIVES[name] if node.get(key) not in (None, "")]
     if len(given) > 1:
-        yield Fault(BAD_VALUE, path, f"it has {listing(given)}, and may have only one of them")
+        yield SchemaFault(BAD_VALUE, path, f"it has {listing(given)}, and may have only one of them")
 
 
-def _mounts(document: Json, path: Path, pod: Json) -> Iterator[Fault]:
+def _mounts(document: Json, path: Path, pod: Json) -> Iterator[SchemaFault]:
     claims = ("spec", "volumeClaimTemplates")
     names = [at(volume, "name") for _, volume in children(pod.get("volumes"))]
     names += [at(claim, "metadata", "name") for _, claim in children(at(document, *claims))]
@@ -157,17 +157,19 @@ def _mounts(document: Json, path: Path, pod: Json) -> Iterator[Fault]:
                 if isinstance(name := at(mount, "name"), str) and name not in known and not is_placeholder(name):
                     here = (*path, group, index, "volumeMounts", place, "name")
                     why = f"the pod has no volume named {show(name)}"
-                    yield Fault(BAD_VALUE, here, why, name, nearest(name, known), related=((*path, "volumes"), claims))
+                    yield SchemaFault(
+                        BAD_VALUE, here, why, name, nearest(name, known), related=((*path, "volumes"), claims)
+                    )
 
 
-def _selector(path: Path, spec: Json) -> Iterator[Fault]:
+def _selector(path: Path, spec: Json) -> Iterator[SchemaFault]:
     labels = ("template", "metadata", "labels")
     if at(spec, *labels[:-1]) is ABSENT:
         return  # a fragment
     for key, wanted in children(at(spec, "selector", "matchLabels")):
         if isinstance(wanted, str) and at(spec, *labels, key) != wanted:
             why = f"the selector asks for {key}: {show(wanted)}, which the pod template's labels do not match"
-            yield Fault(BAD_VALUE, (*path, "selector", "matchLabels", key), why, related=((*path, *labels),))
+            yield SchemaFault(BAD_VALUE, (*path, "selector", "matchLabels", key), why, related=((*path, *labels),))
 
 
 Scope: TypeAlias = "dict[str | int, Scope] | None"
@@ -188,10 +190,10 @@ def must_be(types: tuple[str, ...]) -> str:
     return "it must be " + " or ".join(f"{'an' if name[0] in 'aio' else 'a'} {name}" for name in types)
 
 
-def builtin_faults(document: Json, root: Shape, scope: Scope) -> Iterator[Fault]:
+def builtin_faults(document: Json, root: Shape, scope: Scope) -> Iterator[SchemaFault]:
     """Yield the faults that an API server would find within the scope."""
 
-    def visit(value: Json, shape: Shape, path: Path, scope: Scope, field: str) -> Iterator[Fault]:
+    def visit(value: Json, shape: Shape, path: Path, scope: Scope, field: str) -> Iterator[SchemaFault]:
         """Check one node. `field` is the nearest field above it, such as Container.args."""
         if value is None or shape.type == "any" or is_placeholder(value):
             return
@@ -199,24 +201,24 @@ def builtin_faults(document: Json, root: Shape, scope: Scope) -> Iterator[Fault]
             meant = retyped(value, types)
             if isinstance(meant, list) and shape.items and not all(has_type(v, _types(shape.items)) for v in meant):
                 meant = ABSENT
-            yield Fault(WRONG_TYPE, path, must_be(types), value, meant)
+            yield SchemaFault(WRONG_TYPE, path, must_be(types), value, meant)
             return
         if shape.type == "object":
             for name in shape.required:
                 if value.get(name) is None:
-                    yield Fault(MISSING, (*path, name), f"every {shape.name} needs it")
+                    yield SchemaFault(MISSING, (*path, name), f"every {shape.name} needs it")
             yield from relation_faults(document, shape.name, path, value)
         elif not isinstance(value, dict | list) and (found := scalar_fault(value, shape, field)):
-            yield Fault(BAD_VALUE, path, found[0], value, found[1])
+            yield SchemaFault(BAD_VALUE, path, found[0], value, found[1])
         for key, child, inner_scope in _in_scope(value, scope):
             here, inner = (*path, key), shape.at(key)
             if shape.type == "map" and (why := key_fault(key, field)):
-                yield Fault(BAD_VALUE, here, why)
+                yield SchemaFault(BAD_VALUE, here, why)
             elif inner:
                 yield from visit(child, inner, here, inner_scope, f"{shape.name}.{key}" if shape.name else field)
             elif child is not None and shape.name:
                 why = f"{shape.name} has no such field in Kubernetes {kubernetes_version()}"
-                yield Fault(UNKNOWN, here, why, child, belongs=_home(document, root, shape, here, child))
+                yield SchemaFault(UNKNOWN, here, why, child, belongs=_home(document, root, shape, here, child))
 
     return visit(document, root, (), scope, "")
 

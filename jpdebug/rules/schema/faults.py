@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from jpdebug.model.schema import Shape
 from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, HiddenString, Json, Path, at, encode, is_integer, type_name
-from jpdebug.model.words import closest, show, slip_for
+from jpdebug.model.words import closest, show, typo_for
 from jpdebug.rules.support.strings import json_inside, yaml_inside
 
 UNKNOWN, WRONG_TYPE, MISSING, BAD_VALUE = "unknown-field", "wrong-type", "missing-required", "bad-value"
 
 
-class Fault(NamedTuple):
+class SchemaFault(NamedTuple):
     rule: str
     path: Path
     """For a missing member, where it would be."""
@@ -59,7 +59,7 @@ def nearest(word: Json, choices: Collection[Json]) -> Json:
     if type(word) is not str:  # A guess at a Secret's value would give it away.
         return ABSENT
     names = [choice for choice in choices if isinstance(choice, str)]
-    return slip_for(word, names) or closest(word, names, 0.8) or ABSENT
+    return typo_for(word, names) or closest(word, names, 0.8) or ABSENT
 
 
 def one_of(choices: Collection[Json]) -> str:

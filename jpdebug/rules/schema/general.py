@@ -7,7 +7,7 @@ from jpdebug.case.schemas import OWN_FIELDS, Schema
 from jpdebug.model.pointer import reach
 from jpdebug.model.values import ABSENT, Json, Path, at, children, decode, encode
 from jpdebug.rules.schema.builtin import Scope, is_placeholder, must_be
-from jpdebug.rules.schema.faults import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, Fault, nearest, one_of, retyped
+from jpdebug.rules.schema.faults import BAD_VALUE, MISSING, UNKNOWN, WRONG_TYPE, SchemaFault, nearest, one_of, retyped
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError
@@ -51,7 +51,7 @@ def decoded(document: Json, root: Json) -> tuple[Json, list[Pruned]]:
     return visit(document, root, (), False), pruned
 
 
-def general_faults(schema: Schema, document: Json, scope: Scope) -> Iterator[Fault]:
+def general_faults(schema: Schema, document: Json, scope: Scope) -> Iterator[SchemaFault]:
     """Yield the faults of the whole document, whatever the scope: a JSON Schema may tie any two places together."""
     if schema.is_crd:
         yield from _crd_faults(schema, document)
@@ -61,7 +61,7 @@ def general_faults(schema: Schema, document: Json, scope: Scope) -> Iterator[Fau
         yield from (fault._replace(is_kubernetes=False) for fault in _faults(error, schema.value, path, value))
 
 
-def _crd_faults(schema: Schema, document: Json) -> Iterator[Fault]:
+def _crd_faults(schema: Schema, document: Json) -> Iterator[SchemaFault]:
     stored, pruned = decoded(document, schema.value)
     for path, fields in pruned:
         if (value := at(document, *path)) is not ABSENT:  # otherwise it is part of a default
@@ -69,18 +69,18 @@ def _crd_faults(schema: Schema, document: Json) -> Iterator[Fault]:
     for error in schema.validator.iter_errors(decode(encode(stored))):
         path, value = reach(document, list(map(str, error.instance_path)))
         if len(path) < len(error.instance_path):
-            yield Fault(BAD_VALUE, path, "its CRD fills in a default there that the CRD itself refuses")
+            yield SchemaFault(BAD_VALUE, path, "its CRD fills in a default there that the CRD itself refuses")
         elif not is_placeholder(value):
             yield from _faults(error, schema.value, path, value)
 
 
-def _unknown(path: Path, value: Json, fields: Json) -> Fault:
+def _unknown(path: Path, value: Json, fields: Json) -> SchemaFault:
     home = _home(str(path[-1]), fields)
     belongs = (*path[:-1], *home) if home else ()
-    return Fault(UNKNOWN, path, "its schema has no such field", value, belongs=belongs)
+    return SchemaFault(UNKNOWN, path, "its schema has no such field", value, belongs=belongs)
 
 
-def _faults(error: "ValidationError", schema: Json, path: Path, value: Json) -> Iterator[Fault]:
+def _faults(error: "ValidationError", schema: Json, path: Path, value: Json) -> Iterator[SchemaFault]:
     keyword = error.kind.name
     details: Json = error.kind.as_dict()
     if keyword in ("additionalProperties", "unevaluatedProperties"):
@@ -88,14 +88,14 @@ def _faults(error: "ValidationError", schema: Json, path: Path, value: Json) -> 
         for name in details["unexpected"]:
             yield _unknown((*path, name), value[name], fields)
     elif keyword == "required":
-        yield Fault(MISSING, (*path, details["property"]), "its schema requires it")
+        yield SchemaFault(MISSING, (*path, details["property"]), "its schema requires it")
     elif keyword == "type":
         types = tuple(name for name in details["types"] if name != "null") or ("null",)
-        yield Fault(WRONG_TYPE, path, must_be(types), value, retyped(value, types))
+        yield SchemaFault(WRONG_TYPE, path, must_be(types), value, retyped(value, types))
     elif keyword == "enum":
-        yield Fault(BAD_VALUE, path, one_of(details["options"]), value, nearest(value, details["options"]))
+        yield SchemaFault(BAD_VALUE, path, one_of(details["options"]), value, nearest(value, details["options"]))
     else:
-        yield Fault(BAD_VALUE, path, error.message, ABSENT if isinstance(value, dict | list) else value)
+        yield SchemaFault(BAD_VALUE, path, error.message, ABSENT if isinstance(value, dict | list) else value)
 
 
 def _home(name: str, fields: Json) -> Path:

@@ -93,22 +93,22 @@ class Evidence:
         return resizes[bisect_left(resizes, after + 1, key=number_of) : bisect_left(resizes, before, key=number_of)]
 
     @cached_property
-    def cuts(self) -> dict[Identity, list[Change]]:
+    def writes(self) -> dict[Identity, list[Change]]:
         """For each node that was written whole or taken away, the effects that did so, in order."""
-        cuts: dict[Identity, list[Change]] = {}
+        writes: dict[Identity, list[Change]] = {}
         for step in self.timeline.steps:
             if step.kind == "move" and step.stays_in_array:
                 continue
             for effect in step.effects:
                 if effect.kind in (OVERWRITTEN, REMOVED, CREATED, INSERTED):
-                    cuts.setdefault(effect.identity, []).append((step, effect))
-        return cuts
+                    writes.setdefault(effect.identity, []).append((step, effect))
+        return writes
 
-    def last_cut(self, identity: Identity, before: int | None = None) -> Change | None:
+    def last_write(self, identity: Identity, before: int | None = None) -> Change | None:
         """Return the latest effect that wrote or removed this node or one above it."""
-        cuts, latest = self.cuts, None
+        writes, latest = self.writes, None
         for depth in range(len(identity) + 1):
-            if found := cuts.get(identity[:depth]):
+            if found := writes.get(identity[:depth]):
                 count = len(found) if before is None else bisect_left(found, before, key=number_of)
                 if count and (latest is None or found[count - 1][0].number > latest[0].number):
                     latest = found[count - 1]
@@ -116,9 +116,9 @@ class Evidence:
 
     def first_write(self, identity: Identity) -> int | None:
         """Return the first op that wrote or removed this node or one above it."""
-        cuts = self.cuts
+        writes = self.writes
         nodes = (identity[:depth] for depth in range(len(identity) + 1))
-        return min([cuts[node][0][0].number for node in nodes if node in cuts], default=None)
+        return min([writes[node][0][0].number for node in nodes if node in writes], default=None)
 
     @cached_property
     def final(self) -> Json:
@@ -137,7 +137,7 @@ class Evidence:
 
     def lasts(self, step: Step, identity: Identity) -> bool:
         """Tell whether this node was neither overwritten nor removed by a later op."""
-        write = self.last_cut(identity)
+        write = self.last_write(identity)
         return write is None or write[0].number <= step.number
 
     def before(self, step: Step) -> Json:

@@ -50,7 +50,7 @@ class FailedOp:
 
     def last_write(self, identity: Identity) -> Change | None:
         """Return the latest effect before this op that wrote or removed this node or one above it."""
-        return self.evidence.last_cut(identity, self.step.number)
+        return self.evidence.last_write(identity, self.step.number)
 
     def finding(self, cause: str, fix: Fix | None = None, caused_by: Sequence[int] = (), variant: str = "") -> Finding:
         """Return a finding that says why the op fails."""

@@ -57,7 +57,7 @@ class Frame:
         """The words that say when the array was as `elements` has it."""
         if not self.since:
             return "in the original"
-        written = self.evidence.last_cut(self.array, self.since + 1)
+        written = self.evidence.last_write(self.array, self.since + 1)
         if written and written[0].number == self.since:
             return f"as op {self.since} wrote it"
         return f"before op {self.since + 1}"
@@ -112,8 +112,10 @@ class Frames:
         """Return, for each step, the moment from which it counts the array's elements."""
         evidence = self._evidence
         if array not in self._births:
-            cuts = (cut.number for depth in range(len(array) + 1) for cut, _ in evidence.cuts.get(array[:depth], ()))
-            self._births[array] = [0, *sorted(cuts)]
+            writes = (
+                cut.number for depth in range(len(array) + 1) for cut, _ in evidence.writes.get(array[:depth], ())
+            )
+            self._births[array] = [0, *sorted(writes)]
         births = self._births[array]
         if len(births) == 1 and self._has_one_start:
             return [0] * len(steps)

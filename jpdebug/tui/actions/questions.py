@@ -7,12 +7,11 @@ from jpdebug.analysis.compare import compare as compare_engines
 from jpdebug.analysis.compare import compare_types, has_merge_patch
 from jpdebug.analysis.history import Event, history
 from jpdebug.case.case import Case
-from jpdebug.case.secrets import masked
+from jpdebug.case.secrets import as_text
 from jpdebug.model import pointer
 from jpdebug.model.values import ABSENT, Hidden
 from jpdebug.model.words import count, short
 from jpdebug.session import Session
-from jpdebug.text.writer import dump
 from jpdebug.tui.actions.editor import take_text
 from jpdebug.tui.widgets.dialogs import POPUP_MARGIN, WIDEST_POPUP, Menu, Page, SourcePage, TimelineMenu, Way
 from jpdebug.tui.widgets.workbench import Workbench
@@ -121,7 +120,7 @@ def _value_text(bench: Workbench, node: Node, side: int) -> str:
     value = node.values[side]
     if isinstance(value, str) and not isinstance(value, Hidden):
         return value
-    return dump(masked(value) if bench.viewer.run.case.hides_secrets else value, "json").decode().rstrip()
+    return as_text(bench.viewer.run.case, value, "json")
 
 
 def _show_value(bench: Workbench, title: str, then: Callable[[str], object] = lambda text: None) -> None:

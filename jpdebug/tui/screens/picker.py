@@ -7,7 +7,7 @@ from textual.app import App
 from textual.screen import Screen
 
 from jpdebug.analysis.run import Run
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import InputError, needs_network
 from jpdebug.session import Inputs
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
@@ -82,9 +82,7 @@ def fetch_offer(error: InputError, fetch: Callable[[], object] = lambda: None) -
 
 def offer_or_explain(app: App[Any], error: InputError, fetch: Callable[[], object]) -> None:
     """Offer to fetch if that would let the input open, and otherwise say why it does not."""
-    from jpdebug.kustomize.process import needs_network
-
-    if needs_network(str(error)):
+    if needs_network(error):
         fetch_offer(error, fetch).show(app)
     else:
         cannot_open(app, error)

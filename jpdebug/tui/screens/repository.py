@@ -7,9 +7,7 @@ from textual.binding import BindingType
 
 from jpdebug.case.request import Loaded
 from jpdebug.forms.table import load
-from jpdebug.kustomize.build import NotExamined
-from jpdebug.kustomize.process import needs_network
-from jpdebug.model.errors import InputError, stop_if_cancelled
+from jpdebug.model.errors import InputError, NotExamined, needs_network, stop_if_cancelled
 from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.repository.builder import Builder
 from jpdebug.repository.folders import Folder
@@ -18,8 +16,7 @@ from jpdebug.session import Inputs, Session
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
 from jpdebug.tui.screens.picker import offer_or_explain
-from jpdebug.tui.widgets.dialogs import Menu, bindings, cannot_open
-from jpdebug.tui.widgets.prompts import Prompt
+from jpdebug.tui.widgets.dialogs import Menu, Prompt, bindings, cannot_open
 from jpdebug.tui.widgets.workbench import Workbench
 from jpdebug.view.findings import outcome, tally
 from jpdebug.view.keys import FILTER, hints_of
@@ -44,7 +41,7 @@ def _rank(findings: Sequence[Finding]) -> int:
 def _rows_of(folder: Folder, built: Loaded | InputError) -> list[Row]:
     """Return a row for each patched object of a folder, and one for the folder if there is more to say."""
     if isinstance(built, NotExamined):
-        verdict = "not examined; Enter offers to fetch" if needs_network(built.reason) else "not examined"
+        verdict = "not examined; Enter offers to fetch" if needs_network(built) else "not examined"
         return [Row(_SKIPPED, folder, "", [(verdict, "dim")])]
     unreadable = Row(0, folder, "", [("does not read", "error")])
     if isinstance(built, InputError):

@@ -23,9 +23,8 @@ from jpdebug.session import Inputs
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import LessonScreen
 from jpdebug.tui.screens.picker import first_screen, offer_or_explain
-from jpdebug.tui.widgets.dialogs import Menu, bindings, cannot_open
+from jpdebug.tui.widgets.dialogs import Menu, Prompt, bindings, cannot_open
 from jpdebug.tui.widgets.panes import TextPane
-from jpdebug.tui.widgets.prompts import Prompt
 from jpdebug.view.keys import BROWSER_ACTIONS, FILTER, hints_of
 from jpdebug.view.lines import Line, paragraphs, wrapped
 from jpdebug.view.narration import written

@@ -43,6 +43,7 @@ class Finding(NamedTuple):
     message: str
     fix: str | None
     fix_is_safe: bool
+    consequences: list[int]
 
 
 class Report:

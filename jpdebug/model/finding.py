@@ -71,6 +71,8 @@ class Finding(NamedTuple):
     rule: str = ""
     subject: str = ""
     """What a finding with no op is about, such as a key or a target. It is taken from the input, and never shown."""
+    consequences: Sequence[int] = ()
+    """The later ops that go wrong only because of this, and that have no finding of their own."""
 
     @property
     def is_alarm(self) -> bool:

@@ -41,6 +41,7 @@ def finding_data(finding: Finding, run: Run | None = None) -> Json:
         "message": finding.message,
         "fix": finding.fix.advice if finding.fix else None,
         "fix_is_safe": bool(finding.fix and finding.fix.is_safe),
+        "consequences": list(finding.consequences),
     }
 
 

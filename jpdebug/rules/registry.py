@@ -46,6 +46,8 @@ CHECKS = (
     "pitfalls.wiped_value",
     "pitfalls.undone_later",
     "pitfalls.duplicate_name",
+    "pitfalls.lost_element",
+    "pitfalls.flags",
     "pitfalls.nested_list",
     "pitfalls.remove_by_value",
     "pitfalls.stray_members",

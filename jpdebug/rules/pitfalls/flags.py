@@ -1,0 +1,1 @@
+"""Ops that break the flags of a command line."""

@@ -1,0 +1,1 @@
+"""A replace that destroys a named element."""

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,14 @@ def state(tmp_path_factory, monkeypatch):
     path = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("XDG_STATE_HOME", str(path))
     return path / "jpdebug"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def signals_arrive():
+    """Under nohup or in a background job the tests ignore some signals, and so would the programs that they start."""
+    for number in signal.valid_signals() & {signal.SIGINT, getattr(signal, "SIGHUP", None)}:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -42,15 +42,6 @@ class Hanging:
         return False
 
 
-@pytest.fixture(autouse=True)
-def signals_arrive():
-    """Under nohup or in a background job the tests ignore some signals, and so would the programs that they start."""
-    before = {number: signal.signal(number, signal.default_int_handler) for number in (signal.SIGINT, signal.SIGHUP)}
-    yield
-    for number, handler in before.items():
-        signal.signal(number, handler)
-
-
 @pytest.fixture
 def hanging(folder, write):
     for name in "abcde":

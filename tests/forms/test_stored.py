@@ -30,7 +30,10 @@ def cases_of(page):
 def test_a_stored_page_opens_whole(cli, name):
     page = (STORED / f"{name}.html").read_text()
     again = cli("trace page.html --format html", **{"page.html": page}).out
-    assert cases_of(page) and cases_of(again) == cases_of(page)
+    cases = cases_of(again)
+    for stage in (stage for case in cases for stage in case["stages"]):
+        stage.pop("transformer", None)  # Version 3 added it.
+    assert cases and cases == cases_of(page)
 
 
 def test_a_stored_page_keeps_the_spelling_of_numbers(cli):

@@ -18,15 +18,15 @@ from jpdebug.stages.merge_origin import rewording
 from jpdebug.text.edits import reword, rewrite
 
 if TYPE_CHECKING:
+    from jpdebug.analysis.fix.slips import Distance
     from jpdebug.rules.registry import Wanted
+    from jpdebug.rules.support.evidence import Evidence
 
 
 _MOST_MESSAGES_AT_ONCE = 250
 _MOST_OPS_REPLAYED = 200_000
 _FEWEST_TRIED = 20
-
-Distance = tuple[int, int]
-"""How many nodes of the document are not as expected, and how many ops fail."""
+_MOST_SLIPS_TRIED = 100
 
 
 def masked_run(
@@ -136,7 +136,7 @@ class Run:
 
             found = with_stale_ops(found, evidence, self.earlier, self.case.earlier.when, wanted)
         if self.case.expect is not ABSENT:
-            found = self._with_nearing_fixes(found)
+            found = self._with_nearing_fixes(self._with_slips(found, evidence))
         return in_order(found)
 
     def new_among(self, findings: list[Finding]) -> list[Finding]:
@@ -175,21 +175,60 @@ class Run:
         known += found
         return found
 
-    def _distance_with(self, edits: Edits) -> Distance:
+    def _distance_with(self, edits: Edits) -> "Distance":
         run = Run(self.edited(edits))
         document = run.onward.after(run.onward.applied) if run.result is ABSENT else run.result
         ops = [op for op in diff(document, self.case.expect) + diff(self.case.expect, document) if op["op"] != "test"]
         return sum(1 for op in ops for _ in walk(op.get("value", ABSENT))), len(run.onward.failures)
 
+    @property
+    def _most_trials(self) -> int:
+        return max(_FEWEST_TRIED, _MOST_OPS_REPLAYED // (len(self.timeline.ops) + 1))  # each trial runs the whole patch
+
+    def _with_slips(self, findings: list[Finding], evidence: "Evidence") -> list[Finding]:
+        """Look for slips at list indexes that explain a wrong result or a failure, and add them to the findings."""
+        from jpdebug.analysis.fix.slips import blamed_on, fix_of, search
+
+        wrong = [i for i, f in enumerate(findings) if f.rule == "unexpected-result"]
+        failed = [i for i, f in enumerate(findings) if f.severity == "error" and f.op and f.op == self.failed_op]
+        if not (wrong or failed) or self.controller or self.skipped or self.case.source.has_messages:
+            return findings
+        suspects = [n for i in wrong or failed for n in (findings[i].op, *findings[i].caused_by) if n]
+        slips, distance = search(evidence, suspects, self._distance_with, min(self._most_trials, _MOST_SLIPS_TRIED))
+        if not slips:
+            return findings
+        judged, fix = list(findings), fix_of(slips, distance)
+        blamed = []
+        for slip in slips:
+            own = [i for i in wrong if findings[i].op == slip.number]
+            own += [i for i in wrong if slip.number in findings[i].caused_by]
+            if len(slips) == 1 and fix.is_safe:
+                own += wrong
+            if own := [i for i in own if i not in blamed]:
+                blamed.append(own[0])
+                judged[own[0]] = blamed_on(slip, findings[own[0]], self.onward)
+        # A rule's own fix comes first, because it knows more about the fault.
+        offers = [f.fix.edits for f in findings if f.is_alarm and f.fix and f.fix.edits][: self._most_trials]
+        if (wrong or fix.is_safe) and all(self._distance_with(edits) > distance for edits in offers):
+            index = (blamed or wrong or failed)[0]
+            judged[index] = judged[index]._replace(fix=fix)
+        return judged
+
     def _with_nearing_fixes(self, findings: list[Finding]) -> list[Finding]:
-        """Withdraw each fix that brings the result no nearer to the expected one. A fix that reaches it is safe."""
+        """Withdraw each fix that brings the result no nearer to the expected one.
+
+        A fix that reaches it is safe, and then those that only come nearer are withdrawn too.
+        """
         judged = list(findings)
         offers = [(index, fix) for index, finding in enumerate(findings) if (fix := finding.fix) and fix.edits]
+        offers.sort(key=lambda offer: not offer[1].is_safe)
         now = self._distance_with({}) if offers else (0, 0)
-        most = max(_FEWEST_TRIED, _MOST_OPS_REPLAYED // (len(self.timeline.ops) + 1))  # each trial runs the whole patch
-        for tried, (index, fix) in enumerate(offers):
-            then = self._distance_with(fix.edits) if tried < most else now
-            nearing = fix._replace(is_safe=fix.is_safe or then == (0, 0)) if then < now else None
+        distances = {index: self._distance_with(fix.edits) for index, fix in offers[: self._most_trials]}
+        is_reached = any(then == (0, 0) and findings[index].is_alarm for index, then in distances.items())
+        for index, fix in offers:
+            then = distances.get(index, now)
+            helps = then < now and (then == (0, 0) or not is_reached)
+            nearing = fix._replace(is_safe=fix.is_safe or then == (0, 0)) if helps else None
             judged[index] = findings[index]._replace(fix=nearing)
         return judged
 

@@ -98,7 +98,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Change": (
         Action("changes.skip", "x", "skip the op, or run it again", "skip"),
-        Action("changes.fix", "f", "preview the fix, and accept it", "fix"),
+        Action("changes.fix", "f", "preview the fix, and accept it; with no fix, do as F does", "fix"),
+        Action("changes.switch", "F", "at a list index, preview a switch between add and replace, and accept it"),
         Action("new_op.point('remove')", "d", "in a tree, write an op that removes the node", "remove"),
         Action("new_op.point('replace')", "r", "in a tree, write an op that replaces the node", "replace"),
         Action("new_op.point('add')", "A", "in a tree, write an op that adds to the node, or after it", "add"),

@@ -48,7 +48,7 @@ def test_an_unexpected_result_shrinks_with_its_expectation(cli):
     case = cli(
         "shrink doc patch --expect meant --format json", doc=doc, meant=meant, patch=ops("test /n 1; replace /l/1/v 1")
     ).json
-    assert len(case["patch"]) == len(case["doc"]["l"]) == 1
+    assert len(case["patch"]) == 1 and len(case["doc"]["l"]) == 2
     assert blame(cli, case)[:2] == ("unexpected-result", 1)
 
 

@@ -210,3 +210,16 @@ async def test_a_skip_in_a_long_patch_shows_first_and_is_checked_after():
         await user.sees("skipped", "fails at op 702", "op 1/702")
         await user.press("u")
         await user.sees("applies")
+
+
+@pytest.mark.parametrize("key", ["f", "F"])
+@piloted
+async def test_an_op_at_an_index_switches_between_add_and_replace(key):
+    async with on_values({"l": ["a", "b"]}, ops('add /l/1 "c"')) as user:
+        await user.type(":1\n")
+        await user.press(key)
+        await user.sees("make op 1 a replace", "Result with the fix")
+        await user.press("enter")
+        await user.sees("Fixed.")
+        await user.press(key)
+        await user.sees("make op 1 an add")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from jpdebug.analysis.run import Run
-from jpdebug.analysis.shrink.specimen import Specimen, neutralised
+from jpdebug.analysis.shrink.specimen import Specimen, neutralised, repairs
 from jpdebug.case.case import Case
 from jpdebug.case.secrets import marked
 from jpdebug.controllers.addon_operator import hook_runs
@@ -15,7 +15,7 @@ from jpdebug.engine.timeline import Section
 from jpdebug.model.errors import InputError, stop_if_cancelled
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Operation, operations, raw_op
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, encode, replaced
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, encode, equal, replaced
 
 _FIRST = ("unexpected-result", "compaction", "engine-quirk")
 
@@ -53,7 +53,8 @@ def symptom_of(run: Run, finding: Finding, positions: Sequence[int] = ()) -> Sym
     failure = None
     if step and step.failure:
         failure = step.failure.kind, len(step.failure.rest)
-    reason = finding.variant, bool(finding.fix), step.quirks if step else None, failure
+    has_own_fix = bool(finding.fix) and finding.rule != "unexpected-result"  # whose fix another rule may offer
+    reason = finding.variant, has_own_fix, step.quirks if step else None, failure
     cause = mark(finding.caused_by[-1]) if finding.caused_by else None
     return Symptom(finding.rule, finding.severity, mark(finding.op) if finding.op else None, cause, reason)
 
@@ -84,6 +85,7 @@ def worst(run: Run, at_op: int | None = None) -> Finding:
             finding.severity != "error",
             not finding.is_alarm,
             *preferred,
+            finding.rule == "unexpected-result" and not finding.variant,
         )
 
     return min(candidates, key=rank)
@@ -146,6 +148,8 @@ class _Shrinker:
         hooks = [hook for hook, batch in enumerate(hook_runs(full)) for _ in batch] if controller else []
         self.best = Specimen(case, patch, correction, hooks)
         self._suspects = {finding.op, *finding.caused_by}
+        if has_wrong_result and finding.variant:
+            self._expect_a_repair(finding, full.expect)
         if start < seen and not self.holds(self.best):
             # In one patch with its cause it would be another fault, so the cause stays in the document.
             self.fault = self.fault._replace(cause=None)
@@ -155,6 +159,17 @@ class _Shrinker:
             is_last = section.numbers.stop > len(ops)
             if (is_last or not has_wrong_result) and not timeline.skipped:
                 self._keep_as_merge(run, finding, section)
+
+    def _expect_a_repair(self, finding: Finding, expected: Json) -> None:
+        """Expect what the patch gives once the finding's slip is repaired, in place of a document that is cut apart."""
+        assert finding.op
+        plain = self.best._replace(correction=[])
+        found = [pair for pair in repairs(Run(plain.finished()), finding.op) if pair[0].variant == finding.variant]
+        found.sort(key=lambda pair: not equal(pair[1], expected))
+        if finding.variant != "shifted":
+            self.fault = self.fault._replace(cause=None)  # The other suspects have been cleared.
+        if found:
+            self._attempt(plain._replace(repaired=found[0][0]))
 
     def _keep_as_merge(self, run: Run, finding: Finding, section: Section) -> None:
         """Start from the merge patch that has the fault, in place of the ops that it stands for."""

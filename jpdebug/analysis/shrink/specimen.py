@@ -5,15 +5,15 @@ from itertools import count, groupby, product
 from string import ascii_lowercase
 from typing import NamedTuple
 
+from jpdebug.analysis.fix.slips import Slip, edits_of, ends_of, likely_slips, miscounts
 from jpdebug.analysis.run import Run
 from jpdebug.case.case import Case
 from jpdebug.elements.tracker import index_without, is_within
 from jpdebug.engine.draft import Draft
 from jpdebug.engine.stage import Stage, StageType
-from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline, apply_raw
 from jpdebug.model import pointer
-from jpdebug.model.effect import PADDED, Identity
+from jpdebug.model.effect import PADDED
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import (
@@ -29,7 +29,31 @@ from jpdebug.model.values import (
     replaced,
     walk,
 )
+from jpdebug.rules.support.evidence import Evidence
 from jpdebug.stages.merge import Merge
+
+
+class Repaired(NamedTuple):
+    """The op whose repair gives the expected document, and the kind of slip that it has."""
+
+    position: int
+    variant: str
+    depth: int
+    """How many tokens of the op's pointer follow the index, and so which index it is."""
+
+
+def _tokens_after(slip: Slip, op: Operation) -> int:
+    member = "from" if slip.raw.get("from") != op.raw.get("from") else "path"
+    return len(pointer.split(op.raw[member])) - len(slip.meant)
+
+
+def repairs(run: Run, number: int) -> Iterator[tuple[Repaired, Json]]:
+    """Yield each slip that an op may have, with the result of repairing it."""
+    op, evidence = run.onward.ops[number - 1], Evidence(run.case, run.onward, ABSENT)
+    for slip in (*likely_slips(evidence, number), *miscounts(run.onward, number)):
+        result = Run(run.edited(edits_of([slip]))).result
+        if result is not ABSENT:
+            yield Repaired(op.position, slip.variant, _tokens_after(slip, op)), result
 
 
 class Specimen(NamedTuple):
@@ -45,6 +69,8 @@ class Specimen(NamedTuple):
     """Under a controller, the hook run of each op of the full patch."""
     type: StageType = "json"
     """A merge patch is the value of the only op, so that it is cut as any value is."""
+    repaired: Repaired | None = None
+    """Takes the place of the correction, so that no cut can change what the fault means."""
 
     def finished(self) -> Case:
         """Put the parts together as a case that can be run."""
@@ -55,6 +81,10 @@ class Specimen(NamedTuple):
         else:
             stages = [Merge(self.type, op.member("value")) for op in self.patch]
         case = self.case._replace(stages=stages)
+        for number, op in enumerate(self.patch, 1):
+            if self.repaired and op.position == self.repaired.position:
+                results = (result for how, result in repairs(Run(case), number) if how == self.repaired)
+                return case._replace(expect=next(results, ABSENT))
         if not self.correction:
             return case
         return case._replace(expect=apply_raw(Run(case).result, [op.raw for op in self.correction]))
@@ -80,7 +110,7 @@ class Specimen(NamedTuple):
         """Return the children of a container that an op reaches, or would reach if its indexes were original."""
         depth, keys = len(container), set[str | int]()
         for step in self.timeline().steps:
-            for _, path, identity in _ends(step):
+            for _, path, identity in ends_of(step):
                 if is_within(identity, container) and len(path) > depth:
                     keys.update([path[depth], *identity[depth : depth + 1]])
         return keys
@@ -104,7 +134,7 @@ class Specimen(NamedTuple):
         raws, depth, draft = [op.raw for op in self.ops], len(array), Draft(self.case.document)
         for step in self.timeline().steps:
             effects = iter(step.effects)
-            for member, path, identity in _ends(step):
+            for member, path, identity in ends_of(step):
                 index = path[depth] if len(path) > depth else None
                 if is_within(identity, array) and isinstance(index, int):
                     tokens, elements = pointer.split(raws[step.number - 1][member]), at(draft.root, *path[:depth])
@@ -150,16 +180,6 @@ class Specimen(NamedTuple):
             }
 
         return self.rebuilt(map_scalars(self.case.document, change), [changed(op.raw) for op in self.ops])
-
-
-def _ends(step: Step) -> Iterator[tuple[str, Path, Identity]]:
-    """Yield where each of an op's pointers led, as far as it got."""
-    for effect in step.effects:
-        if effect.kind != PADDED:
-            yield "from" if effect is step.source else "path", effect.path, effect.identity
-    if (failure := step.failure) and failure.node is not ABSENT:
-        last = [pointer.parse_index(failure.token) or 0] if failure.kind == "past-end" else []
-        yield failure.member, (*failure.path, *last), failure.identity
 
 
 def neutralised(

@@ -105,7 +105,10 @@ RULE = Rule(
     "The result differs from the document given with --expect.",
     """Each difference is laid on the op that wrote or removed that node, or that put the expected value somewhere else.
     This catches what no other rule can, such as a plausible index on the wrong container. When the result is as
-    expected, the warnings that guess at what was meant are dropped.""",
+    expected, the warnings that guess at what was meant are dropped.
+
+    jpdebug also tries switching add and replace, and other indexes. If that gives the expected result, it is offered
+    as the fix. If an earlier op shifted the index, the finding names that op.""",
     Example(
         '{"env": ["NEW", "OLD"]}',
         "- {op: remove, path: /env/0}",

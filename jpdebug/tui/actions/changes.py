@@ -4,8 +4,10 @@ import gc
 from collections.abc import Callable
 from functools import partial
 
+from jpdebug.analysis.fix.slips import switch_fix
 from jpdebug.engine.dialects import DIALECTS
 from jpdebug.model.errors import InputError
+from jpdebug.model.finding import Fix
 from jpdebug.model.words import listing
 from jpdebug.session import Session, SharedPatchError
 from jpdebug.tui.actions.editor import may_change, take_text
@@ -31,10 +33,27 @@ def fix(bench: Workbench) -> None:
     """Show what the fix for this op would do, and offer to make it."""
     viewer, run = bench.viewer, bench.viewer.run
     offered = next((f.fix for f in (*viewer.findings_here, *viewer.by_op.get(0, [])) if f.fix), None)
-    if offered is None or not run.case.patches:
+    if offered and run.case.patches:
+        _offer(bench, offered)
+    elif switch_fix(run.onward, viewer.step) and run.case.patches:
+        switch(bench)
+    else:
         other = next((f.op for f in viewer.findings if f.fix and f.op), None)
         bench.say("No fix is offered for this op." + (f" Op {other} has one." if other else ""), "dim")
-        return
+
+
+def switch(bench: Workbench) -> None:
+    """Show what the op would do as a replace in place of an add, or the other way round, and offer to make it so."""
+    run = bench.viewer.run
+    offered = switch_fix(run.onward, bench.viewer.step)
+    if offered and run.case.patches:
+        _offer(bench, offered)
+    else:
+        bench.say("Step to an add or a replace at a list index to switch it.", "dim")
+
+
+def _offer(bench: Workbench, offered: Fix) -> None:
+    viewer, run = bench.viewer, bench.viewer.run
 
     def preview(prepared: Prepared) -> None:
         def accept() -> None:

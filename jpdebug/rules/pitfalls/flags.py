@@ -1,1 +1,189 @@
 """Ops that break the flags of a command line."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from jpdebug.engine.draft import ids_of, index_of
+from jpdebug.engine.step import Step
+from jpdebug.model.effect import INSERTED, Effect, Identity, maker
+from jpdebug.model.finding import Finding, Fix
+from jpdebug.model.operation import raw_op
+from jpdebug.model.pointer import join
+from jpdebug.model.values import CONTAINERS, Hidden, Json, at
+from jpdebug.model.words import short, show
+from jpdebug.rules.rule import Example, Rule
+from jpdebug.rules.support.evidence import Evidence
+from jpdebug.rules.support.shifts import looks_generated
+
+_FLAG = r"--?[A-Za-z][\w.-]*(=|$)"
+_PATH = r"[.~]*/.*|[^:]*/[^:]*|.*\.(ya?ml|json|toml|conf|cfg|ini|txt|pem|crt|key)"
+_CONFIRM = "If not, confirm it with a test op."
+
+
+class _Setting(NamedTuple):
+    """A flag with its value, written as one word or as two."""
+
+    flag: str
+    value: str
+    ids: tuple[int, ...]
+    """The ids of its words."""
+    text: str
+
+
+def _is_flag(word: Json) -> bool:
+    return isinstance(word, str) and not isinstance(word, Hidden) and re.match(_FLAG, word) is not None
+
+
+def _is_value(word: Json) -> bool:
+    return isinstance(word, str | int | float) and word != "--" and not _is_flag(word)
+
+
+def _command_lines(evidence: Evidence) -> list[tuple[Identity, list[Json]]]:
+    """List the lists of words that have flags and that an add has lengthened, as they are in the end."""
+    inserts = (change for change in evidence.changes(INSERTED) if not isinstance(change[1].new, CONTAINERS))
+    arrays = dict.fromkeys(effect.identity[:-1] for step, effect in inserts if step.kind == "add")
+    lines = [(array, evidence.in_the_end(array)[1]) for array in arrays]
+    lines = [(array, words) for array, words in lines if isinstance(words, list) and any(map(_is_flag, words))]
+    is_generated = bool(lines) and evidence.once(looks_generated)
+    return [] if is_generated else lines
+
+
+def _added(evidence: Evidence, array: Identity, word_id: int) -> tuple[Step, Effect] | None:
+    """Return the written add that put a word into the list, unless a later op changed the word."""
+    number = maker(word_id)
+    if number is None or number in evidence.derived:
+        return None
+    step = evidence.timeline.step(number)
+    if step is None or step.kind != "add" or not step.target or step.target.identity != (*array, word_id):
+        return None
+    return (step, step.target) if evidence.lasts(step, step.target.identity) else None
+
+
+def check_splits(evidence: Evidence) -> Iterator[Finding]:
+    for array, words in evidence.once(_command_lines):
+        ids = ids_of(words)
+        uses_equals = any(_is_flag(word) and "=" in word for word, id_ in zip(words, ids, strict=True) if id_ >= 0)
+        for index, flag in enumerate(words):
+            if ids[index] < 0 or not _is_flag(flag) or "=" in flag:
+                continue
+            end = index_of(words, ids[index] + 1)
+            if end is None or end <= index + 1 or not _is_value(words[end]):
+                continue
+            if uses_equals and not str(words[end]).isdigit():
+                continue  # Where values follow an equals sign, a flag without one is a switch.
+            pair = [(*array, ids[index]), (*array, ids[end])]
+            between = [add for word_id in ids[index + 1 : end] if (add := _added(evidence, array, word_id))]
+            if len(between) < end - index - 1 or any(map(evidence.is_tested, pair)):
+                continue
+            if not any(node in evidence.writes for node in pair):
+                yield _split(between, flag, words[end])
+
+
+def _split(between: list[tuple[Step, Effect]], flag: str, value: Json) -> Finding:
+    step, effect = min(between, key=lambda add: add[0].number)
+    place = short(effect.path[:-1], effect.names)
+    message = f"op {step.number} inserts {show(effect.new)} between {show(flag)} and {show(value)} in {place}."
+    if not _is_flag(between[0][1].new):
+        if len(between) > 1:
+            return Finding(step.number, message)
+        advice = f"If you meant to change the value of {flag}, use replace. {_CONFIRM}"
+        return Finding(step.number, message, fix=Fix(advice, {step.number: [step.op.changed("op", "replace")]}))
+    edits = {}
+    for each, insert in between:
+        edits[each.number] = [each.op.changed("path", join((*insert.path[:-1], int(insert.path[-1]) + 1)))]
+    advice = f"If {show(value)} is the value of {flag}, insert after it. {_CONFIRM}"
+    return Finding(step.number, message, fix=Fix(advice, edits))
+
+
+def _settings(words: list[Json]) -> dict[tuple[str, str], list[_Setting]]:
+    """Group the flags that have a value by what they set. `--set a=1` and `--set b=2` set different things."""
+    groups: dict[tuple[str, str], list[_Setting]] = {}
+    ids = ids_of(words)
+    for index, word in enumerate(words):
+        if not _is_flag(word):
+            continue
+        flag, equals, value = word.partition("=")
+        following = at(words, index + 1)
+        if equals:
+            setting = _Setting(flag, value, (ids[index],), word)
+        elif _is_value(following) and not isinstance(following, Hidden):
+            setting = _Setting(flag, str(following), (ids[index], ids[index + 1]), f"{flag} {following}")
+        else:
+            continue
+        inner_key = setting.value.partition("=")[0] if "=" in setting.value else ""
+        groups.setdefault((flag, inner_key), []).append(setting)
+    return groups
+
+
+def check_repeats(evidence: Evidence) -> Iterator[Finding]:
+    for array, words in evidence.once(_command_lines):
+        for settings in _settings(words).values():
+            if len(settings) != 2:
+                continue  # A flag that is given three times is meant to repeat.
+            first, last = settings
+            if first.value == last.value or any(re.fullmatch(_PATH, each.value) for each in settings):
+                continue
+            if any(evidence.is_tested((*array, word_id)) for word_id in first.ids + last.ids):
+                continue
+            if finding := _repeat(evidence, array, first, last):
+                yield finding
+
+
+def _repeat(evidence: Evidence, array: Identity, first: _Setting, last: _Setting) -> Finding | None:
+    added, other = _added(evidence, array, first.ids[0]), _added(evidence, array, last.ids[0])
+    if added is None:
+        return None  # A flag that is appended after the original one is the usual way to override it.
+    step, effect = added
+    twice = f"so {short(effect.path[:-1], effect.names)} has {first.flag} twice. Most programs use the last one."
+    if other and other[0].number in evidence.timeline.section_of(step.number).numbers:
+        return None
+    if other and other[0].number > step.number:
+        message = f"op {other[0].number} adds {show(last.text)} after op {step.number} added {show(first.text)}"
+        return Finding(other[0].number, f"{message}, {twice}", caused_by=[step.number], variant="appended")
+    index = index_of(at(evidence.before(step), *effect.path[:-1]), last.ids[-1])
+    if index is None:
+        return None
+    message = f"op {step.number} inserts {show(first.text)} in front of {show(last.text)}, {twice}"
+    fix = None
+    value_added = _added(evidence, array, first.ids[-1])
+    if value_added and len(first.ids) == len(last.ids) and value_added[0].number - step.number in (0, 1):
+        target, value_step = (*effect.path[:-1], index), value_added[0]
+        edits: dict[int, list[Json]] = {step.number: []}
+        edits[value_step.number] = [value_step.op.raw | raw_op("replace", join(target))]
+        fix = Fix(f"If you meant to change its value, replace {short(target)}. {_CONFIRM}", edits)
+    return Finding(step.number, message, caused_by=[other[0].number] if other else [], fix=fix)
+
+
+SPLIT = Rule(
+    "split-flag",
+    "warning",
+    "An add lands between a flag and its value.",
+    """In a list of arguments, a flag and its value are often two elements. A word that is inserted between them takes
+    the value's place. If the flag takes no value, put a test on it, or on the word after it, before the op.""",
+    Example(
+        '{"args": ["--port", "80"]}',
+        "- {op: add, path: /args/1, value: --tls}",
+        quiet="- {op: add, path: /args/2, value: --tls}",
+        fixed='{"args": ["--port", "80", "--tls"]}',
+    ),
+    check_splits,
+    guesses=True,
+)
+
+REPEATED = Rule(
+    "repeated-flag",
+    "warning",
+    "A flag is inserted in front of itself, or two patches each add it, with different values.",
+    """add never replaces, so the flag is given twice, and most programs use the last value. There is no warning for a
+    flag whose values are paths, or for one that is appended to override the original. If the flag is meant to repeat,
+    put a test on the one that is already there before the op.""",
+    Example(
+        '{"args": ["--workers=2"]}',
+        "- {op: add, path: /args/0, value: --workers=8}",
+        quiet="- {op: replace, path: /args/0, value: --workers=8}",
+        fixed='{"args": ["--workers=8"]}',
+    ),
+    check_repeats,
+    guesses=True,
+)

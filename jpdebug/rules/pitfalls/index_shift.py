@@ -286,7 +286,8 @@ RULE = Rule(
     "warning",
     "An index finds another element than it held in the original, because an earlier op shifted the array.",
     """An index is a position, not an element. A remove, insert or move renumbers everything after it, and each op sees
-    the array as it is by then. Work from the highest index down, or put a test on the element before the op.
+    the array as it is by then. Work from the highest index down, or put a test on the element before the op. The
+    same goes for an op that writes into a newly inserted element, and would also fit the one that was pushed aside.
 
     This is only a note where the patch shows that its author counted the shifts: an index is removed twice or lies
     beyond the original, an element is addressed where a move put it, the op makes no sense on the original's element,

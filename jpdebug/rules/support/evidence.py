@@ -73,6 +73,17 @@ class Evidence:
         """The nodes that the patch tests or copies, which shows that its author knows what is there."""
         return {effect.identity for _, effect in self.changes(READ)}
 
+    def is_tested(self, element: Identity) -> bool:
+        """Tell whether a test op looks at this element, at a part of it, or at something that holds it."""
+        tested, above_tested = self._tested
+        return element in above_tested or any(element[:depth] in tested for depth in range(len(element) + 1))
+
+    @cached_property
+    def _tested(self) -> tuple[set[Identity], set[Identity]]:
+        """The nodes that test ops look at, and the nodes above those."""
+        tested = {effect.identity for step, effect in self.changes(READ) if step.kind == "test"}
+        return tested, {node[:depth] for node in tested for depth in range(len(node))}
+
     def changes(self, *kinds: str) -> list[Change]:
         """List the effects of these kinds that written ops had, in order within each kind."""
         return [change for kind in kinds for change in self._by_kind[kind]]

@@ -210,12 +210,12 @@ def shifted_uses(frame: Frame) -> tuple[list[Address], list[Address]]:
             counts_shifts = counts_shifts or sign == "counts-shifts"
     doubted = ["stale-by-comment"]
     if not counts_shifts:
-        doubted += ["stale"] if evidence.once(_looks_generated) else ["stale", "none"]
+        doubted += ["stale"] if evidence.once(looks_generated) else ["stale", "none"]
     signs = [(use, sign) for use, sign in signs if use.element is not None and use.step.kind != "test"]
     return [use for use, sign in signs if sign != "settled"], [use for use, sign in signs if sign in doubted]
 
 
-def _looks_generated(evidence: Evidence) -> bool:
+def looks_generated(evidence: Evidence) -> bool:
     """Tell whether a differ wrote the patch, since a differ always counts shifts.
 
     No person turns one named element into its neighbour by renaming it, or keeps passing items from one container's
@@ -253,6 +253,8 @@ class _SignReader:
         self._placed: dict[int, int] = {}
         """The index at which a move put an element."""
         self._tested: set[int] = set()
+        self._filled_in: set[int] = set()
+        """The new elements that the patch is plainly building up, one op after another."""
 
     def sign(self, use: Address) -> _Sign | None:
         """Return what one use shows. Call this for the uses in order."""
@@ -303,12 +305,18 @@ class _SignReader:
         if use.position in self._tested:
             return "stale"
         if (made_by := maker(element)) is not None:
-            # Filling in a new element is common. Undoing what the patch has just written is not.
             timeline = self._frame.evidence.timeline
             if made_by not in timeline.section_of(step.number).numbers:
                 return "none"
-            copied = timeline.steps[made_by - 1].kind != "add"
-            return "none" if effect.kind in (OVERWRITTEN, REMOVED) and not copied else "fills-in"
+            if timeline.steps[made_by - 1].kind != "add":
+                return "fills-in"  # A copy is made in order to be changed.
+            if effect.kind in (OVERWRITTEN, REMOVED):
+                return "none"
+            if not found or (effect.kind == CREATED and instead is not ABSENT):
+                self._filled_in.add(element)  # It is empty, or it gets a member that the other element already has.
+            now = self._frame.whereabouts(use.position, step).now
+            was_pushed_aside = now is not None and now > use.position
+            return "none" if was_pushed_aside and element not in self._filled_in else "fills-in"
         if effect.kind == OVERWRITTEN and equal(instead, effect.new) and not equal(effect.old, effect.new):
             return "counts-shifts"  # read the other way, the op would change nothing
         return "none"

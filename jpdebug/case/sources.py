@@ -41,6 +41,8 @@ class CaseSource:
     """Some stages were only seen to happen, so the case must be `rebuilt` after an edit or a skip."""
     has_messages = False
     """Each stage is a message. One that fails is rejected whole, and the next one still runs."""
+    overrides_lists = False
+    """Replacing a list is the usual way to change it, as in an overlay."""
     can_grow = False
     """More messages may arrive while the case is open."""
     moot_rules: Collection[str] = ()

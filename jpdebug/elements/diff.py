@@ -1,7 +1,7 @@
 """A short patch from one document to another, in an order that leaves no index in doubt."""
 
 from bisect import bisect_left, insort
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from jpdebug.elements.keys import unique_key
 from jpdebug.elements.matcher import Pairs, match
@@ -12,12 +12,15 @@ from jpdebug.model.values import Json, equal
 _MOST_MOVES = 5_000
 """Beyond this a reordered array is replaced whole, which is shorter to read and quicker to find."""
 
+IsWhole = Callable[[str, list[Json]], bool]
+"""Whether the array at a pointer of the old document was written whole, given its new value."""
 
-def diff(old: Json, new: Json) -> list[Json]:
+
+def diff(old: Json, new: Json, is_whole: IsWhole | None = None) -> list[Json]:
     """Return the raw ops that turn one document into another."""
     ops: list[Json] = []
     if not equal(old, new):
-        _diff(old, new, "", ops)
+        _diff(old, new, "", ops, is_whole)
     return ops
 
 
@@ -26,21 +29,21 @@ def _guard(pointer: str, element: Json, siblings: Sequence[Json]) -> Json:
     return raw_op("test", f"{pointer}/{key}", element[key]) if key else raw_op("test", pointer, element)
 
 
-def _diff(old: Json, new: Json, pointer: str, ops: list[Json]) -> None:
+def _diff(old: Json, new: Json, pointer: str, ops: list[Json], is_whole: IsWhole | None) -> None:
     if isinstance(old, dict) and isinstance(new, dict):
         for key, child in old.items():
             if key not in new:
                 ops.append(raw_op("remove", f"{pointer}/{escape(key)}"))
             elif not equal(child, new[key]):
-                _diff(child, new[key], f"{pointer}/{escape(key)}", ops)
+                _diff(child, new[key], f"{pointer}/{escape(key)}", ops, is_whole)
         ops += [raw_op("add", f"{pointer}/{escape(key)}", child) for key, child in new.items() if key not in old]
-    elif isinstance(old, list) and isinstance(new, list):
-        _diff_arrays(old, new, pointer, ops)
+    elif isinstance(old, list) and isinstance(new, list) and not (is_whole and is_whole(pointer, new)):
+        _diff_arrays(old, new, pointer, ops, is_whole)
     else:
         ops.append(raw_op("replace", pointer, new))
 
 
-def _diff_arrays(old: list[Json], new: list[Json], pointer: str, ops: list[Json]) -> None:
+def _diff_arrays(old: list[Json], new: list[Json], pointer: str, ops: list[Json], is_whole: IsWhole | None) -> None:
     """Edit in place, then remove and move, then insert: only a move to the front can meet a shifted index."""
     kept, moved = match(old, new)
     if len(moved) > _MOST_MOVES:
@@ -48,7 +51,7 @@ def _diff_arrays(old: list[Json], new: list[Json], pointer: str, ops: list[Json]
         return
     for i, j in kept + moved:
         if not equal(old[i], new[j]):
-            _diff(old[i], new[j], f"{pointer}/{i}", ops)
+            _diff(old[i], new[j], f"{pointer}/{i}", ops, is_whole)
     if len(kept) == len(old) == len(new):
         return
     destination = dict(kept + moved)

@@ -244,6 +244,7 @@ class _BuildSource(CaseSource):
 
     takes_type = False
     is_observed = True
+    overrides_lists = True
     # kustomize runs each patch once, as written, on fresh objects. And an overlay restates a list on purpose.
     moot_rules = ("compaction", "not-repeatable", "dropped-members")
 

@@ -1,6 +1,7 @@
 """The stage of a merge patch, as kubectl or kustomize applies it, and telling one from a JSON Patch."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from jpdebug.engine.dialects import RFC6902
 from jpdebug.engine.stage import Stage, StageType
@@ -11,7 +12,7 @@ from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, Json, at
 from jpdebug.model.words import closest
 from jpdebug.stages.merge_ops import MergeOp, RefusalError, placed_ops
-from jpdebug.stages.merge_origin import MergeOrigin, find_places
+from jpdebug.stages.merge_origin import MergeOrigin, find_places, replaces_list
 from jpdebug.stages.observed import unguarded_diff
 from jpdebug.text.patch import Patch, Site, decline, is_op, other_format
 
@@ -53,7 +54,8 @@ class KustomizeMerge(Stage):
     def __init__(self, patch: Patch, document: int, before: Json, after: Json, pointer: str) -> None:
         self.value = self._observed = at(patch.parsed.values, document)
         self.site = Site(document, ())
-        found = find_places(unguarded_diff(before, after), before, self.value)
+        raws = unguarded_diff(before, after, partial(replaces_list, before, self.value))
+        found = find_places(raws, before, self.value)
         ops = _operations(found, MergeOrigin(found, patch, self.site))
         super().__init__(ops, name=patch.name, patch=patch, pointer=pointer, dialect=RFC6902)
 

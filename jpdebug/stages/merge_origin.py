@@ -10,7 +10,7 @@ from jpdebug.model import pointer
 from jpdebug.model.effect import INSERTED, OVERWRITTEN, REMOVED, Effect
 from jpdebug.model.operation import Operation, operations
 from jpdebug.model.schema import Shape, shape_of
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, encode, replaced, type_name
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, encode, replaced, type_name, walk
 from jpdebug.stages.merge_ops import (
     DELETE_FROM,
     NULL_DELETES,
@@ -83,6 +83,20 @@ def find_places(raws: Sequence[Json], document: Json, patch: Json) -> list[Merge
         reason = _reason(step.kind, step.target, parent, here, at(patch, *here.place))
         ops.append(MergeOp(step.op.raw, here.place, reason))
     return ops
+
+
+def replaces_list(document: Json, patch: Json, list_pointer: str, result: list[Json]) -> bool:
+    """Tell whether a list became `result` because the merge put the patch's list in its place."""
+    path, _ = pointer.reach(document, pointer.split(list_pointer))
+    _, here = _follow(path, document, patch, shape_of(document), removes=False)
+    written = at(patch, *here.place)
+    if len(here.place) != len(path) or not isinstance(written, list):
+        return False
+    items = [item for item in written if item != {PATCH: "replace"}]
+    if merges(here.shape) and len(items) == len(written):
+        return False
+    # A build may have a schema of its own, by which it merged the list after all.
+    return {place for place, _ in walk(result)} <= {place for place, _ in walk(items)}
 
 
 def _follow(path: Path, document: Json, patch: Json, shape: Shape | None, removes: bool) -> tuple[Cursor, Cursor]:

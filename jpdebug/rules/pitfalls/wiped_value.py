@@ -14,6 +14,7 @@ from jpdebug.model.values import ABSENT, CONTAINERS, Json, at, children, equal, 
 from jpdebug.model.words import listing, op_numbers, short, where
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence, ops_inside
+from jpdebug.rules.support.lost_items import harm, lost_items
 from jpdebug.rules.support.strings import is_string_map
 
 
@@ -22,6 +23,8 @@ def check_add_overwrites(evidence: Evidence) -> Iterator[Finding]:
         if step.kind != "add" or not effect.path or not isinstance(effect.old, CONTAINERS):
             continue
         lost = list(_lost(effect.old, effect.new, ""))
+        if not lost and (finding := _wipes_needed_items(evidence, step, effect)):
+            yield finding
         if not lost or effect.identity in evidence.read_nodes:
             continue
         _, last_effect = evidence.writes[effect.identity][-1]
@@ -35,7 +38,9 @@ def check_add_overwrites(evidence: Evidence) -> Iterator[Finding]:
         if writers:
             message += f", after {op_numbers(writers)} wrote there"
         message += ". add does not merge."
-        if _overrides_a_base(evidence, step, effect, writers):
+        if damage := harm(evidence, effect.identity, effect.old, effect.new):
+            message += f" {damage}"
+        if not damage and _overrides_a_base(evidence, step, effect, writers):
             yield Finding(step.number, message, caused_by=writers, severity="note")
         else:
             yield Finding(step.number, message, caused_by=writers, fix=_fix(step, effect))
@@ -129,11 +134,31 @@ ADD_OVERWRITES = Rule(
 
 def check_replace_wipes(evidence: Evidence) -> Iterator[Finding]:
     for step, effect in evidence.changes(OVERWRITTEN):
-        if step.kind != "replace" or not effect.path or not isinstance(effect.old, CONTAINERS) or not effect.new:
+        if step.kind != "replace" or not effect.path or not isinstance(effect.old, CONTAINERS):
             continue
-        finding = _wipes_earlier_patch(evidence, step, effect) or _wipes_members(evidence, step, effect)
+        finding = None
+        if effect.new:
+            finding = _wipes_earlier_patch(evidence, step, effect) or _wipes_members(evidence, step, effect)
+        finding = finding or _wipes_needed_items(evidence, step, effect)
         if finding and effect.identity not in evidence.read_nodes:
             yield finding
+
+
+def _wipes_needed_items(evidence: Evidence, step: Step, effect: Effect) -> Finding | None:
+    """Report a list, or an object that holds one, whose new value lacks something that is needed."""
+    old, new = effect.old, effect.new
+    if evidence.case.source.has_messages and not evidence.is_kubernetes:
+        return None  # a stream is meant to overwrite
+    if effect.index is not None and not is_kin(new, old):
+        return None  # it is another element, so its lists are other lists
+    damage = harm(evidence, effect.identity, old, new)
+    if not damage or any(read[: len(effect.identity)] == effect.identity for read in evidence.read_nodes):
+        return None
+    message = f"op {step.number} replaces all of {where(effect)}"
+    if isinstance(old, list) and (lost := lost_items(old, new)):
+        message += f", wiping {listing(map(label, lost))}"
+    message += f". {damage} If that is meant, test the old value first."
+    return Finding(step.number, message, variant="list")
 
 
 def _wipes_members(evidence: Evidence, step: Step, effect: Effect) -> Finding | None:
@@ -188,9 +213,10 @@ def _is_restated(new: Json, key: str | int, value: Json) -> bool:
 REPLACE_WIPES = Rule(
     "replace-wipes",
     "warning",
-    "replace wipes most of an object to change a little of it, or wipes what an earlier patch added.",
-    """replace puts its value in the place of the whole node. To change one member, name it in the path. If the wipe is
-    meant, a test of the old value says so.""",
+    "replace wipes most of an object to change a little of it, what an earlier patch added, or a needed item.",
+    """replace puts its value in the place of the whole node. To change one member, name it in the path. A replaced list
+    is reported if a container is lost, a restated one loses its image, a lost name is still referred to, or args or
+    command keeps nothing. If the wipe is meant, a test of the old value says so.""",
     Example(
         '{"db": {"host": "a", "user": "b", "port": 1}}',
         "- {op: replace, path: /db, value: {port: 2}}",
@@ -211,6 +237,8 @@ def check_dropped_members(evidence: Evidence) -> Iterator[Finding]:
         restated = {identifier(item): item for item in effect.new}
         pairs = ((item, restated.get(name)) for item in effect.old if (name := identifier(item)))
         lost = [f"{key} of {label(old)}" for old, new in pairs for key in _dropped(old, new)]
+        if harm(evidence, effect.identity, effect.old, effect.new):
+            continue  # add-overwrites reports that
         if lost and effect.identity not in evidence.read_nodes:
             message = f"op {step.number} writes {short(effect.path, effect.names)} back without {listing(lost)}."
             yield Finding(step.number, f"{message} A program that does not know a field drops it so.")

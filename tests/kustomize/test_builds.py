@@ -340,3 +340,21 @@ def test_a_key_tells_two_faults_apart_and_survives_a_move(write, folder, name):
     first = key("prod", heading + one)
     assert key("prod", heading + other) != first
     assert key("moved/live", "\n# A comment.\n" + heading + one) == first
+
+
+@pytest.mark.parametrize(
+    ("container", "member", "severity"),
+    [
+        ("args: [--region=eu]", "args", "warning"),
+        ("args: [--zone=b]", "args", "note"),
+        ("envFrom: [{secretRef: {name: b}}]", "envFrom", "note"),
+        ("env: [{$patch: replace}, {name: C, value: c}]", "env", None),
+    ],
+)
+def test_a_replaced_list_is_one_step(cli, overlay, write, container, member, severity):
+    overlay("patches: [{path: edit.yaml}]\n", **{"edit.yaml": merging(f"{{name: app, {container}}}")})
+    lists = "args: [serve, --zone=a], envFrom: [{configMapRef: {name: a}}], env: [{name: A}, {name: B}]"
+    write({"base/web.yaml": merging(f"{{name: app, image: app, {lists}}}")})
+    assert [step["path"] for step in cli("trace prod --format json").json["steps"]] == [f"{CONTAINER}/{member}"]
+    findings = cli("check prod --notes --format json").json["findings"]
+    assert [f["severity"] for f in findings if f["rule"] == "list-replaced"] == ([severity] if severity else [])

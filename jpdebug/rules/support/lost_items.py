@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from jpdebug.elements.keys import is_kin, label, name_key, natural_name
 from jpdebug.model.effect import Identity
+from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, Json, Path, at, children, equal, fingerprint, walk
 from jpdebug.model.words import listing, short
 from jpdebug.rules.support.evidence import Evidence
@@ -78,6 +79,8 @@ def _harms_of_list(document: Json, path: Path, old: list[Json], new: list[Json])
         gone = [label(item) for name, item in lost.items() if name not in running and item.get("image") not in renamed]
         if gone:
             yield f"The container {gone[0]} is gone." if len(gone) == 1 else f"The containers {listing(gone)} are gone."
+    if key == "volumes" and shape_of(document):
+        return  # the check of a built-in kind reports a mount that has no volume
     claims = [at(claim, "metadata", "name") for _, claim in children(at(document, "spec", "volumeClaimTemplates"))]
     for name, place in _references(holder, key):
         if name in lost and not (key == "volumes" and name in claims):

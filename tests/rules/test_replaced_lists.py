@@ -34,7 +34,7 @@ def warnings(patch):
         ("containers", [APP], "The container logs is gone."),
         ("containers", [APP, {**LOGS, "name": "shipper"}], None),
         ("containers", [APP, {"name": "logs"}], "logs without its image"),
-        ("containers", [{**APP, "args": ["-v"]}, LOGS], "Nothing is kept of the args of app"),
+        ("containers", [{**APP, "args": ["-v"]}, LOGS], None),
         ("containers", [{**APP, "args": ["--db=x"]}, LOGS], None),
         ("containers", [{**APP, "env": APP["env"][1:]}, LOGS], "still refers to DB"),
         ("containers", [{**APP, "env": APP["env"][:1]}, LOGS], None),
@@ -48,6 +48,11 @@ def warnings(patch):
 def test_every_type_of_patch_is_judged_alike(op, key, items, said):
     found = warnings({key: items} if op == "merge" else [{"op": op, "path": f"/{key}", "value": items}])
     assert [said in message for message in found] == ([True] if said else [])
+
+
+@pytest.mark.parametrize(("args", "count"), [(["-v"], 1), (["--db=x"], 0), ([], 0)])
+def test_args_that_keep_nothing(args, count):
+    assert len(warnings([{"op": "replace", "path": "/containers/0/args", "value": args}])) == count
 
 
 def test_a_test_or_a_later_op_settles_it():

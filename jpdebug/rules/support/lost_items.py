@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from jpdebug.elements.keys import is_kin, label, name_key, natural_name
+from jpdebug.elements.keys import is_kin, label, name_key
 from jpdebug.model.effect import Identity
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, Json, Path, at, children, equal, fingerprint, walk
@@ -41,6 +41,10 @@ def harm(evidence: Evidence, identity: Identity, old: Json, new: Json) -> str | 
     path, final = evidence.in_the_end(identity)
     if final is ABSENT:
         return None
+    # Only the replaced list itself counts here. Whoever restates all of a container has seen its args.
+    is_command = path[-1:] in (("args",), ("command",)) and all(isinstance(each, list) for each in (old, new, final))
+    if is_command and old and new and len(lost_items(old, new + final)) == len(old):
+        return f"Nothing of the old {path[-1]} is kept."
     return next(_harms(evidence.final, path, old, new), None)
 
 
@@ -65,9 +69,6 @@ def _harms(document: Json, path: Path, old: Json, new: Json) -> Iterator[str]:
 def _harms_of_list(document: Json, path: Path, old: list[Json], new: list[Json]) -> Iterator[str]:
     holder, key = at(document, *path[:-1]), str(path[-1])
     final = [item for _, item in children(at(holder, key))]
-    if key in ("args", "command") and old and new and len(lost_items(old, new + final)) == len(old):
-        owner = natural_name(holder)
-        yield f"Nothing is kept of the {key} of {owner}." if owner else f"Nothing is kept of the {key}."
     kept = _by_name(new + final)
     lost = {name: item for name, item in _by_name(old).items() if name not in kept}
     if not lost:

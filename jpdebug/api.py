@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from jpdebug.analysis.catalogue import rule_named
+from jpdebug.analysis.result import findings_to_show
 from jpdebug.analysis.run import Run
 from jpdebug.case.case import Case
 from jpdebug.case.request import Request, only
@@ -20,7 +21,7 @@ from jpdebug.forms.table import load, read_document
 from jpdebug.model.errors import InputError as InputError
 from jpdebug.model.finding import Severity
 from jpdebug.model.values import ABSENT, Json, encode
-from jpdebug.report.json import finding_data
+from jpdebug.report.json import changes_data, finding_data
 from jpdebug.report.text import check_report, render
 from jpdebug.session import Inputs, Session
 from jpdebug.text.source import Source
@@ -49,10 +50,10 @@ class Finding(NamedTuple):
 class Report:
     """What `check` found. Its text is what `jpdebug check` prints."""
 
-    def __init__(self, run: Run, disable: Collection[str] = ()) -> None:
+    def __init__(self, run: Run, disable: Collection[str] = (), *, notes: bool = False) -> None:
         disabled = [rule_named(name).name for name in disable]
         self._run = run
-        self._found = run.findings_of(lambda name, severity: name not in disabled)
+        self._found = findings_to_show(run, disabled, notes=notes)
         self.outcome: Outcome = run.outcome
         self.failed_op: int | None = run.failed_op
         self.ok: bool = not any(finding.is_alarm for finding in self._found)
@@ -66,6 +67,12 @@ class Report:
     @cached_property
     def findings(self) -> list[Finding]:
         return [Finding(**finding_data(finding, self._run)) for finding in self._found]
+
+    @cached_property
+    def changes(self) -> list[dict[str, Any]]:
+        """List the net changes as a JSON report does, with losses first. There are none if there is no result."""
+        changes: list[dict[str, Any]] = _plain(changes_data(self._run) or [])
+        return changes
 
     def __bool__(self) -> bool:
         return self.ok
@@ -111,6 +118,7 @@ def check(
     online: bool = False,
     schema: Any = None,
     disable: Collection[str] = (),
+    notes: bool = False,
     show_secrets: bool = False,
 ) -> Report:
     """Run the patches on the document, and return a report of the outcome and the findings."""
@@ -118,7 +126,7 @@ def check(
     case = _case(
         _request(doc, patches, expect, type=type, engine=engine, select=select, offline=not online, schema=schemas)
     )
-    return Report(Session(case, show_secrets).run, [disable] if isinstance(disable, str) else disable)
+    return Report(Session(case, show_secrets).run, [disable] if isinstance(disable, str) else disable, notes=notes)
 
 
 def diff(before: Any, after: Any) -> list[dict[str, Any]]:

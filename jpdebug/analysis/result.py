@@ -1,7 +1,7 @@
 """The result of examining one case or many, with each fault counted once however many objects share it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from jpdebug.analysis.run import Run
@@ -15,6 +15,11 @@ from jpdebug.model.values import ABSENT, Json, at, encode
 class Checked(NamedTuple):
     run: Run
     findings: Sequence[Finding]
+
+
+def findings_to_show(run: Run, disabled: Collection[str], *, notes: bool) -> list[Finding]:
+    """Run the rules that are not disabled. Those that are shown only on request run if `notes` is set."""
+    return run.findings_of(lambda name, _: name not in disabled and run.case.shows_rule(name, notes=notes))
 
 
 class CaseName(NamedTuple):

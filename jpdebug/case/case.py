@@ -60,6 +60,12 @@ class Case(NamedTuple):
     story: Story = Story()
     mask: Callable[[Operation], Operation] | None = None
     """Marks the Secrets in an op. Set where the case has any."""
+    may_run_twice: bool = False
+    """Its patches may meet their own result, as a webhook's do when the API server calls it again."""
+
+    def shows_rule(self, name: str, *, notes: bool = False) -> bool:
+        """Tell whether a rule's findings are worth showing. `notes` says that the user asked for every note."""
+        return name != "not-repeatable" or notes or self.may_run_twice
 
     @property
     def hides_secrets(self) -> bool:

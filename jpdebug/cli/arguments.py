@@ -41,7 +41,7 @@ COMMANDS = {
     ),
     "check": Command(
         "findings.run_check",
-        "print the findings",
+        "print the findings, and what the patches change",
         "check . --since origin/main --format github",
         (*_COMPARING, "--fail-on", "--notes", "--disable"),
         (*_REPORT, "github"),
@@ -50,7 +50,7 @@ COMMANDS = {
         "findings.run_trace",
         "print every step, with its shifts and findings",
         "trace deploy.yaml patch.yaml --path /spec/replicas",
-        (*_COMPARING, "--path", "--disable"),
+        (*_COMPARING, "--path", "--notes", "--disable"),
         (*_REPORT, "markdown", "html"),
     ),
     "fix": Command(
@@ -165,7 +165,7 @@ _ARGUMENTS = {
     "--expect": _option("FILE", "the document that you meant to get"),
     "--was": _option("FILE", "the document that the patch was right for"),
     "--since": _option("REV", "the git revision that the patches were right for; only new findings count"),
-    "--notes": _flag("print the notes of several cases, instead of counting them"),
+    "--notes": _flag("show every note, also for several cases, and say if a patch is not safe to run twice"),
     "--select": _option("KIND/NAME", "which object, where the input has several"),
     "--patch-at": _option("POINTER", "which patch, where the input has several"),
     "--online": _flag("let kustomize fetch remote bases and files, and git what a partial clone lacks"),

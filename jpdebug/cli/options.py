@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from jpdebug.analysis.result import CaseName, Checked, Survey
+from jpdebug.analysis.result import CaseName, Checked, Survey, findings_to_show
 from jpdebug.analysis.run import Run, kept
 from jpdebug.case.case import Case
 from jpdebug.case.request import Loaded, Request, only
@@ -49,6 +49,10 @@ def disabled_rules(options: Namespace) -> list[str]:
     return [rule_named(name).name for name in names]
 
 
+def wants_notes(options: Namespace) -> bool:
+    return bool(getattr(options, "notes", False)) or getattr(options, "fail_on", None) == "note"
+
+
 def folders_below(options: Namespace, *, unless_alone: bool = False) -> "list[Folder]":
     """List the folders to sweep. There are none if the inputs are not folders, or an option picks from one build."""
     names = options.inputs
@@ -77,19 +81,16 @@ def survey_of(found: Loaded, options: Namespace, *, only_new: bool = False) -> S
     """Run every patched object of an overlay or a log, or else the one case that was chosen."""
     disabled = disabled_rules(options)
 
-    def is_wanted(name: str, severity: str) -> bool:
-        return name not in disabled
-
     is_whole = found.is_whole or bool(found.builds)
     choices = found.patched if is_whole else [only(found.choices)]
     checked, names = [], []
     for choice in choices:
         run = run_of(choice.open(), options)
-        checked.append(Checked(run, run.findings_of(is_wanted)))
+        checked.append(Checked(run, findings_to_show(run, disabled, notes=wants_notes(options))))
         names.append(CaseName(choice.object, choice.overlay) if choice.overlay else CaseName(run.case.title))
     whole = Survey(
         checked,
-        kept(list(found.findings), is_wanted),
+        kept(list(found.findings), lambda name, _: name not in disabled),
         found.not_examined,
         names,
         objects=len(found.choices) if is_whole else 1,

@@ -151,6 +151,7 @@ def _patched(base: Case, found: Sequence[Found], type: StageType | None, *, is_a
         title=f"{base.title} ← {', '.join(files)}",
         engine=_engine(case, found, is_admission=is_admission),
         findings=findings,
+        may_run_twice=is_admission,
         is_unfinished=any(finding.variant == UNREADABLE for finding in findings),
     )
 

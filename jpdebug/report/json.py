@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from jpdebug.analysis.changes import changes_in
 from jpdebug.analysis.history import Event
 from jpdebug.analysis.result import Description, Survey
 from jpdebug.analysis.run import Run
@@ -46,7 +47,7 @@ def finding_data(finding: Finding, run: Run | None = None) -> Json:
 
 
 def check_data(run: Run, findings: Sequence[Finding]) -> Json:
-    report = {
+    report: dict[str, Json] = {
         "engine": run.engine,
         "via": run.case.source.controller,
         "outcome": run.outcome,
@@ -54,7 +55,26 @@ def check_data(run: Run, findings: Sequence[Finding]) -> Json:
     }
     if run.controller:
         report |= _safe(run, **run.controller.members(run.timeline))
-    return report | {"findings": [finding_data(finding, run) for finding in findings]}
+    report["findings"] = [finding_data(finding, run) for finding in findings]
+    if (changes := changes_data(run)) is not None:
+        report["changes"] = changes
+    return report
+
+
+def changes_data(run: Run) -> list[Json] | None:
+    """List a run's net changes, with losses first. Return None where `changes_in` does."""
+    changes = changes_in(run)
+    if changes is None:
+        return None
+    entries = []
+    for change in changes.in_order(list(changes)):
+        number = changes.op_of(change)
+        op = run.timeline.ops[number - 1]
+        entry = {"kind": change.kind, "path": pointer.join(map(str, change.path))}
+        if change.is_move:
+            entry["from"] = pointer.join(map(str, change.old_path))
+        entries.append(entry | _safe(run, old=change.old, new=change.new, op=number, file=op.file, line=op.line))
+    return entries
 
 
 def describe(finding: Finding, run: Run | None) -> Description:

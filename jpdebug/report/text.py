@@ -11,6 +11,7 @@ from jpdebug.model.finding import SEVERITIES, Finding, grouped_by_op
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, is_kubernetes_object
 from jpdebug.model.words import count, listing, printable
+from jpdebug.view.changes import summary_lines
 from jpdebug.view.findings import finding_lines, outcome, place_of, setting
 from jpdebug.view.lines import Line, plain
 from jpdebug.view.narration import sentence, shift_lines, stage_title, status_of, written
@@ -81,6 +82,9 @@ def check_report(run: Run, findings: Sequence[Finding], width: int) -> Iterator[
     yield from findings_report(run, findings)
     if findings:
         yield []
+    yield from summary_lines(run)
+    if not any(finding.is_alarm for finding in findings):
+        yield from _not_checked(run)
     yield last_line(run, findings)
 
 
@@ -185,7 +189,7 @@ def trace_report(run: Run, findings: Sequence[Finding], width: int) -> Iterator[
     yield last_line(run, findings)
 
 
-def not_checked(run: Run) -> list[Line]:
+def _not_checked(run: Run) -> list[Line]:
     """Name what could still be wrong with a patch that applies."""
     case, result = run.case, run.result
     if result is ABSENT or run.controller or case.source.has_messages or not run.timeline.ops:

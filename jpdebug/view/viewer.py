@@ -11,6 +11,7 @@ from jpdebug.model.finding import Finding, grouped_by_op
 from jpdebug.model.values import ABSENT, Json, equal
 from jpdebug.model.words import capitalised
 from jpdebug.session import Session
+from jpdebug.view.changes import summary_lines
 from jpdebug.view.excerpts import text_span
 from jpdebug.view.findings import finding_lines, outcome, setting
 from jpdebug.view.lines import Line, fit, paragraphs, width_of, wrapped
@@ -82,6 +83,7 @@ class Viewer:
         """A lesson is asking what the op will do, so nothing may tell."""
         self._scene: tuple[object, Scene] | None = None
         self._playhead: tuple[Timeline, Playhead] | None = None
+        self._summary: tuple[object, list[Line]] = None, []
         self._trails: dict[tuple[Timeline, Anchor], list[Identity]] = {}
         self._marks: tuple[object, set[Identity | None]] = None, set()
         if self.last_step <= _FIRST_LOOK:
@@ -91,7 +93,11 @@ class Viewer:
         """Do all that is slow about a change. It works on a fork, and so may run on another thread."""
         session = self.session.fork()
         change(session)
-        return Prepared(session, session.run.findings, {a: changes_of(session.run, a) for a in list(self.watches)})
+        run = session.run
+        findings = run.findings
+        if not run.case.source.can_grow:  # A growing capture adds to the run's own list.
+            findings = [finding for finding in findings if run.case.shows_rule(finding.rule)]
+        return Prepared(session, findings, {a: changes_of(run, a) for a in list(self.watches)})
 
     @property
     def is_long(self) -> bool:
@@ -387,12 +393,22 @@ class Viewer:
                 lines.append([("More is said about the input as a whole at op 0.", "warning")])
         return wrapped(lines, width)
 
+    @property
+    def summary(self) -> list[Line]:
+        """Return the net effect of the whole patch, unless a lesson is asking about it."""
+        if self.is_veiled:
+            return []
+        key = self.run, self.last_step
+        if self._summary[0] != key:
+            self._summary = key, summary_lines(self.run)
+        return self._summary[1]
+
     def _narration(self) -> list[Line]:
         run, number = self.run, self.step
         if self._opening_difference:
             return [[("This is what it comes to. Press a to step through the ops.", "dim")]]
         if self.is_whole:
-            return [[("The whole patch at once. Press a to step again.", "dim")]]
+            return [*self.summary, [("The whole patch at once. Press a to step again.", "dim")]]
         if number == 0:
             advice = "Press ] to step." if run.timeline.ops else "There are no ops."
             return [[(f"The document before any op. {advice}", "dim")]]

@@ -11,7 +11,7 @@ from jpdebug.analysis.result import Survey, combined
 from jpdebug.analysis.run import Run
 from jpdebug.case.request import Loaded
 from jpdebug.cli import output
-from jpdebug.cli.options import folders_below, is_one_build, loaded, one_case, run_of, survey_of
+from jpdebug.cli.options import folders_below, is_one_build, loaded, one_case, run_of, survey_of, wants_notes
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import SEVERITIES, Finding
@@ -19,7 +19,7 @@ from jpdebug.model.operation import Location
 from jpdebug.model.values import Json
 from jpdebug.report.github import case_annotations, command, survey_annotations
 from jpdebug.report.json import check_data, describe, history_data, survey_data, trace_data, with_case_reports
-from jpdebug.report.text import check_report, last_line, not_checked, survey_report, survey_trace
+from jpdebug.report.text import check_report, last_line, survey_report, survey_trace
 from jpdebug.text.writer import dump
 from jpdebug.view.history import event_line, origin_line
 
@@ -87,7 +87,7 @@ def _check_folder(options: Namespace, folder: "Folder", built: Loaded | InputErr
 
 
 def _print_faults(survey: Survey, options: Namespace) -> None:
-    notes = options.notes or options.fail_on == "note"
+    notes = wants_notes(options)
     if options.format == "json":
         output.data(dump(survey_data(survey), "json"))
     elif options.format == "github":
@@ -103,10 +103,7 @@ def _print_case(survey: Survey, options: Namespace) -> None:
     elif options.format == "github":
         output.text(case_annotations(survey))
     else:
-        *report, verdict = check_report(run, findings, output.width())
-        if not any(finding.is_alarm for finding in findings):
-            report += not_checked(run)
-        output.lines([*report, verdict])
+        output.lines(check_report(run, findings, output.width()))
 
 
 def run_trace(options: Namespace) -> int:

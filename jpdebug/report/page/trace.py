@@ -145,7 +145,8 @@ def _step(viewer: Viewer, number: int, prefix: str) -> str:
 
 def _result(viewer: Viewer, prefix: str) -> str:
     run = viewer.run
-    content = finding_cards(run, run.alarms), whole_run(viewer)
+    summary = block(viewer.summary) if viewer.summary else ""
+    content = finding_cards(run, run.alarms), summary, whole_run(viewer)
     return step_section(f"{prefix}result", "Result", outcome(run, viewer.findings), *content, classes="result")
 
 

@@ -1,0 +1,242 @@
+"""The net effect of a run: how its result differs from its original, and which op made each difference."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, compress, count
+from operator import is_not
+from typing import Literal, NamedTuple
+
+from jpdebug.analysis.run import Run
+from jpdebug.elements.keys import is_kin, name_key
+from jpdebug.elements.matcher import match
+from jpdebug.engine.draft import ids_of
+from jpdebug.engine.timeline import Timeline
+from jpdebug.model.effect import INSERTED, OVERWRITTEN, READ, REMOVED, Effect, Identity, maker
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, fingerprint
+
+ChangeKind = Literal["lost", "new", "edited", "moved"]
+
+
+class Change(NamedTuple):
+    """A node in the original and in the result. A side that does not have it has no key, and ABSENT as its value."""
+
+    parent: "Change | None"
+    identity: Identity
+    old_key: str | int | None
+    new_key: str | int | None
+    old: Json
+    new: Json
+    is_move: bool = False
+
+    @property
+    def kind(self) -> ChangeKind:
+        if self.new is ABSENT:
+            return "lost"
+        if self.old is ABSENT:
+            return "new"
+        return "moved" if self.is_move else "edited"
+
+    @property
+    def is_loss(self) -> bool:
+        """Tell whether the node is gone, or all that it held is."""
+        if self.kind == "edited":
+            return isinstance(self.old, CONTAINERS) and bool(self.old)
+        return self.new is ABSENT
+
+    @property
+    def lineage(self) -> "list[Change]":
+        """List the nodes from the root down to this one."""
+        nodes = [self]
+        while parent := nodes[-1].parent:
+            nodes.append(parent)
+        return nodes[::-1]
+
+    @property
+    def old_path(self) -> Path:
+        return tuple(node.old_key for node in self.lineage if node.old_key is not None)
+
+    @property
+    def path(self) -> Path:
+        """Return the path in the result, or in the original for a node that is lost."""
+        if self.new is ABSENT:
+            return self.old_path
+        return tuple(node.new_key for node in self.lineage if node.new_key is not None)
+
+
+def changes_in(run: Run) -> "Changes | None":
+    """Return a run's changes, or None if it has no result, or if a controller decides the result and not the ops."""
+    return None if run.controller or run.result is ABSENT else Changes(run.timeline)
+
+
+class Changes:
+    """The differences between a timeline's original and its result. What no op has touched is never looked at."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self._writes: dict[Identity, list[tuple[int, Effect]]] = defaultdict(list)
+        self._moves: dict[Identity, int] = {}
+        for step in timeline.steps:
+            if step.kind == "move" and step.stays_in_array:
+                self._moves[step.effects[0].identity] = step.number
+                continue
+            for effect in step.effects:
+                if effect.kind != READ:
+                    self._writes[effect.identity].append((step.number, effect))
+
+    def __iter__(self) -> Iterator[Change]:
+        """Yield the changes one by one, from the top of the document."""
+        root = Change(None, (), None, None, self.timeline.original, self.timeline.result)
+        return self._within(root, is_rewritten=False)
+
+    @cached_property
+    def may_lose(self) -> bool:
+        """Tell whether any op removed something, or wrote over an object or a list."""
+        return any(
+            effect.kind == REMOVED or (effect.kind == OVERWRITTEN and isinstance(effect.old, CONTAINERS))
+            for writes in self._writes.values()
+            for _, effect in writes
+        )
+
+    def in_order(self, changes: Sequence[Change]) -> list[Change]:
+        """Put losses first. Then come the changes that patches made, and last those that transformers made."""
+        timeline = self.timeline
+        has_transformer = any(each.numbers and each.stage.type == "transformer" for each in timeline.sections)
+
+        def rank(change: Change) -> tuple[bool, bool, bool]:
+            is_routine = has_transformer and timeline.section_of(self.op_of(change)).stage.type == "transformer"
+            return not change.is_loss, is_routine, change.kind != "new"
+
+        return sorted(changes, key=rank)
+
+    def op_of(self, change: Change) -> int:
+        """Return the number of the op that took a lost node away, or that last wrote or moved any other."""
+        if change.is_move and change.identity in self._moves:
+            return self._moves[change.identity]
+        nodes = change.lineage
+        writes = [(*write, depth) for depth, node in enumerate(nodes) for write in self._writes.get(node.identity, ())]
+        writes.sort(key=lambda write: write[0], reverse=True)
+        if change.kind != "lost":
+            # A null that an engine pads a list with has no effect of its own, but its id names the op.
+            padder = maker(int(change.identity[-1])) if isinstance(change.new_key, int) else None
+            return max(writes[0][0] if writes else 0, padder or 0)
+        taker = writes[0][0]
+        if len(writes) > 1:
+            takers = (n for n, effect, depth in writes if effect.kind != INSERTED and _holds(effect.old, nodes[depth:]))
+            taker = next(takers, taker)
+        if isinstance(change.old_key, int) and any(depth < len(nodes) - 1 for _, _, depth in writes):
+            # Its list was written anew, so the element may have gone later, under another id.
+            return max(taker, self._takers.get((change.identity[:-1], _name(change.old)), 0))
+        return taker
+
+    @cached_property
+    def _takers(self) -> dict[tuple[Identity, object], int]:
+        """Map a list and an element's name to the last op that took such an element out of that list."""
+        return {
+            (effect.identity[:-1], _name(effect.old)): step.number
+            for step in self.timeline.steps
+            for effect in step.effects
+            if effect.kind in (REMOVED, OVERWRITTEN) and effect.index is not None and not step.stays_in_array
+        }
+
+    def _within(self, node: Change, is_rewritten: bool) -> Iterator[Change]:
+        """Yield the changes at or below a node. Below one that an op wrote whole, ids say nothing of the original."""
+        old, new = node.old, node.new
+        is_rewritten = is_rewritten or node.identity in self._writes
+        if isinstance(old, dict) and isinstance(new, dict):
+            children = _members(node)
+        elif isinstance(old, list) and isinstance(new, list):
+            children = self._elements(node, is_rewritten)
+        else:
+            if not equal(old, new):
+                yield node
+            return
+        for child in children:
+            if child.is_move:
+                yield child
+            else:
+                yield from self._within(child, is_rewritten)
+
+    def _elements(self, node: Change, is_rewritten: bool) -> Iterator[Change]:
+        """Yield the elements of a list that may differ: first those that are lost, and then those of the result."""
+        old, new = node.old, node.new
+        if equal(old, new):
+            return
+        ids = ids_of(new)
+        if is_rewritten:
+            kept, moved = match(old, new)
+            sources = {j: i for i, j in kept + moved if _is_same(old[i], new[j])}
+            placed = {j for _, j in moved}
+            suspects = list(range(len(new)))
+        else:
+            sources = {j: i for j, i in enumerate(ids) if i >= 0}
+            before = [old[i] if i >= 0 else ABSENT for i in ids]
+            suspects = list(compress(count(), map(is_not, before, new)))
+            for j in suspects:
+                is_named = name_key(before[j]) is not None
+                if is_named and (*node.identity, ids[j]) in self._writes and not is_kin(new[j], before[j]):
+                    del sources[j]
+            placed = {j for j, i in enumerate(ids) if (*node.identity, i) in self._moves} if self._moves else set()
+        # An element that was taken out, and then put in again, is neither lost nor new.
+        gone: dict[object, deque[int]] = defaultdict(deque)
+        if len(sources) < len(old):
+            for i in sorted(set(range(len(old))).difference(sources.values())):
+                gone[_name(old[i])].append(i)
+            for j in suspects:
+                if j not in sources and (alike := gone.get(_name(new[j]))):
+                    sources[j] = alike.popleft()
+                    placed.add(j)
+        for i in sorted(i for alike in gone.values() for i in alike):
+            yield Change(node, (*node.identity, i), i, None, old[i], ABSENT)
+        reordered = placed & _out_of_order(sources) if placed else set()
+        for j in sorted({*suspects, *reordered}):
+            source = sources.get(j)
+            child = Change(node, (*node.identity, ids[j]), source, j, ABSENT if source is None else old[source], new[j])
+            if j in reordered:
+                yield child._replace(is_move=True)
+            yield child
+
+
+def _members(node: Change) -> Iterator[Change]:
+    """Yield the members of an object that may differ."""
+    old, new = node.old, node.new
+    for key, value in old.items():
+        if (now := new.get(key, ABSENT)) is not value:
+            yield Change(node, (*node.identity, key), key, None if now is ABSENT else key, value, now)
+    for key, value in new.items():
+        if key not in old:
+            yield Change(node, (*node.identity, key), None, key, ABSENT, value)
+
+
+def _name(element: Json) -> object:
+    """Return what an element is known by: its name, or else its whole value."""
+    key = name_key(element)
+    return (key, element[key]) if key else fingerprint(element)
+
+
+def _is_same(old: Json, new: Json) -> bool:
+    """Tell whether two values in the same place may be one element, before and after an edit."""
+    if isinstance(old, CONTAINERS) and not name_key(old):
+        return isinstance(new, CONTAINERS)
+    return equal(old, new) or is_kin(new, old)
+
+
+def _out_of_order(sources: dict[int, int]) -> set[int]:
+    """Given the old index for each new one, return the new indexes of the elements that have passed another."""
+    indexes = sorted(sources)
+    order = [sources[index] for index in indexes]
+    highest_so_far = accumulate(order, max)
+    lowest_to_come = reversed(list(accumulate(reversed(order), min)))
+    return {j for j, high, low in zip(indexes, highest_so_far, lowest_to_come, strict=True) if high != low}
+
+
+def _holds(value: Json, nodes: Sequence[Change]) -> bool:
+    """Tell whether a value is a version of the first of some nodes, and has the others below it."""
+    first, *below = nodes
+    if value is ABSENT or (isinstance(first.old_key, int) and not _is_same(first.old, value)):
+        return False
+    if not below:
+        return True
+    if isinstance(below[0].old_key, str):
+        return _holds(at(value, below[0].old_key), below)
+    return isinstance(value, list) and any(_holds(element, below) for element in value)

@@ -1,0 +1,114 @@
+"""The net effect of a run, in the words that the app and the reports share."""
+
+from jpdebug.analysis.changes import Change, Changes, changes_in
+from jpdebug.analysis.run import Run
+from jpdebug.case.case import object_name
+from jpdebug.elements.keys import name_key, natural_name
+from jpdebug.model.values import ABSENT, MASK, Hidden, Json, Path, at, is_kubernetes_object
+from jpdebug.model.words import clip, count, show, show_both
+from jpdebug.view.findings import place_of
+from jpdebug.view.lines import Line, width_of
+
+_MOST_ROWS = 9
+_MOST_COUNTED = 500
+_MOST_PARTS = 8
+_WIDEST_COLUMN = 48
+_VALUE_WIDTH = 40
+_SIGNS = {"lost": ("-", "removed"), "new": ("+", "added"), "edited": ("~", "changed"), "moved": ("~", "moved")}
+_WAYS_TO_A_POD = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
+_POD_LISTS = ("containers", "initContainers", "ephemeralContainers", "volumes")
+
+
+def named_path(document: Json, path: Path) -> str:
+    """Show a path with the names of its elements in place of their indexes: `containers › app › image`."""
+    parts, node = [], document
+    for key in path:
+        node = at(node, key)
+        name = _element_name(node) if isinstance(key, int) else None
+        parts.append(name or clip(str(key), 64) or '""')
+    if is_kubernetes_object(document):
+        parts = parts[_obvious_keys(path) :]
+    if len(parts) > _MOST_PARTS:
+        parts[2 : 3 - _MOST_PARTS] = ["…"]
+    return " › ".join(parts) or "the whole document"
+
+
+def _element_name(element: Json) -> str | None:
+    if any(isinstance(at(element, key), Hidden) for key in ("name", name_key(element) or "name")):
+        return MASK
+    return natural_name(element)
+
+
+def _obvious_keys(path: Path) -> int:
+    """Return how many keys at the start of a path in a Kubernetes object go without saying."""
+    for way in _WAYS_TO_A_POD:
+        if path[: len(way)] == way and len(path) > len(way) and path[len(way)] in _POD_LISTS:
+            return len(way)
+    return 1 if len(path) > 1 and path[0] == "spec" else 0
+
+
+def change_text(change: Change) -> str:
+    """Say what became of a node: `lost`, `2 → 6`, or the value that is new."""
+    if change.kind == "moved":
+        return f"moved from index {change.old_key} to {change.new_key}"
+    if change.kind == "edited":
+        return " → ".join(show_both(change.old, change.new, _VALUE_WIDTH))
+    value = change.old if change.kind == "lost" else change.new
+    if isinstance(change.path[-1], int) and natural_name(value):
+        value = value.get("value", ABSENT)  # The path already has its name.
+    shown = "" if value is ABSENT else show(value, _VALUE_WIDTH)
+    return f"lost {shown}".rstrip() if change.kind == "lost" else shown
+
+
+def summary_lines(run: Run) -> list[Line]:
+    """Show what a run changes, with losses first, in at most ten lines."""
+    changes = changes_in(run)
+    if changes is None or not run.case.stages:
+        return []
+    subject = object_name(run.timeline.original) or "The document"
+    found, is_all = _enough_of(changes)
+    if not found:
+        return [[(f"{subject} does not change.", "bold")]]
+    places = count(len(found), "place") if is_all else f"more than {_MOST_COUNTED} places"
+    ordered = changes.in_order(found)
+    shown = ordered if len(ordered) <= _MOST_ROWS else ordered[: _MOST_ROWS - 1]
+    lines = [[(f"{subject} changes in {places}:", "bold")], *_table([_row(changes, change) for change in shown])]
+    if rest := ordered[len(shown) :]:
+        more = "more"
+        if is_all:
+            losses = sum(change.is_loss for change in rest)
+            more = f"{len(rest):,} more, with {count(losses, 'loss')}" if losses else f"{len(rest):,} more"
+        lines.append([(f"  and {more}; check --format json lists them all", "dim")])
+    return lines
+
+
+def _enough_of(changes: Changes) -> tuple[list[Change], bool]:
+    """Return the changes, and whether those are all. Among very many, stop once no loss can be missing from a row."""
+    found: list[Change] = []
+    losses = 0
+    for change in changes:
+        if len(found) >= _MOST_COUNTED and (losses >= _MOST_ROWS or not changes.may_lose):
+            return found, False
+        found.append(change)
+        losses += change.is_loss
+    return found, True
+
+
+def _row(changes: Changes, change: Change) -> list[Line]:
+    timeline, number = changes.timeline, changes.op_of(change)
+    sign, role = _SIGNS[change.kind]
+    path = named_path(timeline.original if change.kind == "lost" else timeline.result, change.path)
+    op = timeline.ops[number - 1]
+    place = place_of(op) if op.line else op.file
+    return [[(f"  {sign} ", role), (path, "")], [(change_text(change), role)], [(place or f"op {number}", "dim")]]
+
+
+def _table(rows: list[list[Line]]) -> list[Line]:
+    """Line up the cells of some rows. A very wide cell pushes only its own row out."""
+    lines: list[Line] = [[] for _ in rows]
+    *columns, last = zip(*rows, strict=True)
+    for column in columns:
+        width = min(max(map(width_of, column)), _WIDEST_COLUMN)
+        for line, cell in zip(lines, column, strict=True):
+            line += [*cell, (" " * (max(width - width_of(cell), 0) + 2), "")]
+    return [[*line, *cell] for line, cell in zip(lines, last, strict=True)]

@@ -1,9 +1,9 @@
 """The net effect of a run: how its result differs from its original, and which op made each difference."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, compress, count
+from itertools import accumulate, compress, count, filterfalse
 from operator import is_not
 from typing import Literal, NamedTuple
 
@@ -75,10 +75,12 @@ class Changes:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self._writes: dict[Identity, list[tuple[int, Effect]]] = defaultdict(list)
-        self._moves: dict[Identity, int] = {}
+        self._moves: dict[Identity, dict[str | int, int]] = defaultdict(dict)
+        """For each list, the last op that moved each element within it."""
         for step in timeline.steps:
             if step.kind == "move" and step.stays_in_array:
-                self._moves[step.effects[0].identity] = step.number
+                identity = step.effects[0].identity
+                self._moves[identity[:-1]][identity[-1]] = step.number
                 continue
             for effect in step.effects:
                 if effect.kind != READ:
@@ -111,15 +113,14 @@ class Changes:
 
     def op_of(self, change: Change) -> int:
         """Return the number of the op that took a lost node away, or that last wrote or moved any other."""
-        if change.is_move and change.identity in self._moves:
-            return self._moves[change.identity]
+        mover = self._moves.get(change.identity[:-1], {}).get(change.identity[-1], 0) if change.is_move else 0
         nodes = change.lineage
         writes = [(*write, depth) for depth, node in enumerate(nodes) for write in self._writes.get(node.identity, ())]
         writes.sort(key=lambda write: write[0], reverse=True)
         if change.kind != "lost":
             # A null that an engine pads a list with has no effect of its own, but its id names the op.
             padder = maker(int(change.identity[-1])) if isinstance(change.new_key, int) else None
-            return max(writes[0][0] if writes else 0, padder or 0)
+            return max(writes[0][0] if writes else 0, padder or 0, mover)
         taker = writes[0][0]
         if len(writes) > 1:
             takers = (n for n, effect, depth in writes if effect.kind != INSERTED and _holds(effect.old, nodes[depth:]))
@@ -163,38 +164,61 @@ class Changes:
         if equal(old, new):
             return
         ids = ids_of(new)
-        if is_rewritten:
-            kept, moved = match(old, new)
-            sources = {j: i for i, j in kept + moved if _is_same(old[i], new[j])}
-            placed = {j for _, j in moved}
-            suspects = list(range(len(new)))
-        else:
-            sources = {j: i for j, i in enumerate(ids) if i >= 0}
-            before = [old[i] if i >= 0 else ABSENT for i in ids]
-            suspects = list(compress(count(), map(is_not, before, new)))
-            for j in suspects:
-                is_named = name_key(before[j]) is not None
-                if is_named and (*node.identity, ids[j]) in self._writes and not is_kin(new[j], before[j]):
-                    del sources[j]
-            placed = {j for j, i in enumerate(ids) if (*node.identity, i) in self._moves} if self._moves else set()
+        sources, suspects, placed = _paired_by_value(old, new) if is_rewritten else self._paired_by_id(node)
         # An element that was taken out, and then put in again, is neither lost nor new.
-        gone: dict[object, deque[int]] = defaultdict(deque)
-        if len(sources) < len(old):
-            for i in sorted(set(range(len(old))).difference(sources.values())):
+        gone: dict[object, list[int]] = defaultdict(list)
+        arrivals = [j for j in suspects if sources[j] < 0]
+        if len(new) - len(arrivals) < len(old):
+            for i in filterfalse(set(sources).__contains__, reversed(range(len(old)))):
                 gone[_name(old[i])].append(i)
-            for j in suspects:
-                if j not in sources and (alike := gone.get(_name(new[j]))):
-                    sources[j] = alike.popleft()
+            for j in arrivals:
+                if alike := gone.get(_name(new[j])):
+                    sources[j] = alike.pop()
                     placed.add(j)
         for i in sorted(i for alike in gone.values() for i in alike):
             yield Change(node, (*node.identity, i), i, None, old[i], ABSENT)
         reordered = placed & _out_of_order(sources) if placed else set()
-        for j in sorted({*suspects, *reordered}):
-            source = sources.get(j)
-            child = Change(node, (*node.identity, ids[j]), source, j, ABSENT if source is None else old[source], new[j])
+        for j in sorted([*suspects, *reordered.difference(suspects)]):
+            identity, i = (*node.identity, ids[j]), sources[j]
+            if i < 0:
+                yield Change(node, identity, None, j, ABSENT, new[j])
+                continue
             if j in reordered:
-                yield child._replace(is_move=True)
-            yield child
+                yield Change(node, identity, i, j, old[i], new[j], is_move=True)
+            yield Change(node, identity, i, j, old[i], new[j])
+
+    def _paired_by_id(self, node: Change) -> "_Pairing":
+        """Pair the elements of a list by their ids. One that gave way to an element with another name has no pair."""
+        old, new, ids = node.old, node.new, ids_of(node.new)
+        sources = list(ids)
+        before = old if isinstance(ids, range) else [old[i] if i >= 0 else ABSENT for i in sources]
+        suspects = list(compress(count(), map(is_not, before, new)))
+        for j in suspects:
+            is_replaced = sources[j] >= 0 and (*node.identity, sources[j]) in self._writes
+            if is_replaced and name_key(before[j]) and not is_kin(new[j], before[j]):
+                sources[j] = -1
+        moved = self._moves.get(node.identity)
+        return _Pairing(sources, suspects, {j for j, i in enumerate(ids) if i in moved} if moved else set())
+
+
+class _Pairing(NamedTuple):
+    """Which element of an old list each element of a new list is."""
+
+    sources: list[int]
+    """For each new element, its old index. It is negative if there is none."""
+    suspects: Sequence[int]
+    """The indexes of the new elements that may differ from the old."""
+    placed: set[int]
+    """The indexes of those that may have changed places."""
+
+
+def _paired_by_value(old: list[Json], new: list[Json]) -> _Pairing:
+    kept, moved = match(old, new)
+    sources = [-1] * len(new)
+    for i, j in kept + moved:
+        if _is_same(old[i], new[j]):
+            sources[j] = i
+    return _Pairing(sources, range(len(new)), {j for _, j in moved})
 
 
 def _members(node: Change) -> Iterator[Change]:
@@ -221,9 +245,9 @@ def _is_same(old: Json, new: Json) -> bool:
     return equal(old, new) or is_kin(new, old)
 
 
-def _out_of_order(sources: dict[int, int]) -> set[int]:
+def _out_of_order(sources: Sequence[int]) -> set[int]:
     """Given the old index for each new one, return the new indexes of the elements that have passed another."""
-    indexes = sorted(sources)
+    indexes = [j for j, i in enumerate(sources) if i >= 0]
     order = [sources[index] for index in indexes]
     highest_so_far = accumulate(order, max)
     lowest_to_come = reversed(list(accumulate(reversed(order), min)))

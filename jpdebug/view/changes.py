@@ -10,7 +10,7 @@ from jpdebug.view.findings import place_of
 from jpdebug.view.lines import Line, width_of
 
 _MOST_ROWS = 9
-_MOST_COUNTED = 500
+_MOST_COUNTED = 200
 _MOST_PARTS = 8
 _WIDEST_COLUMN = 48
 _VALUE_WIDTH = 40

@@ -71,8 +71,8 @@ def test_a_secret_stays_masked():
 def test_the_app_shows_the_same_summary():
     viewer = Viewer(Session(case_of(DOC, ops("remove /c/1"))))
     viewer.is_whole = True
-    assert plain(viewer.explanation(100)[1]) in str(jpdebug.check(DOC, ops("remove /c/1")))
-    assert "c › b" in plain(viewer.explanation(100)[1])
+    shown = [plain(line) for line in viewer.explanation(100)[:2]]
+    assert shown == ["The document changes in 1 place:", "  - c › b  lost  patch:1"]
     assert "not-repeatable" not in [finding.rule for finding in viewer.findings]
 
 

@@ -40,6 +40,8 @@ DIAGNOSES = (
     "failures.missing_member",
     "failures.impossible_op",
 )
+CAUSES = ("failures.first_cause",)
+"""Its finding takes the place of the diagnoses of several failures."""
 CHECKS = (
     "pitfalls.unexpected_result",
     "pitfalls.index_shift",
@@ -74,7 +76,7 @@ CAPTURE_CHECKS = ("captures.sequence_gap", "captures.snapshot_differs")
 MERGE_CHECKS = ("merges.patch_type", "merges.item_key", "merges.replaced_list", "merges.ignored")
 RAISED_ELSEWHERE = ("pitfalls.input_faults", "pitfalls.stale_index", "pitfalls.stale_merge")
 """The findings of these rules are made while the input is read, or when two runs are compared."""
-ALL_MODULES = DIAGNOSES + CHECKS + NOTES + CAPTURE_CHECKS + MERGE_CHECKS + RAISED_ELSEWHERE
+ALL_MODULES = DIAGNOSES + CAUSES + CHECKS + NOTES + CAPTURE_CHECKS + MERGE_CHECKS + RAISED_ELSEWHERE
 
 Wanted = Callable[[str, Severity], bool]
 """Whether to run a rule, by its name and its usual severity."""
@@ -102,7 +104,12 @@ def findings(evidence: Evidence, wanted: Wanted) -> list[Finding]:
         if rule.check and wanted(rule.name, rule.severity) and rule.name not in source.moot_rules:
             found += [(rule, each) for each in rule.check(evidence)]
     found.sort(key=lambda pair: pair[1].op or 0)
-    return finished(evidence, found) + diagnoses(evidence)
+    reported = finished(evidence, found) + diagnoses(evidence)
+    if len(evidence.timeline.failures) > 1 and not source.controller:
+        from jpdebug.rules.failures.first_cause import with_causes_first
+
+        return with_causes_first(evidence, reported)
+    return reported
 
 
 def diagnoses(evidence: Evidence) -> list[Finding]:
@@ -112,6 +119,8 @@ def diagnoses(evidence: Evidence) -> list[Finding]:
         stop_if_cancelled()
         rule, finding = _first_diagnosis(failed)
         finding = finding._replace(severity=finding.severity or "error")
+        if evidence.whole is not evidence.timeline and finding.fix and not finding.fix.is_safe:
+            finding = finding._replace(fix=None)  # The cause may be in a message from before these arrived.
         if message := evidence.timeline.section_of(failed.step.number).stage.message:
             finding = finding.with_sentence(f"So {message.title} is rejected whole.")
         found += finished(evidence, [(rule, finding)])

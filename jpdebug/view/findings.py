@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from jpdebug.analysis.run import Run
 from jpdebug.model.finding import SEVERITIES, UNREADABLE, Finding
 from jpdebug.model.operation import Location, Operation
-from jpdebug.model.words import count
+from jpdebug.model.words import count, listing
 from jpdebug.view.lines import Line
 from jpdebug.view.narration import summary
 from jpdebug.view.texts import diff_lines
@@ -34,6 +34,9 @@ def finding_lines(run: Run | None, finding: Finding, fix_hint: str = "") -> list
             op = run.timeline.ops[number - 1]
             place = f"  {place_of(op)}  " if op.file else "  "
             lines.append([(place, "dim"), (f"op {number} ", "bold"), *summary(op, run.onward.step(number))])
+    if finding.consequences:
+        ops = "op" if len(finding.consequences) == 1 else "ops"
+        lines.append([("  consequences: ", "error"), (f"{ops} {listing(finding.consequences)}", "")])
     if finding.fix:
         kind = "safe fix" if finding.fix.is_safe else "fix"
         lines.append([(f"  {kind}{fix_hint}: ", "added"), (finding.fix.advice, "")])

@@ -13,6 +13,7 @@ from jpdebug.view.viewer import Viewer
 OP_LEGEND = (
     (">", "accent", "the current op"),
     ("✗ ! ·", "warning", "an error, a warning, a note"),
+    ("✗", "dim", "an op that fails because of an earlier one"),
     ("^", "shifted", "a cause of the current op's finding"),
     ("↕5", "shifted", "the op shifts 5 elements"),
     ("▾ ▸", "dim", "a stage, open or folded; built means that kustomize made the change itself"),
@@ -61,6 +62,8 @@ def _sign(viewer: Viewer, number: int, is_struck: bool) -> Piece:
         return "^", "shifted bold"
     if is_struck:
         return "x", "dim"
+    if number and status_of(viewer.run, number) == "failed":
+        return SIGNS["error"], "dim"
     return (SIGNS["note"], "note") if findings else (" ", "")
 
 

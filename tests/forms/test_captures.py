@@ -211,11 +211,12 @@ def test_following_in_pieces_agrees_with_a_client_and_with_reading_it_whole(writ
             each.go(number)
             assert each.explanation(80) and each.status(80)
     # Other warnings may be withdrawn by messages that were still to come.
-    followed, read = (
-        {(f.op, f.severity) for f in each.findings if f.severity == "error" or f.rule == "snapshot-differs"}
-        for each in (viewer, whole)
-    )
+    followed, read = ({f.op for f in each.findings if f.rule == "snapshot-differs"} for each in (viewer, whole))
     assert followed == read
+    failed = {step.number for step in whole.run.timeline.failures}
+    for each in (viewer, whole):
+        told = [number for f in each.findings if f.severity == "error" for number in (f.op, *f.consequences)]
+        assert sorted(number for number in told if number in failed) == sorted(failed)
 
 
 @pytest.mark.parametrize("printed", ["[ { op: 'remove', path: '/n' } ]", "[{'op': 'remove', 'path': '/n'}]"])
@@ -282,3 +283,53 @@ def test_an_ag_ui_run_starts_from_its_input(cli):
     assert cli("apply file", file=events(first, *DELTAS)).json == END
     assert findings(cli, file=events(first, *DELTAS, second, snapshot(START), *DELTAS)) == []
     assert [f["rule"] for f in findings(cli, file=events(first, *DELTAS, snapshot(START)))] == ["snapshot-differs"]
+
+
+def numbered(sent):
+    return "".join(json.dumps({"seq": seq, "ops": ops}) + "\n" for seq, ops in sent)
+
+
+def appends(first, count):
+    return [[add(f"/l/{index}", index)] for index in range(first, first + count)]
+
+
+SENT = list(enumerate([[remove("/l/0")], *appends(3, 5), [remove("/l/0")], *appends(7, 5)], 1))
+
+
+@pytest.mark.parametrize(
+    ("received", "causes"),
+    [
+        ([SENT[0], *SENT[:6]], [(2, [3, 4, 5, 6, 7])]),
+        ([*SENT[:2], *SENT[3:6]], [(3, [4, 5])]),
+        ([*SENT[:2], SENT[3], SENT[2], *SENT[4:6]], [(3, [5, 6])]),
+        ([SENT[0], *SENT[:7], *SENT[6:]], [(2, [3, 4, 5, 6, 7]), (9, [10, 11, 12, 13, 14])]),
+    ],
+    ids=["doubled", "lost", "late", "two doubled"],
+)
+def test_a_delivery_fault_is_one_error_with_its_consequences(cli, received, causes):
+    errors = [f for f in findings(cli, "doc file", doc=START, file=numbered(received)) if f["severity"] == "error"]
+    assert [(f["op"], f["consequences"]) for f in errors] == causes
+    assert {(f["rule"], f["fix"]) for f in errors} == {("sequence-gap", None)}
+
+
+def test_a_failure_of_its_own_is_not_counted_as_a_consequence(cli):
+    received = [SENT[0], *SENT[:3], (4, [remove("/other")]), (5, appends(5, 1)[0])]
+    found = findings(cli, "doc file", doc=START, file=numbered(received))
+    assert [(f["op"], f["consequences"]) for f in found] == [(2, [3, 4, 6]), (5, [])]
+
+
+def test_a_doubled_message_is_not_blamed_if_the_replay_does_not_bear_it_out(cli):
+    received = [SENT[0], SENT[0], (2, [remove("/x")]), (3, [remove("/y")])]
+    found = findings(cli, "doc file", doc=START, file=numbered(received))
+    assert [(f["severity"], f["consequences"]) for f in found] == [("warning", []), ("error", []), ("error", [])]
+
+
+def test_a_cause_stays_an_error_when_its_warning_is_disabled(cli):
+    [cause] = findings(cli, "doc file --disable sequence-gap", doc=START, file=numbered([SENT[0], *SENT[:6]]))
+    assert (cause["severity"], cause["op"]) == ("error", 2)
+
+
+def test_an_op_that_dooms_later_ops_of_its_patch_is_the_one_error(cli):
+    patch = [{"op": "move", "from": "/l", "path": "/m"}, replace("/l/0", 1), replace("/l/1", 2), replace("/l/2", 3)]
+    [cause] = [f for f in findings(cli, "doc file", doc=START, file=patch) if f["severity"] == "error"]
+    assert (cause["op"], cause["consequences"]) == (1, [2, 3, 4])

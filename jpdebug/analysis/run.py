@@ -202,16 +202,16 @@ class Run:
         for slip in slips:
             own = [i for i in wrong if findings[i].op == slip.number]
             own += [i for i in wrong if slip.number in findings[i].caused_by]
-            if len(slips) == 1 and fix.is_safe:
+            if fix.is_safe:
                 own += wrong
             if own := [i for i in own if i not in blamed]:
                 blamed.append(own[0])
                 judged[own[0]] = blamed_on(slip, findings[own[0]], self.onward)
         # A rule's own fix comes first, because it knows more about the fault.
         offers = [f.fix.edits for f in findings if f.is_alarm and f.fix and f.fix.edits][: self._most_trials]
-        if (wrong or fix.is_safe) and all(self._distance_with(edits) > distance for edits in offers):
-            index = (blamed or wrong or failed)[0]
-            judged[index] = judged[index]._replace(fix=fix)
+        holders = blamed + failed if fix.is_safe else blamed
+        if holders and all(self._distance_with(edits) > distance for edits in offers):
+            judged[holders[0]] = judged[holders[0]]._replace(fix=fix)
         return judged
 
     def _with_nearing_fixes(self, findings: list[Finding]) -> list[Finding]:

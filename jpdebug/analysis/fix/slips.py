@@ -117,6 +117,11 @@ def edits_of(slips: Sequence[Slip]) -> Edits:
     return {slip.number: [slip.raw] for slip in slips}
 
 
+def _is_nearer(new: Distance, old: Distance) -> bool:
+    """Tell whether a repair improves the result without making more ops fail."""
+    return new < old and new[1] <= old[1]
+
+
 def search(
     evidence: Evidence, suspects: Sequence[int], distance_with: Callable[[Edits], Distance], most: int
 ) -> tuple[list[Slip], Distance]:
@@ -131,11 +136,14 @@ def search(
         if distance == AS_EXPECTED:
             return [slip], distance
         # Some other index will often come a little nearer by chance, so a miscount must explain everything.
-        if distance < best and slip.variant in ("switched", "shifted"):
+        if _is_nearer(distance, best) and slip.variant in ("switched", "shifted"):
             nearing.append((distance, slip))
     chosen: list[Slip] = []
     for _, slip in sorted(nearing, key=lambda pair: pair[0]):
-        if slip.number not in edits_of(chosen) and (distance := distance_with(edits_of([*chosen, slip]))) < best:
+        if slip.number in edits_of(chosen):
+            continue
+        distance = distance_with(edits_of([*chosen, slip]))
+        if _is_nearer(distance, best):
             chosen.append(slip)
             best = distance
     return sorted(chosen, key=lambda slip: slip.number), best

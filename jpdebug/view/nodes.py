@@ -6,6 +6,7 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any, Literal
 
+from jpdebug.elements.keys import is_kin
 from jpdebug.elements.matcher import match
 from jpdebug.engine.draft import ids_of, index_of
 from jpdebug.engine.step import Step
@@ -168,11 +169,16 @@ class ElementAlignment:
         return sorted(rows)
 
 
+def _is_same_item(old: Json, new: Json) -> bool:
+    """Tell whether two items share a row. One word that takes another's place is a loss and a gain."""
+    return not isinstance(old, str) or equal(old, new) or is_kin(new, old) or are_texts(old, new)
+
+
 def _unmatched(before: list[Json], after: list[Json]) -> tuple[list[int], list[int]]:
     if max(len(before), len(after)) > _MOST_MATCHED_BY_VALUE:
         shared = min(len(before), len(after))
         return list(range(shared, len(before))), list(range(shared, len(after)))
-    kept, _ = match(before, after)
+    kept = [(i, j) for i, j in match(before, after)[0] if _is_same_item(before[i], after[j])]
     old, new = {i for i, _ in kept}, {j for _, j in kept}
     return [i for i in range(len(before)) if i not in old], [j for j in range(len(after)) if j not in new]
 

@@ -149,6 +149,8 @@ class Request(NamedTuple):
     since: str | None = None
     tree: Tree | None = None
     """Where builds read their files, if not from the disk."""
+    notes: bool = False
+    """Also show the notes that matter only if a patch may run twice."""
     may_begin: bool = False
     """A document that comes alone gets an empty patch."""
     known: dict[str, Parsed] | None = None

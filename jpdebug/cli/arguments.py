@@ -114,7 +114,7 @@ COMMANDS = {
         "reference.run_completion", "print a shell's completion script", "completion bash", ("shell",)
     ),
 }
-DEBUG = Command("debug.run_debug", "", "", _COMPARING, (*_REPORT, "markdown", "html"))
+DEBUG = Command("debug.run_debug", "", "", (*_COMPARING, "--notes"), (*_REPORT, "markdown", "html"))
 
 
 def _flag(help: str) -> dict[str, Any]:

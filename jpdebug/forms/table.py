@@ -194,6 +194,8 @@ def _read_schemas(names: Sequence[str | Source]) -> list[Json]:
 
 def _with_options(choice: Choice, request: Request, expect: Json, schemas: Sequence[Json]) -> Case:
     case = choice.open()
+    if request.notes:
+        case = case._replace(may_run_twice=True)
     if request.engine:
         stages = [stage.but(dialect=None) if stage.type == "json" else stage for stage in case.stages]
         case = case._replace(engine=request.engine, stages=stages)

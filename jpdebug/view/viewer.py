@@ -186,7 +186,8 @@ class Viewer:
         on_ops = (finding.op for finding in alarms if finding.op)
         if self.run.case.story.text and (first := next(on_ops, None)):  # a story begins at the first fault
             return first
-        return self.run.failed_op or next(on_ops, 0 if alarms else min(1, self.last_step))
+        causes = (finding.op for finding in alarms if finding.op and self.run.failed_op in finding.consequences)
+        return next(causes, self.run.failed_op) or next(on_ops, 0 if alarms else min(1, self.last_step))
 
     def next_finding(self, direction: int) -> int | None:
         """Return the nearest op with an error or a warning, or with a note if the patch has neither."""
@@ -413,6 +414,8 @@ class Viewer:
             advice = "Press ] to step." if run.timeline.ops else "There are no ops."
             return [[(f"The document before any op. {advice}", "dim")]]
         step, status = run.timeline.step(number), status_of(run, number)
+        if cause := next((finding.op for finding in self.findings if number in finding.consequences), None):
+            return [[(f"Op {number} fails because of op {cause}.", "error")]]
         if step is None or status != "applied":
             words = {"skipped": "is skipped; x runs it again", "dropped": "is dropped", "not run": "is not run"}
             return [[(f"Op {number} {words[status]}.", "dim")]] if status in words else []

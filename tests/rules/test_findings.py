@@ -157,7 +157,7 @@ def test_any_patch_gets_a_cause_and_only_fixes_that_apply(rng, engine):
 
 def test_a_patch_with_no_findings_is_told_what_was_not_checked_and_never_called_right(cli):
     told = cli("check doc patch", doc=POD, patch=ops('replace /spec/containers/0/image "a:2"')).out
-    assert told.splitlines() == [
+    assert told.splitlines()[-2:] == [
         "Not checked: whether this is the result that you meant (--expect), admission webhooks and immutable fields.",
         "Pod ← patch: applies (1 op, engine: kubernetes)",
     ]

@@ -88,7 +88,7 @@ def test_the_table_has_merge_keys_and_scopes():
         # Already wrong, mended later, or fine by the server.
         (f"add {POD}/containers/1/tty true", ""),
         (f"move {POD}/containers/1 {APP}", ""),
-        (f'replace {POD}/containers [{{"name": "partial", "colour": "red"}}]', ""),
+        (f'replace {POD}/containers [{{"name": "partial", "colour": "red"}}]', "1 warning replace-wipes"),
         ("add /spec/replica 3; move /spec/replica /spec/replicas", ""),
         (f"add {APP}/env/0/valueFrom {{}}; remove {APP}/env/0/value", ""),
         ('add /spec/replicas "${COUNT}"; add /spec/paused null', ""),

@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from jpdebug.analysis.result import Checked, Survey
+from jpdebug.analysis.result import Checked, Survey, findings_to_show
 from jpdebug.case.request import Request, is_pipe, with_pipes_read
 from jpdebug.cli import output
 from jpdebug.cli.arguments import parse
@@ -121,5 +121,5 @@ def run_demo(options: Namespace) -> int:
 
         return open_case(lambda: case, options)
     whole = run_of(case, options)
-    print_traces(Survey([Checked(whole, whole.findings)]), options)
+    print_traces(Survey([Checked(whole, findings_to_show(whole, (), notes=False))]), options)
     return 0

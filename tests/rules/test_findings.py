@@ -121,7 +121,7 @@ def test_a_result_as_expected_ends_the_guessing():
 
 def test_a_difference_that_no_op_touches_blames_none():
     [finding] = run_of({"a": 1, "b": 1}, ops("replace /a 2"), expect={"a": 2, "b": 3}).alarms
-    assert (finding.op, finding.path) == (None, "/b") and "No op touches this" in finding.message
+    assert (finding.op, finding.path) == (None, "/b") and "No op writes or removes this" in finding.message
 
 
 def test_an_ignore_comment_silences_only_its_own_op_and_rule():

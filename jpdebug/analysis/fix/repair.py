@@ -45,7 +45,9 @@ def repair(
         unchecked = repair(case._replace(expect=ABSENT), disabled, within=within, only_new=only_new)
         if equal(Run(unchecked.case).result, case.expect):
             rest = repair(unchecked.case._replace(expect=case.expect), disabled, accepts, within, only_new=only_new)
-            return rest._replace(made=unchecked.made + rest.made)
+            # Together these fixes give the expected document, so none of them is a guess.
+            borne_out = [each._replace(fix=each.fix and each.fix._replace(is_safe=True)) for each in unchecked.made]
+            return rest._replace(made=borne_out + rest.made)
     made: list[Finding] = []
     seen = set()
     answers: dict[object, bool] = {}

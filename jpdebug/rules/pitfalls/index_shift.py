@@ -73,7 +73,7 @@ def _finding(frame: Frame, use: Address, edits: Edits) -> Finding:
     whereabouts = frame.whereabouts(use.position, step)
     story, numbers = _story(frame, use.position, whereabouts)
     message = f"{_action(frame, use)}, but index {use.position} was {label(meant)} {frame.moment}. {story}"
-    fix = _fix(label(meant), step, use.member, edits, " If not, confirm it with a test op.")
+    fix = _fix(label(meant), step, use.member, edits, " If it is right as it is, add a test op before it to say so.")
     if not numbers:
         return Finding(step.number, message, fix=_copy_then_remove(step, meant))
     now = whereabouts.now
@@ -114,7 +114,7 @@ def _fix(name: str, step: Step, member: str, edits: Edits, otherwise: str = "") 
         place = f"from {place}"
     advice = f"If you meant {name}, {raw['op']} {place}"
     if guards:
-        advice += ", behind a test"
+        advice += " (with a test op before it)"
     if others := sorted(number for number in edits if number != step.number):
         advice += f", and renumber {op_numbers(others)} too"
     return Fix(f"{advice}.{otherwise}", edits, replayed=True)

@@ -43,7 +43,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         message = (
             f"op {step.number} replaces {label(old)} with {label(new)} at {where(effect)}, so {label(old)} is lost."
         )
-        advice = f"If you meant to insert {label(new)} in front of it, use add. If not, confirm it with a test op."
+        advice = f"To insert {label(new)} in front of it, use add. To replace it, add a test op to say so."
         yield Finding(step.number, message, fix=Fix(advice, {step.number: [step.op.changed("op", "add")]}))
 
 

@@ -32,7 +32,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         elif ops:
             blame = f"{capitalised(op_numbers(ops[::-1]))} touched this."
         else:
-            blame = "No op touches this."
+            blame = "No op writes or removes this."
         mark = effect.identity[:-1] if effect.kind in (CREATED, INSERTED) else effect.identity
         message = f"{_difference(step, effect)} {blame}"
         compared = (effect.old, effect.new) if effect.kind == OVERWRITTEN else None

@@ -91,7 +91,7 @@ def _fix(step: Step, effect: Effect) -> Fix | None:
         return None
     ops = list(merging(effect.old, effect.new, join(effect.path)))
     how = "append with /-" if isinstance(effect.old, list) else "add each member by its own path"
-    advice = f"If you meant to keep what is there, {how if ops else 'drop this op'}. If not, use replace."
+    advice = f"If you meant to keep what is there, {how if ops else 'drop this op'}. If not, test it and use replace."
     return Fix(advice, {step.number: ops})
 
 

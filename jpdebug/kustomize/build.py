@@ -1,7 +1,7 @@
 """One build: its objects as cases, and the findings that are about no one object."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import groupby
 
@@ -15,7 +15,7 @@ from jpdebug.kustomize.probes import BuildFailure, Watch
 from jpdebug.kustomize.process import command
 from jpdebug.kustomize.secrets import Spreading, duplicate_resource, withheld
 from jpdebug.kustomize.steps import PATCHES, SELECTORS, Problem
-from jpdebug.kustomize.targets import empty_target, unmatched_merge
+from jpdebug.kustomize.targets import empty_target, unmatched_merge, why_empty
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location, Operation
@@ -184,7 +184,7 @@ class Build:
                 finding = Finding(None, message, where=where, rule="not-delivered", severity="warning")
                 found.append(finding._replace(variant="second-document", subject=step.subject))
         if of_all_objects:
-            found += self._empty_targets()
+            found += filter(None, (empty_target(*each) for each in self._empty_targets.items()))
         return found
 
     def _is_left_to_an_object(self, step: BuildStep | None) -> bool:
@@ -218,20 +218,50 @@ class Build:
         subject = step.subject if step else re.sub(_FOLDER_OR_LINE, "", reason)
         return [Problem(reason, where, "refused", subject)]
 
-    def _empty_targets(self) -> Iterator[Finding]:
+    @cached_property
+    def _empty_targets(self) -> dict[BuildStep, Sequence[Json]]:
+        """Map each patch whose target selects nothing to the objects that it had to choose from."""
         if any(failure.step is None for failure in self._failures) or (self._watch and not self._watch.is_complete):
-            return
+            return {}
         met = {step for track in self.objects for step in track.observations} | {
             failure.step for failure in self._failures
         }
         empty = [step for step in self.plan.steps if step.kind in PATCHES and step.target and step not in met]
         if not empty or (self._watch is None and self.fails):
-            return
+            return {}
+        found: dict[BuildStep, Sequence[Json]] = {}
         for _, group in groupby(empty, lambda step: (step.layer, step.field)):
             steps = list(group)
             has_selector = any(set(SELECTORS) & set(step.target) for step in steps)
-            objects = self._objects_before(steps[0], with_labels=has_selector)
-            yield from filter(None, (empty_target(step, objects) for step in steps))
+            found |= dict.fromkeys(steps, self._objects_before(steps[0], with_labels=has_selector))
+        return found
+
+    def idle_patches(self) -> list[BuildStep]:
+        """List the patches that select nothing, or that a failure keeps from running."""
+        if not self.fails:
+            return list(self._empty_targets)
+        ran = {step for track in self.objects for step in self.history(track).steps.values()}
+        return [step for step in self.plan.steps if step.kind in PATCHES and step not in ran]
+
+    def why_unmatched(self, step: BuildStep) -> str | None:
+        """Say why a patch finds no object, or return None if that is not known to be so."""
+        if step in self._empty_targets:
+            return why_empty(step, self._empty_targets[step])
+        problem = self._own_problem(step)
+        return problem.message.removesuffix(".") if problem and problem.variant == "no-object" else None
+
+    def why_stopped(self, step: BuildStep) -> str:
+        """Say which failure keeps a patch from running."""
+        if problem := self._own_problem(step):
+            return f"kustomize refuses it: {problem.message.removesuffix('.')}"
+        if self._failures:
+            first = self._failures[0]
+            where = first.step.where if first.step else self._problems(first)[0].where
+            return f"the build fails at {where.file}:{where.line}"
+        return "the build fails"
+
+    def _own_problem(self, step: BuildStep) -> Problem | None:
+        return next((self._problems(failure)[0] for failure in self._failures if failure.step is step), None)
 
     def _objects_before(self, step: BuildStep, *, with_labels: bool = False) -> Sequence[Json]:
         if self._watch is None:

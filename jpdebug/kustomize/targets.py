@@ -104,32 +104,52 @@ def _describe_nearest(step: BuildStep, target: Json, value: Json, fields: list[s
     return f"The nearest is {object_name(value)}, but {reasons}."
 
 
+def _has_name(target: Json) -> bool:
+    return at(target, "name") not in (ABSENT, None, "", ".*", ".+")
+
+
+def _is_near(target: Json, fields: list[str]) -> bool:
+    """Tell whether an object that misses these fields may be the one that was meant."""
+    if not _has_name(target) and not _is_literal(target, "kind"):
+        return False  # A wildcard with no kind fits any object, so that none is near it.
+    return "kind" not in fields or (_has_name(target) and "name" not in fields)
+
+
+def _hint(step: BuildStep, objects: Sequence[Json]) -> str:
+    """Return a sentence on what an empty target misses, or an empty text."""
+    nearest, fields = _nearest(step.target, objects)
+    if fields and _is_near(step.target, fields):
+        return _describe_nearest(step, step.target, nearest, fields)
+    if "kind" in fields and not any(actual(each, "kind") == at(step.target, "kind") for each in objects):
+        return f"There is no {at(step.target, 'kind')} here."
+    return ""
+
+
+def why_empty(step: BuildStep, objects: Sequence[Json]) -> str:
+    """Say that a target selects none of these objects, and what it misses, with no full stop at the end."""
+    hint = _hint(step, objects) if objects else ""
+    return f"its target selects no object. {hint}".rstrip().removesuffix(".")
+
+
 def empty_target(step: BuildStep, objects: Sequence[Json]) -> Finding | None:
     """Report a target that selects none of these objects, with the nearest one and the field that misses."""
     if not objects:
         return None  # there is nothing to select yet, as in the empty files of Flux's bootstrap
     nearest, fields = _nearest(step.target, objects)
     message = f"the target {show(step.target, 140)} selects no object, so its patch is never applied."
-    has_name = at(step.target, "name") not in (ABSENT, None, "", ".*", ".+")
+    message = f"{message} {_hint(step, objects)}".rstrip()
     is_wildcard = not _is_literal(step.target, "name")
     is_in_component = step.layer is not step.layer.owner
-    # A wildcard with no kind fits any object, so that none is near it.
-    is_near = "kind" not in fields or (has_name and "name" not in fields)
-    if not has_name and not _is_literal(step.target, "kind"):
-        is_near = False
+    is_near = _is_near(step.target, fields)
     has_empty_file = any(not file.origins for file in step.layer.resource_files)
     # A component, or a target with no name, may be written for whichever objects happen to be there.
-    is_optional = is_in_component or not has_name
+    is_optional = is_in_component or not _has_name(step.target)
     is_slip = is_near and bool(fields) and not {"name", *SELECTORS} & set(fields)
     has_fix = is_near and len(fields) == 1 and fields[0] not in SELECTORS
     if is_in_component and is_wildcard:
         is_slip, has_fix = False, False
     if has_empty_file and not is_near:
         return None
-    if is_near and fields:
-        message += " " + _describe_nearest(step, step.target, nearest, fields)
-    elif "kind" in fields and not any(actual(each, "kind") == at(step.target, "kind") for each in objects):
-        message += f" There is no {at(step.target, 'kind')} here."
     return Finding(
         None,
         message,

@@ -1,0 +1,69 @@
+"""The patches and manifests of some builds that are on no object's timeline, each with the reason."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from jpdebug.case.case import NAMES_DATA
+from jpdebug.case.request import Loaded
+from jpdebug.kustomize.build import Build
+from jpdebug.kustomize.plan import BuildStep
+from jpdebug.model.operation import Location
+from jpdebug.model.values import at
+from jpdebug.repository.unlisted import unlisted
+from jpdebug.text.patch import Patch, is_op
+from jpdebug.text.source import SECRET_SIGNS
+
+
+class Unapplied(NamedTuple):
+    """A patch or a manifest that changes nothing."""
+
+    patch: Patch
+    """For a merge patch or a manifest, `patch.parsed.values` are its documents."""
+    reason: Literal["no-target", "not-listed", "failed"]
+    message: str
+    """A clause that can follow the file's name, such as "never runs, because no kustomization lists this file"."""
+    where: Location | None
+    """The entry that lists it."""
+    may_hold_secrets: bool
+
+
+def unapplied(loaded: Loaded) -> list[Unapplied]:
+    """List what the loaded builds leave unused: first their own patches, and then the files that nothing lists."""
+    builds = [build for build in loaded.builds if isinstance(build, Build)]
+    found = list(_idle_patches(builds))
+    for patch in unlisted([build.plan for build in builds]):
+        is_json = any(is_op(op.raw) for op in patch.ops)
+        message = "never runs, because no kustomization lists this file"
+        found.append(Unapplied(patch, "not-listed", message, None, _may_hold_secrets(patch, is_for_secret=is_json)))
+    return found
+
+
+def _idle_patches(builds: Sequence[Build]) -> Iterator[Unapplied]:
+    """Yield each entry once, and only if it runs in none of the builds that share it."""
+    idle = {step: build for build in builds for step in build.idle_patches()}
+    steps = [step for build in builds for step in build.plan.steps if step.patch]
+    done = {(step.where, step.pointer) for step in steps if step not in idle}
+    for step, build in idle.items():
+        if step.patch is None or (step.where, step.pointer) in done:
+            continue
+        done.add((step.where, step.pointer))
+        uses = [each for each in steps if each.patch and each.patch.source.data == step.patch.source.data]
+        is_private = _may_hold_secrets(step.patch, is_for_secret=any(map(_may_be_for_secret, uses)))
+        if cause := build.why_unmatched(step):
+            yield Unapplied(step.patch, "no-target", f"never runs, because {cause}", step.where, is_private)
+        else:
+            message = f"never runs, because {build.why_stopped(step)}"
+            yield Unapplied(step.patch, "failed", message, step.where, is_private)
+
+
+def _may_be_for_secret(step: BuildStep) -> bool:
+    if step.kind == "strategic" and step.target is None:
+        return False  # then its own text gives the kind
+    kind = at(step.target, "kind")
+    return not (isinstance(kind, str) and kind.isalnum() and kind.lower() not in ("secret", "secrets"))
+
+
+def _may_hold_secrets(patch: Patch, *, is_for_secret: bool) -> bool:
+    text = patch.source.text
+    return bool(re.search(SECRET_SIGNS, text) or (is_for_secret and re.search(NAMES_DATA, text)))

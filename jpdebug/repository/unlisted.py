@@ -1,0 +1,148 @@
+"""The patches and manifests that lie with a build's kustomizations, and that nothing uses."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+from jpdebug.case.case import items_of
+from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree, checkout_of, git, is_within
+from jpdebug.kustomize.plan import Plan
+from jpdebug.model.errors import InputError
+from jpdebug.model.values import Json, at, walk
+from jpdebug.text.patch import Patch, Site, is_op, is_op_list, parse_patch_text
+
+_ENDINGS = (".yaml", ".yml", ".json")
+_TOOLS = ("kustomize.config.k8s.io/", "skaffold/")
+"""Their own settings look like manifests."""
+
+
+def unlisted(plans: Sequence[Plan]) -> list[Patch]:
+    """Find the unused patches and manifests beside these builds' kustomizations, or in plain folders below them.
+
+    The rest of the repository is searched only if there is a file that these builds do not read.
+    """
+    seen = {plan.tree.resolve(path) for plan in plans for path in plan.files}
+    found = []
+    for plan in plans:
+        folders = _folders(plan)
+        spare = {}
+        for path in (path for folder in folders for path in _files_of(folder, plan.tree)):
+            if path not in seen and (patch := _read(path, plan.tree)):
+                spare[path] = patch
+            seen.add(path)
+        if spare:
+            found += [spare[path] for path in _unused(spare, folders, plan)]
+    return found
+
+
+def _folders(plan: Plan) -> list[str]:
+    """List the folders of a build's kustomizations. A Flux or Argo CD file has none of its own."""
+    layers = [layer for layer in plan.layers if plan.has_own_folder or layer.parsed is not plan.layers[0].parsed]
+    return list(dict.fromkeys(layer.folder for layer in layers))
+
+
+def _files_of(folder: str, tree: Tree) -> Iterator[str]:
+    """Yield a folder's YAML and JSON files, and those below it that belong to no other kustomization or chart."""
+    for parent, folders, names in os.walk(folder):
+        if parent != folder and {*KUSTOMIZATION_FILES, "Chart.yaml"} & set(names):
+            folders.clear()
+            continue
+        skipped = ("templates", "crds") if "Chart.yaml" in names else ()
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in skipped)
+        for name in sorted(names):
+            path = os.path.join(parent, name)
+            is_settings = name.startswith(".") or name in KUSTOMIZATION_FILES
+            if name.endswith(_ENDINGS) and not is_settings and not os.path.islink(path) and tree.is_file(path):
+                yield path
+
+
+def _read(path: str, tree: Tree) -> Patch | None:
+    """Read a file as kustomize would, if it is a patch or a manifest."""
+    with suppress(InputError):
+        source = tree.source(path)
+        if b"kind" not in source.data and b"path" not in source.data:
+            return None
+        parsed = parse_patch_text(source, as_kustomize=True)
+        if any(is_op_list(value) or is_op(value) for value in parsed.values):
+            return Patch(parse_patch_text(source), Site(0, ()) if len(parsed.values) > 1 else None)
+        if any(_is_manifest(item) for value in parsed.values for item in items_of(value)):
+            return Patch(parsed, None)
+    return None
+
+
+def _is_manifest(value: Json) -> bool:
+    has_header = isinstance(at(value, "kind"), str) and isinstance(at(value, "metadata", "name"), str)
+    return has_header and not str(at(value, "apiVersion")).startswith(_TOOLS)
+
+
+def _unused(paths: Collection[str], folders: Sequence[str], plan: Plan) -> list[str]:
+    """Leave out the files that git ignores, and those that another kustomization, Flux or Argo CD reads."""
+    files = _repository_files(folders, plan.tree)
+    left = [path for path in paths if path in files]
+    for file in files:
+        if left and os.path.basename(file) in KUSTOMIZATION_FILES:
+            named = _named_by(file, left, plan)
+            left = [path for path in left if path not in named]
+    # Flux and Argo CD read every file of a folder only if it has no kustomization.
+    below = [path for path in left if os.path.dirname(path) not in folders]
+    synced = set(_synced_folders(files, plan.tree)) if below else set()
+    return [path for path in left if not _is_synced(path, folders, synced)]
+
+
+def _repository_files(folders: Sequence[str], tree: Tree) -> set[str]:
+    """List the files of the checkout. Without one, take those around the build, and the kustomizations above it."""
+    top = checkout_of(folders[0])
+    listed = git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard") if top else None
+    if top and listed:
+        files = {os.path.normpath(os.path.join(top, name)) for name in listed.split("\0")[:-1]}
+        if tree.kustomization_in(folders[0]) in files:
+            return files
+    top = os.path.commonpath(folders)
+    files = {os.path.join(parent, name) for parent, _, names in os.walk(top) for name in names}
+    while top != os.path.dirname(top):
+        top = os.path.dirname(top)
+        files.update(filter(None, [tree.kustomization_in(top)]))
+    return files
+
+
+def _named_by(kustomization: str, paths: Sequence[str], plan: Plan) -> set[str]:
+    """Return the files that a kustomization names in any field, or through its plugins, if they may be among these."""
+    folder, tree = os.path.dirname(kustomization), plan.tree
+    named: set[str] = set()
+    with suppress(InputError):
+        data = _bytes_of(kustomization, tree)
+        if any(os.fsencode(os.path.basename(path)) in data for path in paths):
+            texts = (text for _, text in walk(tree.parsed(kustomization).values) if isinstance(text, str))
+            named = {os.path.normpath(os.path.join(folder, text.rpartition("=")[2])) for text in texts}
+        if b"transformers" in data and any(is_within(path, folder) for path in paths):
+            other = Plan(tree, is_restricted=plan.is_restricted)
+            other.read_folder(folder)
+            named.update(other.files)
+    return named
+
+
+def _bytes_of(path: str, tree: Tree) -> bytes:
+    """Read a file of the repository. A link is not followed, since it may lead anywhere."""
+    return tree.read(path) if tree.is_file(path) and not os.path.islink(path) else b""
+
+
+def _synced_folders(files: Collection[str], tree: Tree) -> Iterator[str]:
+    """Yield each `path` that a Flux or Argo CD object gives. It may have wildcards."""
+    for file in (file for file in files if file.endswith(_ENDINGS)):
+        with suppress(InputError):
+            data = _bytes_of(file, tree)
+            if b"kustomize.toolkit.fluxcd.io/" in data or b"argoproj.io/v" in data:
+                for place, text in walk(tree.parsed(file).values):
+                    if place[-1:] == ("path",) and isinstance(text, str):
+                        yield os.path.normpath(text.lstrip("/"))
+
+
+def _is_synced(path: str, folders: Sequence[str], synced: Collection[str]) -> bool:
+    """Tell whether Flux or Argo CD reads a plain folder between a file and its kustomization."""
+    folder = os.path.dirname(path)
+    while folder not in folders:
+        if any(fnmatchcase(folder, os.path.join("*", pattern)) for pattern in synced):
+            return True
+        folder = os.path.dirname(folder)
+    return False

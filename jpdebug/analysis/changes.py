@@ -65,8 +65,10 @@ class Change(NamedTuple):
 
 
 def changes_in(run: Run) -> "Changes | None":
-    """Return a run's changes, or None if it has no result, or if a controller decides the result and not the ops."""
-    return None if run.controller or run.result is ABSENT else Changes(run.timeline)
+    """Return a run's changes, or None if it has no real result, or if a controller decides it and not the ops."""
+    if run.controller or run.result is ABSENT or run.case.source.is_made_up:
+        return None
+    return Changes(run.timeline)
 
 
 class Changes:

@@ -98,7 +98,7 @@ class Case(NamedTuple):
     @property
     def may_hold_secrets(self) -> bool:
         """Tell whether the search for Secrets, which walks every value, is worth its time."""
-        if self.source.copied_secrets or self.source.shares_patch_with_secret:
+        if self.source.copied_secrets or self.source.shares_patch_with_secret or self.source.is_made_up:
             return True
         values = [self.expect if self.expect is not ABSENT else None]
         values += [op.raw for stage in self.stages if not stage.patch for op in stage.written]
@@ -129,7 +129,7 @@ class Case(NamedTuple):
     def with_stages(self, stages: Sequence[Stage]) -> "Case":
         if sum(len(stage.written) for stage in stages) > MAX_OPS:
             raise too_many_ops("the patch")
-        return self._replace(stages=stages)
+        return self._replace(stages=stages, document=self.source.document_for(stages, self.document))
 
     def with_patches(self, patches: Sequence[Patch]) -> "Case":
         return self.with_stages([stage for patch in patches for stage in Stage().reading(patch)])

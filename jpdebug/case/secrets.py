@@ -163,6 +163,7 @@ def _hide_own(case: Case) -> Case:
         or any(map(is_secret, (case.document, desired, *merges)))
         or any(patch.source.is_for_secret for patch in case.patches)
         or any(map(_reviews_a_secret, case.every_text))
+        or (source.is_made_up and any(map(_may_reach_data, ops)))
     )
     places: set[Path] = {()} if is_whole else set(_secrets_in(case.document, ()))
     is_unsure = _paths_may_mislead(case, ops, places)
@@ -188,6 +189,14 @@ def _paths_may_mislead(case: Case, ops: Sequence[Operation], places: Collection[
         if any(_reshapes(op, depth) for op in ops):
             return True
     return case.source.shares_patch_with_secret or any(_is_for_a_secret(op, case) for op in ops)
+
+
+def _may_reach_data(op: Operation) -> bool:
+    """Tell whether an op would hold or move a Secret's values, if its unknown document were a Secret."""
+    path, spelling = op.text("path"), encode(op.raw).decode()
+    if "last-applied" in spelling or (path in (None, "", "/") and re.search(NAMES_DATA, spelling)):
+        return True
+    return any(re.match(r"(?i)\W*(string)?data\b", text or "") for text in (path, op.text("from")))
 
 
 def _has_secret(value: Json) -> bool:

@@ -43,6 +43,8 @@ class CaseSource:
     """Each stage is a message. One that fails is rejected whole, and the next one still runs."""
     overrides_lists = False
     """Replacing a list is the usual way to change it, as in an overlay."""
+    is_made_up = False
+    """The document is a stand-in, so nothing may be said that rests on its values."""
     can_grow = False
     """More messages may arrive while the case is open."""
     moot_rules: Collection[str] = ()
@@ -77,6 +79,15 @@ class CaseSource:
     def location(self, path: Path) -> Location | None:
         """Find the line at which a node of the document was written, if the source knows."""
         return None
+
+    def document_for(self, stages: Sequence[Stage], document: Json) -> Json:
+        """Return the document on which new stages run, given the one that the case has."""
+        return document
+
+    def need_document(self, what: str) -> None:
+        """Refuse something that would pass a stand-in off as real data."""
+        if self.is_made_up:
+            raise InputError(f"{what} needs the real document, so give the document before the patch: DOC PATCH")
 
     def stages_after(self, count: int, most: int) -> Sequence[Stage]:
         """Return the messages that have arrived after the first so many."""

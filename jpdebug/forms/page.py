@@ -9,6 +9,7 @@ from jpdebug.case.request import Choice, Loaded, selectors
 from jpdebug.case.sources import FILES, Capture
 from jpdebug.engine.dialects import dialect_named
 from jpdebug.engine.stage import Message, Stage
+from jpdebug.forms.stand_in import StandIn
 from jpdebug.forms.table import Given
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import SEVERITIES, Finding
@@ -37,6 +38,7 @@ PAGE_CASE: Layout = {
     "title": _TEXT,
     "stages": _LIST,
     "is_capture": FLAG,
+    "is_stand_in": FLAG,
     "findings": _LIST,
 }
 STAGE: Layout = {
@@ -112,7 +114,8 @@ def _case(members: Members) -> Case:
         **members.fields(PAGE_SETTINGS),
     )
     stages = [stage for each in members.each("stages", STAGE) for stage in _stages(each, base)]
-    return overridden(base, members).with_stages(stages)
+    case = overridden(base, members).with_stages(stages)
+    return case._replace(source=StandIn()) if members["is_stand_in"] else case
 
 
 def _stages(members: Members, base: Case) -> list[Stage]:

@@ -10,7 +10,7 @@ from jpdebug.case.request import Choice, Loaded, object_choices, selectors
 from jpdebug.engine.dialects import KUSTOMIZE
 from jpdebug.engine.stage import Stage, StageType
 from jpdebug.forms.patch_file import Found, find_patches, logged, open_whole, patches_for, search_for_patches
-from jpdebug.forms.signs import other_command
+from jpdebug.forms.signs import holds_ops, other_command
 from jpdebug.forms.table import Documents, Given, Pairing, documents_in, patches_in
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import UNREADABLE
@@ -18,7 +18,7 @@ from jpdebug.model.operation import Location
 from jpdebug.model.values import Json, at
 from jpdebug.stages.merge import stages_of
 from jpdebug.text.parsed import Parsed
-from jpdebug.text.patch import UNNAMED, is_op, is_op_list
+from jpdebug.text.patch import UNNAMED, is_op
 from jpdebug.text.source import Source
 
 
@@ -28,8 +28,6 @@ def read(given: Given) -> Loaded:
     documents = documents_in(given.document, request.select)
     if given.patches or documents.records:
         return with_patch_files(given, documents)
-    if _holds_ops(given.document):
-        raise InputError(f"{given.first.name} is a patch, so give the document before it: jpdebug DOC PATCH")
     if not request.may_begin or request.type not in (None, "json"):
         raise InputError(f"{given.first.name} is a document; give a patch too: jpdebug DOC PATCH")
     blank = Source(UNNAMED, b"", has_lines=False)
@@ -93,7 +91,7 @@ def _checked_patches(source: Source, document: Parsed) -> list[Found]:
     if patch.ops and not any(is_op(op.raw) for op in patch.ops[:20]):
         kind, document_kind = at(patch.parsed.values, 0, "kind"), at(document.values, 0, "kind")
         is_other_object = isinstance(kind, str) and kind != document_kind
-        if _holds_ops(document) or (is_other_object and any(each.pointer for each in search_for_patches(document))):
+        if holds_ops(document) or (is_other_object and any(each.pointer for each in search_for_patches(document))):
             raise InputError(
                 f"DOC and PATCH are swapped: {document.source.name} is the patch, so put {source.name} first"
             )
@@ -102,16 +100,12 @@ def _checked_patches(source: Source, document: Parsed) -> list[Found]:
     return [Found("", lambda: patch)]
 
 
-def _holds_ops(parsed: Parsed) -> bool:
-    return bool(parsed.values) and all(is_op_list(value) or is_op_list([value]) for value in parsed.values)
-
-
-def with_patch_files(given: Given, documents: Documents) -> Loaded:
+def with_patch_files(given: Given, documents: Documents, alone: Sequence[Source] = ()) -> Loaded:
     """Return a choice for each object and each way to pick one run of patches from every file."""
     request = given.request
     pairings = []
-    for source in given.patches or [given.document.source]:  # A review holds its own patch.
-        source.patches = given.first if given.patches else None
+    for source in alone or given.patches or [given.document.source]:  # A review holds its own patch.
+        source.patches = given.first if given.patches and not alone else None
         pairings.append(patches_in(source, given, documents))
     type = request.type or ("json" if request.via else None)
     is_admission = bool(documents.records) or any(pairing.is_admission for pairing in pairings)

@@ -7,7 +7,7 @@ from typing import Literal
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, Json, at, children
 from jpdebug.text.parsed import Parsed
-from jpdebug.text.patch import is_op, parse_patch_text
+from jpdebug.text.patch import is_op, is_op_list, parse_patch_text
 from jpdebug.text.source import Source
 
 PROMPT = r"(?:[$%>][ ]+|PS\b[^>\n]*>[ ]*|[A-Z]:\\[^>\n]*>[ ]*|\[?[\w.-]+@[^$#\n]*[$#][ ]+)?"
@@ -98,6 +98,10 @@ def _keys(value: Json) -> Iterator[str]:
 def mentions_gitops(source: Source) -> bool:
     """Tell whether a text names an API group of Flux or Argo CD."""
     return source.mentions("toolkit.fluxcd.io/") or source.mentions("argoproj.io/")
+
+
+def holds_ops(parsed: Parsed) -> bool:
+    return bool(parsed.values) and all(is_op_list(value) or is_op_list([value]) for value in parsed.values)
 
 
 def is_case_file(parsed: Parsed) -> bool:

@@ -119,6 +119,12 @@ def _may_be_capture(given: Given) -> bool:
     return len(given.patches) < 2 and given.request.type in (None, "json") and signs.may_be_capture(given.last)
 
 
+def _is_patch_alone(given: Given) -> bool:
+    if not given.request.inputs:
+        return True
+    return not given.patches and (signs.is_pasted(given.first) or signs.holds_ops(given.document))
+
+
 def _always(subject: object) -> bool:
     return True
 
@@ -132,6 +138,8 @@ INPUT_FORMS: Sequence[Form[Given]] = (
     Form("Flux or Argo CD file", _may_be_gitops, "gitops", builds=True),
     # A capture is not one JSON or YAML text, so it comes before any sign that parses the first input.
     Form("capture", _may_be_capture, "capture"),
+    # A command is no document, so this comes before any sign that takes the first input for one.
+    Form("patch alone", _is_patch_alone, "stand_in"),
     Form("case file", lambda given: signs.is_case_file(given.document), "case_file"),
     # This one reads DOC and each PATCH by the two lists below.
     Form("plain files", _always, "plain"),

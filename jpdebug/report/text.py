@@ -194,6 +194,8 @@ def _not_checked(run: Run) -> list[Line]:
     case, result = run.case, run.result
     if result is ABSENT or run.controller or case.source.has_messages or not run.timeline.ops:
         return []
+    if case.source.is_made_up:
+        return [[("Not checked: whether your document has these paths and values, and what becomes of it.", "dim")]]
     gaps = []
     if case.expect is ABSENT:
         gaps.append("whether this is the result that you meant (--expect)")

@@ -74,9 +74,23 @@ NOTES = (
 """Advice on writing one patch. It does not suit a stream of messages, which is meant to overwrite again and again."""
 CAPTURE_CHECKS = ("captures.sequence_gap", "captures.snapshot_differs")
 MERGE_CHECKS = ("merges.patch_type", "merges.item_key", "merges.replaced_list", "merges.ignored")
+STAND_IN_CHECKS = (
+    "notes.stand_in",
+    "pitfalls.index_shift",
+    "pitfalls.undone_later",
+    "pitfalls.stray_members",
+    "pitfalls.last_token",
+    "pitfalls.patch_form",
+    "failures.shell_quoting",
+    "failures.unexpanded_template",
+)
+"""The only checks that run on a made-up document, since they judge the ops and not what the document holds."""
+STAND_IN_FIXES = ("malformed-op", "pointer-syntax", "unescaped-slash", "patch-form", "shell-quoting", "stray-members")
+"""The rules whose fixes only respell an op. Any other fix may hold a made-up value, or count on a made-up length."""
 RAISED_ELSEWHERE = ("pitfalls.input_faults", "pitfalls.stale_index", "pitfalls.stale_merge")
 """The findings of these rules are made while the input is read, or when two runs are compared."""
-ALL_MODULES = DIAGNOSES + CAUSES + CHECKS + NOTES + CAPTURE_CHECKS + MERGE_CHECKS + RAISED_ELSEWHERE
+_LISTED = DIAGNOSES + CAUSES + CHECKS + NOTES + CAPTURE_CHECKS + MERGE_CHECKS + STAND_IN_CHECKS + RAISED_ELSEWHERE
+ALL_MODULES = tuple(dict.fromkeys(_LISTED))
 
 Wanted = Callable[[str, Severity], bool]
 """Whether to run a rule, by its name and its usual severity."""
@@ -98,6 +112,8 @@ def findings(evidence: Evidence, wanted: Wanted) -> list[Finding]:
     modules: tuple[str, ...] = CHECKS + (CAPTURE_CHECKS if source.has_messages else NOTES)
     if any(stage.type in ("merge", "strategic") for stage in evidence.case.stages):
         modules += MERGE_CHECKS
+    if source.is_made_up:
+        modules = STAND_IN_CHECKS
     found = []
     for rule in rules_in(modules):
         stop_if_cancelled()
@@ -149,6 +165,8 @@ def finished(evidence: Evidence, found: list[tuple[Rule, Finding]]) -> list[Find
             if has_ignores and severity != "error" and _is_ignored(rule.name, where.comments):
                 continue
         fix = None if ops_ran_together else finding.fix
+        if evidence.case.source.is_made_up and rule.name not in STAND_IN_FIXES:
+            fix = None
         finding = finding._replace(rule=rule.name, severity=severity, where=where, path=path, fix=fix)
         kept.append(_with_replayed_fix(evidence, finding, fix) if fix and fix.edits else finding)
     return kept
@@ -194,7 +212,7 @@ def _guarded(evidence: Evidence, fix: Fix) -> Fix:
     """Put a test before each index that the fix itself chose in a shifted array, where it would look stale."""
     [(number, raws), *others] = fix.edits.items()
     step = evidence.timeline.step(number)
-    if others or step is None or not evidence.resizes:
+    if others or step is None or not evidence.resizes or evidence.case.source.is_made_up:
         return fix
     written = re.findall(r"\d+", f"{step.op.text('path')} {step.op.text('from')}")
     guards = Guards(evidence.timeline.section_of(number).dialect)

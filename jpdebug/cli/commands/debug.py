@@ -83,7 +83,7 @@ _PATIENCE = 0.3
 
 def once_it_opens(request: Request) -> Request:
     """Wait until the last input has ended, or has given enough of a capture to begin with."""
-    name = request.inputs[-1]
+    name = request.inputs[-1] if request.inputs else None
     if (
         request.patch
         or not (isinstance(name, str) and is_pipe(name))

@@ -42,6 +42,7 @@ def run_apply(options: Namespace) -> int:
     if found.builds and choice.note:
         raise InputError(f"{choice.object} is {choice.note}; trace shows what becomes of it")
     case = choice.open()
+    case.source.need_document("apply")
     result = Run(case).result
     is_doubtful = (
         case.source.controller

@@ -45,6 +45,8 @@ def run_fix(options: Namespace) -> int:
     inputs = Inputs.of(request_of(options), options.show_secrets)
     session = inputs.open(only([choice for choice in inputs.choices if choice.holds] or inputs.choices))
     case = session.run.case
+    if options.guard:
+        case.source.need_document("--guard")
     if not case.source.has_written_ops:
         raise InputError("fix works on a patch; this is a drift case")
     if case.source.has_messages and not case.patches:

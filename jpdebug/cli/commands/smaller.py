@@ -18,6 +18,7 @@ from jpdebug.text.writer import dump
 
 def run_compact(options: Namespace) -> int:
     whole = run_of(case := one_case(options), options)
+    case.source.need_document("compact")
     if whole.controller and whole.controller.whole:
         findings = whole.findings_of(lambda name, _: name == "compaction")
         output.lines(check_report(whole, findings, output.width()), sys.stderr)
@@ -37,6 +38,7 @@ def run_shrink(options: Namespace) -> int:
     from jpdebug.analysis.shrink.shrinker import shrink
 
     whole = masked_run(one_case(options))
+    whole.case.source.need_document("shrink")
     due = time.monotonic() + 1
 
     def progress(state: str) -> None:

@@ -112,7 +112,7 @@ def _case_data(run: Run) -> Json:
         "stages": [_stage_data(case, stage, ops) for stage, ops in staged],
         **stored(STORY, case.story),
         **stored(PAGE_SETTINGS, case, schemas=schemas),
-        **stored(PAGE_CASE, is_capture=case.source.has_messages),
+        **stored(PAGE_CASE, is_capture=case.source.has_messages, is_stand_in=case.source.is_made_up),
     }
 
 

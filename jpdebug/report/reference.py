@@ -1,8 +1,9 @@
-"""The rules as text, for `jpdebug explain`."""
+"""The rules and the explanations of error messages as text, for `jpdebug explain`."""
 
 from collections.abc import Iterator
 
 from jpdebug.analysis.catalogue import all_rules
+from jpdebug.analysis.explanation import Explanation
 from jpdebug.analysis.run import Run
 from jpdebug.case.case import Case
 from jpdebug.case.sources import Controller, DriftQuestion
@@ -61,3 +62,17 @@ def rule_page(rule: Rule, width: int) -> Iterator[Line]:
 def rule_index() -> Iterator[Line]:
     for name, rule in sorted(all_rules().items()):
         yield [(f"{name:<21}", "bold"), (f"{rule.severity:<9}", rule.severity), (rule.summary, "")]
+
+
+def message_page(explanation: Explanation, width: int) -> Iterator[Line]:
+    yield from wrapped([[(explanation.quote, "bold")]], width)
+    yield from ([], *wrapped([[(explanation.means, "")]], width, 0))
+    origin = [f"The message comes from {explanation.who}.", *explanation.context]
+    yield from ([], *wrapped([[(" ".join(origin), "")]], width, 0))
+    yield from ([], [("Usual causes:", "bold")])
+    yield from wrapped([[(f"- {cause}", "")] for cause in explanation.causes], width)
+    yield from ([], [("Run next, with your own files for the words in capitals:", "bold")])
+    for command in explanation.commands:
+        yield [(f"  {command}", "")]
+    more = f"`jpdebug explain RULE` tells more about: {', '.join(explanation.rules)}."
+    yield from ([], *wrapped([[(more, "dim")]], width, 0))

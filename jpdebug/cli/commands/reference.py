@@ -1,16 +1,39 @@
-"""jpdebug explain and jpdebug completion, which describe jpdebug's own rules and options."""
+"""jpdebug explain and jpdebug completion, which describe rules, error messages and options."""
 
 from argparse import Namespace
 
-from jpdebug.analysis.catalogue import rule_named
+from jpdebug.analysis.catalogue import is_meant_as_rule, rule_named
+from jpdebug.analysis.explanation import Explanation, explain
 from jpdebug.cli import output
 from jpdebug.cli.arguments import whole_parser
-from jpdebug.report.reference import rule_index, rule_page
+from jpdebug.model.errors import InputError
+from jpdebug.report.reference import message_page, rule_index, rule_page
+from jpdebug.text.source import Source
 
 
 def run_explain(options: Namespace) -> int:
-    output.lines(rule_page(rule_named(options.rule), min(output.width(), 100)) if options.rule else rule_index())
+    width = min(output.width(), 100)
+    if not options.rule:
+        output.lines(rule_index())
+    elif is_meant_as_rule(options.rule):
+        output.lines(rule_page(rule_named(options.rule), width))
+    else:
+        output.lines(message_page(_explanation(options.rule), width))
     return 0
+
+
+def _explanation(argument: str) -> Explanation:
+    text = argument
+    if argument == "-":
+        # A log may hold any bytes, so it is not read as strictly as a document.
+        text = Source.read("-").data.decode(errors="replace")
+    if not text.strip():
+        raise InputError("the message is empty; tools print errors on stderr, so put 2>&1 before a pipe")
+    explanation = explain(text)
+    if explanation is None:
+        hint = "If a patch is involved, run `jpdebug check DOC PATCH` or `jpdebug check FOLDER`."
+        raise InputError("this is not a message that jpdebug knows, and it may not be about a patch", details=[hint])
+    return explanation
 
 
 def run_completion(options: Namespace) -> int:

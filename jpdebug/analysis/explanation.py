@@ -1,0 +1,87 @@
+"""The explanation of another tool's error message."""
+
+import re
+import shlex
+from contextlib import suppress
+from typing import NamedTuple
+
+from jpdebug.rules.messages.facts import HIDDEN, facts_of, shown
+from jpdebug.rules.messages.table import BLANK, last_match, messages, wrappers
+
+_ESCAPES = {
+    **dict.fromkeys(("\\n", "\\r", "\\t"), " "),
+    **dict.fromkeys(('\\"', "\\u0022", "&quot;", "&#34;", "“", "”"), '"'),
+    **dict.fromkeys(("\\'", "\\u0027", "&#39;", "\u2018", "\u2019"), "'"),
+    "\\/": "/",
+    "\\u003c": "<",
+    "\\u003e": ">",
+    "\\u0060": "`",
+    "\\u002B": "+",
+}
+
+
+class Explanation(NamedTuple):
+    quote: str
+    """The part of the text that was recognised, without its values."""
+    who: str
+    context: list[str]
+    means: str
+    causes: list[str]
+    commands: list[str]
+    rules: list[str]
+
+
+def explain(text: str) -> Explanation | None:
+    """Explain the known message that comes last in a text, since a wrapper or a traceback ends with its cause."""
+    text = _unwrapped(text)
+    found = [(message, match) for message in messages() if (match := last_match(message.wording, text))]
+    found = [pair for pair in found if not pair[0].meaning.is_vague] or found
+    if not found:
+        return None
+    # Several wordings can fit one message, and the one with the most detail is wanted.
+    last_start = max(match.start() for _, match in found)
+    message, match = max(
+        (pair for pair in found if pair[1].end() > last_start),
+        key=lambda pair: (len(pair[1].groupdict()), len(pair[1][0])),
+    )
+    # A wording without blanks, such as "Unexpected kind: unknown", is a special case of one that has them.
+    if plain := [pair for pair in found if pair[0].wording == match[0]]:
+        message, match = plain[0]
+    parts = shown(match.groupdict())
+    facts = facts_of(parts)
+    nearby = text[max(match.start() - 3000, 0) : match.end() + 300]
+    around = [wrapper for wrapper in wrappers() if any(last_match(sign, nearby) for sign in wrapper.signs)]
+    inputs = next((wrapper.inputs for wrapper in around if wrapper.inputs), message.inputs)
+    commands = [f"jpdebug check {inputs}"]
+    what = facts.get("what", HIDDEN)
+    if HIDDEN not in what and not what.startswith("-"):
+        commands.append(f"jpdebug why {shlex.quote(what)} {inputs}")
+    return Explanation(
+        BLANK.sub(lambda blank: parts.get(blank[1], HIDDEN), message.wording).strip(" :)"),
+        message.who,
+        [wrapper.says for wrapper in around],
+        _filled(message.meaning.means, facts)[0],
+        _filled(message.meaning.causes, facts),
+        commands,
+        message.meaning.rules,
+    )
+
+
+def _unwrapped(text: str) -> str:
+    """Undo what logs and terminals do to a message: colours, escapes at any depth, and broken lines."""
+    text = re.sub(r"\\\\+", r"\\", re.sub(r"\x1b\[[\d;]*m", "", text))
+    for escape, character in _ESCAPES.items():
+        text = text.replace(escape, character)
+    # YAML doubles a single quote inside single quotes.
+    if "''" in text:
+        text = re.sub(r"''(?<![ :]'')|''(?=[\w/-])", "'", text)
+    return " ".join(text.split())
+
+
+def _filled(sentences: list[str], facts: dict[str, str]) -> list[str]:
+    """Fill in the sentences for which there are enough facts."""
+    filled = []
+    for sentence in sentences:
+        with suppress(KeyError):
+            filled.append(sentence.format_map(facts))
+    return filled

@@ -28,6 +28,7 @@ class EngineResult(NamedTuple):
 
 def compare(run: Run) -> dict[str, EngineResult]:
     """Run the patch under every engine."""
+    run.case.source.need_document("compare")
     stages = [
         part.stage.but(dialect=None) if part.stage.type == "json" else part.stage for part in run.timeline.sections
     ]

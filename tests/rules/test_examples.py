@@ -32,6 +32,7 @@ def test_every_rule_file_is_registered_and_has_an_example():
         "snapshot-differs",
         "stale-index",
         "stale-merge",
+        "stand-in",
     }  # tested with their inputs
 
 

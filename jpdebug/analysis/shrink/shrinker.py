@@ -107,6 +107,7 @@ def shrink(
     run: Run, *, keep_values: bool = False, at_op: int | None = None, progress: Callable[[str], None] = lambda _: None
 ) -> Shrunk:
     """Find the smallest case that has the same fault as a run."""
+    run.case.source.need_document("shrink")
     if not run.case.source.has_written_ops:
         raise InputError("shrink works on a patch; this is a drift case")
     shrinker = _Shrinker(run, worst(run, at_op), progress)

@@ -38,7 +38,6 @@ def run_shrink(options: Namespace) -> int:
     from jpdebug.analysis.shrink.shrinker import shrink
 
     whole = masked_run(one_case(options))
-    whole.case.source.need_document("shrink")
     due = time.monotonic() + 1
 
     def progress(state: str) -> None:

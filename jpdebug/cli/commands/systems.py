@@ -24,7 +24,6 @@ from jpdebug.view.contrast import engine_report, type_report
 
 def run_compare(options: Namespace) -> int:
     whole = run_of(one_case(options), options)
-    whole.case.source.need_document("compare")
     verdicts = compare(whole)
     types = compare_types(whole)
     if not types and any(patch.form in ("envelope", "stream") for patch in whole.case.patches):

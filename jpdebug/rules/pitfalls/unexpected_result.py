@@ -113,6 +113,7 @@ RULE = Rule(
         '{"env": ["NEW", "OLD"]}',
         "- {op: remove, path: /env/0}",
         quiet="- {op: remove, path: /env/1}",
+        fixed='{"env": ["NEW"]}',
         expect='{"env": ["NEW"]}',
     ),
     check,

@@ -4,9 +4,9 @@ from jpdebug.version import __version__ as __version__
 
 TYPE_CHECKING = False  # importing typing for it would double the time that `import jpdebug` takes
 if TYPE_CHECKING:
-    from jpdebug.api import Finding, InputError, PatchError, Report, apply, check, debug, diff
+    from jpdebug.api import Explanation, Finding, InputError, PatchError, Report, apply, check, debug, diff, why
 
-__all__ = ["Finding", "InputError", "PatchError", "Report", "apply", "check", "debug", "diff"]
+__all__ = ["Explanation", "Finding", "InputError", "PatchError", "Report", "apply", "check", "debug", "diff", "why"]
 
 
 def __getattr__(name: str) -> object:

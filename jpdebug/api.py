@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from jpdebug.analysis.catalogue import rule_named
 from jpdebug.analysis.result import findings_to_show
 from jpdebug.analysis.run import Run
+from jpdebug.analysis.why import explanation
+from jpdebug.analysis.why.ask import ask_inputs
 from jpdebug.case.case import Case
 from jpdebug.case.request import Request, only
 from jpdebug.case.tree import Tree
@@ -23,8 +25,10 @@ from jpdebug.model.finding import Severity
 from jpdebug.model.values import ABSENT, Json, encode
 from jpdebug.report.json import changes_data, finding_data
 from jpdebug.report.text import check_report, render
+from jpdebug.report.why import why_data
 from jpdebug.session import Inputs, Session
 from jpdebug.text.source import Source
+from jpdebug.view.why import why_rows
 
 _WIDTH = 100
 _LIKE_A_FILE = r"(?![\s\[{]|- )(?:[^:\n]|:\S)*\.(?:json|ya?ml)"
@@ -84,6 +88,39 @@ class Report:
         return f"<Report: {str(self).splitlines()[-1]}>"
 
 
+class Explanation:
+    """What `why` found. Its text is what `jpdebug why` prints."""
+
+    def __init__(self, found: explanation.Explanation) -> None:
+        self._found = found
+        self.ok: bool = found.holds
+        """The result has what was asked for, with the expected value if one was given."""
+
+    @cached_property
+    def _data(self) -> dict[str, list[dict[str, Any]]]:
+        data: dict[str, list[dict[str, Any]]] = _plain(why_data(self._found))
+        return data
+
+    @property
+    def answers(self) -> list[dict[str, Any]]:
+        """List the matches in the result, as a JSON report does."""
+        return self._data["answers"]
+
+    @property
+    def attempts(self) -> list[dict[str, Any]]:
+        """List the places whose value is not in the result, as a JSON report does."""
+        return self._data["attempts"]
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return "\n".join(render(row.line, False) for row in why_rows(self._found))
+
+    def __repr__(self) -> str:
+        return f"<Explanation: {str(self).splitlines()[0]}>"
+
+
 class PatchError(Exception):
     """The patch does not apply. Its text is the diagnosis."""
 
@@ -127,6 +164,23 @@ def check(
         _request(doc, patches, expect, type=type, engine=engine, select=select, offline=not online, schema=schemas)
     )
     return Report(Session(case, show_secrets).run, [disable] if isinstance(disable, str) else disable, notes=notes)
+
+
+def why(
+    what: str,
+    doc: Any,
+    *patches: Any,
+    type: StageType | None = None,
+    engine: str | None = None,
+    select: str | None = None,
+    online: bool = False,
+    show_secrets: bool = False,
+) -> Explanation:
+    """Say why a key, a name, a value or a path is in the result, or is not. `what` may end in =VALUE."""
+    __tracebackhide__ = True
+    loaded = load(_request(doc, patches, type=type, engine=engine, select=select, offline=not online))
+    found = ask_inputs(what, [loaded], lambda case: Session(case, show_secrets).run, show_secrets=show_secrets)
+    return Explanation(found)
 
 
 def diff(before: Any, after: Any) -> list[dict[str, Any]]:

@@ -46,6 +46,13 @@ COMMANDS = {
         (*_COMPARING, "--fail-on", "--notes", "--disable"),
         (*_REPORT, "github"),
     ),
+    "why": Command(
+        "why.run_why",
+        "say why a value is there, is missing, or is not what you set",
+        "why replicas=3 overlays/prod",
+        ("what", *_JUDGING),
+        _REPORT,
+    ),
     "trace": Command(
         "findings.run_trace",
         "print every step, with its shifts and findings",
@@ -109,7 +116,12 @@ COMMANDS = {
         ("lesson", "--answer", "--key"),
         (*_REPORT, "markdown", "html"),
     ),
-    "explain": Command("reference.run_explain", "describe a rule, or list them all", "explain index-shift", ("rule",)),
+    "explain": Command(
+        "reference.run_explain",
+        "explain an error message or a rule, or list the rules",
+        "explain index-shift",
+        ("rule",),
+    ),
     "completion": Command(
         "reference.run_completion", "print a shell's completion script", "completion bash", ("shell",)
     ),
@@ -146,13 +158,14 @@ _ARGUMENTS = {
     "inputs": _option(
         "INPUT", "DOC PATCH..., a kustomization, an AdmissionReview or a case file; - is stdin", nargs="*"
     ),
+    "what": _option("WHAT", "a key, a name, a value or a path; add =VALUE for the value that you expected"),
     "old": _option("FROM", "the document to start from"),
     "new": _option("TO", "the document to arrive at"),
     "desired": _option("DESIRED", "the object that the controller wants, or a drift case file"),
     "actual": _option("ACTUAL", "the object that the cluster has", nargs="?"),
     "demo": _option("NAME", "see --list", nargs="?"),
     "lesson": _option("LESSON", "a lesson's number or name, or a lesson file", nargs="?"),
-    "rule": _option("RULE", "a rule's name", nargs="?"),
+    "rule": _option("RULE|MESSAGE", "a rule's name, or an error that another tool printed; - is stdin", nargs="?"),
     "shell": _named("SHELL", ("bash", "zsh", "fish")),
     "--patch": _repeated("TEXT", "an inline patch, as in kubectl"),
     "--type": _option(

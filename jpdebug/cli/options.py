@@ -56,13 +56,15 @@ def wants_notes(options: Namespace) -> bool:
 def folders_below(options: Namespace, *, unless_alone: bool = False) -> "list[Folder]":
     """List the folders to sweep. There are none if the inputs are not folders, or an option picks from one build."""
     names = options.inputs
-    if not names or options.patch or options.select or options.patch_at or options.expect or options.was:
+    if not names or options.patch or options.select or options.patch_at or options.expect:
+        return []
+    if getattr(options, "was", None):
         return []
     if not all(os.path.isdir(name) or os.path.basename(name) in KUSTOMIZATION_FILES for name in names):
         return []
     from jpdebug.repository.folders import folders_of, is_alone
 
-    if unless_alone and len(names) == 1 and not options.since and is_alone(names[0]):
+    if unless_alone and len(names) == 1 and not getattr(options, "since", None) and is_alone(names[0]):
         return []  # which spares reading its files twice
     # A mistake in an option is reported once, and not as a fault of each folder.
     disabled_rules(options)

@@ -1,0 +1,240 @@
+"""The places that write WHAT, or might remove it, and what became of each."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from jpdebug.analysis.run import Run
+from jpdebug.analysis.why.explanation import Answer, Attempt
+from jpdebug.analysis.why.places import location_in, op_location
+from jpdebug.analysis.why.question import Match, Question, Trail, names_of, trail_to
+from jpdebug.analysis.why.stories import Story, rejected_ops
+from jpdebug.case.secrets import WithheldOp, marked
+from jpdebug.elements.keys import name_key
+from jpdebug.engine.draft import find
+from jpdebug.engine.timeline import Playhead, Section
+from jpdebug.model import pointer
+from jpdebug.model.effect import READ, REMOVED
+from jpdebug.model.operation import Location, Operation, raw_op
+from jpdebug.model.values import ABSENT, CONTAINERS, MASK, HiddenString, Json, Path, at, children, equal
+from jpdebug.model.words import typo_for
+from jpdebug.text.patch import is_op
+
+if TYPE_CHECKING:
+    from jpdebug.repository.unapplied import Unapplied
+
+_ADDRESS = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
+"""The members by which a merge patch says which object it is for."""
+
+
+def lost_writes(case: int, run: Run, story: Story, *, is_answer: bool) -> Iterator[Attempt]:
+    """Yield the writes of the expected value that a later step undid, or that are in a run with no result."""
+    writes = [write for write in story.writes if write.kind == "set"]
+    for write in writes:
+        if not write.is_expected and is_answer:
+            continue
+        if not write.is_expected and write is not writes[-1]:
+            continue
+        later = (w for w in writes if w.op > write.op and not equal(w.value, write.value))
+        writer = next(later, None)
+        remover = next((number for number in story.removals if number > write.op), None)
+        subject = Playhead(run.timeline).keep(story.seen), story.match.path
+        attempt = Attempt("failed", write.location(run), case, write.op, write.value, subject=subject)
+        attempt = attempt._replace(is_in_answer=is_answer)
+        if writer and (remover is None or writer.op < remover):
+            yield attempt._replace(reason="overwritten", by=writer.op, successor=writer.value)
+        elif remover and story.successor is not ABSENT:
+            yield attempt._replace(reason="overwritten", by=remover, successor=story.successor)
+        elif remover:
+            yield attempt._replace(reason="removed", by=remover)
+        elif run.result is ABSENT:
+            yield attempt._replace(by=run.failed_op)
+
+
+def stray_writes(question: Question, case: int, run: Run) -> Iterator[Attempt]:
+    """Yield the ops that write something like WHAT: at another path, in another element, or in other letters."""
+    timeline, playhead, lenient = run.timeline, Playhead(run.timeline), question.in_any_case()
+    rejected = rejected_ops(timeline)
+    for step in timeline.steps[: timeline.applied]:
+        target = step.target
+        if target is None or target.kind in (READ, REMOVED) or step.number in rejected:
+            continue
+        has_value = question.expected is not None and question.is_expected(target.new)
+        if not (has_value or lenient.may_be_in([target.path, target.new])):
+            continue
+        trail = trail_to(playhead.peek(step.number), target.path)
+        matches = [match for match in lenient.candidates(trail, target.new) if lenient.is_met_by(match)]
+        if has_value and not matches and trail and _may_be_meant(question, trail):
+            matches = [Match(trail[:-1] if trail[-1][0] == "value" else trail)]
+        for match in matches:
+            exact = question.candidate(match.trail)
+            if exact and question.is_asked(exact):
+                continue
+            where = op_location(run, step.number, (*match.path, *match.inner)[len(target.path) :])
+            subject = playhead.keep(step.number), match.path
+            attempt = Attempt("elsewhere", where, case, step.number, match.value, subject=subject)
+            if lenient.candidate(match.trail) and lenient.is_asked(match):
+                attempt = attempt._replace(variant="other-case")
+            yield attempt
+
+
+def _may_be_meant(question: Question, trail: Trail) -> bool:
+    """Tell whether a place that gets the expected value is another item's value, or a misspelling of WHAT."""
+    key = trail[-1][0]
+    if key == "value":
+        return len(trail) > 1 and isinstance(trail[-2][0], int)
+    return type(key) is str and typo_for(key, [question.name.replace("/", ".").rpartition(".")[2]]) is not None
+
+
+def _written_by(question: Question, op: Operation, document: Json) -> Match | None:
+    """Find WHAT in an op that did not run. The document, if there is one, names the elements on its path."""
+    text, value = op.text("path"), op.member("value")
+    if text is None or isinstance(op, WithheldOp) or op.text("op") == "test":
+        return None
+    tokens = pointer.split(text if text.startswith("/") or not text else "/" + text)
+    indexes = [-1 if token == "-" else pointer.parse_index(token) for token in tokens]
+    trail = trail_to(document, tuple(token if i is None else i for token, i in zip(tokens, indexes, strict=True)))
+    if trail and value is not ABSENT:
+        trail = (*trail[:-1], (trail[-1][0], value))
+    if len(trail) > 1 and trail[-1][0] == "value" and isinstance(trail[-2][0], int):
+        index, item = trail[-2]
+        if item is ABSENT and question.expected is not None and question.is_expected(value):
+            return Match(trail)
+        if isinstance(item, dict) and value is not ABSENT:
+            trail = (*trail[:-2], (index, item | {"value": value}))
+    matches = list(question.candidates(trail, trail[-1][1] if trail else value))
+    for depth in range(1, len(trail)):
+        above = question.candidate(trail[:depth])
+        if above and question.is_asked(above):
+            matches.append(above)
+    return next((match for match in matches if _may_be_asked(question, match)), None)
+
+
+def _may_be_asked(question: Question, match: Match) -> bool:
+    """Tell whether a match in a patch has the expected value, and lies where WHAT does as far as one can tell."""
+    is_unnamed = any(isinstance(key, int) and node is ABSENT for key, node in match.trail)
+    return question.is_met_by(match) and (is_unnamed or question.is_asked(match))
+
+
+def idle_ops(question: Question, case: int, run: Run) -> Iterator[Attempt]:
+    """Yield the ops that mention WHAT, and that failed, never ran or were dropped."""
+    timeline, rejected = run.timeline, rejected_ops(run.timeline)
+    playhead = Playhead(timeline)
+    for number in sorted({*range(timeline.applied + 1, len(timeline.ops) + 1), *rejected, *run.struck, *run.skipped}):
+        op = timeline.ops[number - 1]
+        if not (match := _written_by(question, op, playhead.keep(number - 1))):
+            continue
+        value = ABSENT if op.member("value") is ABSENT else match.value
+        attempt = Attempt("failed", op_location(run, number), case, number, value)
+        if number in run.struck:
+            yield attempt._replace(reason="ignored", clause=f"is ignored: {run.struck[number]}")
+        elif number in run.skipped:
+            yield attempt._replace(reason="ignored", clause="is skipped")
+        else:
+            failed = rejected.get(number, run.failed_op)
+            yield attempt._replace(by=None if failed == number else failed)
+
+
+def _merges(run: Run) -> Iterator[tuple[Section, Json]]:
+    """Yield the section of each merge patch that has a file, and its value with Secrets marked."""
+    for section in run.timeline.sections:
+        if section.stage.value is not ABSENT and section.stage.patch and not section.stage.message:
+            yield section, marked(run.case, Operation(raw_op("add", "", section.stage.value))).member("value")
+
+
+def _location_in_merge(section: Section, path: Path) -> Location:
+    stage = section.stage
+    assert stage.patch
+    return location_in(stage.patch.parsed, stage.site.document, (*stage.site.path, *path))
+
+
+def silent_merges(question: Question, case: int, run: Run, stories: Sequence[Story]) -> Iterator[Attempt]:
+    """Yield the lines of merge patches that write WHAT but gave no op, if their value is not in the result."""
+    timeline = run.timeline
+    for section, value in _merges(run):
+        for match in question.matches_in(value):
+            if match.value is None or isinstance(match.value, CONTAINERS) or match.path in _ADDRESS:
+                continue
+            if not question.is_met_by(match) or any(str(key).startswith("$") for key in match.path):
+                continue
+            story = next((story for story in stories if story.names == match.names), None)
+            if story and any(write.op in section.numbers for write in story.writes):
+                continue
+            where, last = _location_in_merge(section, (*match.path, *match.inner)), section.numbers.stop - 1
+            if last > timeline.applied:
+                yield Attempt("failed", where, case, None, match.value, run.failed_op)
+            elif story:  # it repeated the value that was there, and shares that value's fate
+                earlier = max((write.op for write in story.writes if write.op <= last), default=None)
+                for lost in lost_writes(case, run, story, is_answer=False):
+                    if lost.op == earlier and (lost.by or 0) > last and equal(lost.value, match.value):
+                        yield lost._replace(where=where, op=None)
+
+
+def missed_removals(answer: Answer, run: Run) -> Iterator[Attempt]:
+    """Yield what may have been meant to remove an answer: a remove in its list, or a merge patch without it."""
+    match, identity, timeline = answer.match, answer.identity, run.timeline
+    depth = len(identity)
+    if match.is_by_value and depth > 1 and isinstance(identity[-2], int):
+        depth -= 1
+    since = answer.writes[-1].op if answer.writes else 0
+    if isinstance(identity[depth - 1], int):
+        for step in timeline.steps:
+            target = step.target if step.kind == "remove" else None
+            if target is None or target.identity[:-1] != identity[: depth - 1] or step.number in answer.removals:
+                continue
+            before = Playhead(timeline).keep(step.number - 1)
+            if timeline.section_of(step.number).stage.type == "json" and find(before, identity)[1] is not ABSENT:
+                attempt = Attempt("elsewhere", op_location(run, step.number), answer.case, step.number)
+                yield attempt._replace(variant="other-removed", subject=(before, target.path))
+    elif depth < 2 or any(isinstance(child, CONTAINERS) for _, child in children(match.trail[depth - 2][1])):
+        return  # Nearly every merge patch leaves out some member of `spec`, with no wish to remove it.
+    for section, value in _merges(run):
+        path = _path_by_names(value, match.names[:depth])
+        if len(path) == depth - 1 and section.numbers.start > since and isinstance(at(value, *path), CONTAINERS):
+            yield Attempt("ignored", _location_in_merge(section, path), answer.case, variant="left-out")
+
+
+def _path_by_names(value: Json, names: Sequence[str | None]) -> Path:
+    """Follow names into a merge patch, as far as it has them."""
+    path: list[str | int] = []
+    for name in names:
+        if isinstance(value, list):
+            keys = [index for index, item in enumerate(value) if name is None or name in names_of(item)]
+        else:
+            keys = [key for key, _ in children(value) if key == name]
+        if not keys:
+            break
+        path.append(keys[0])
+        value = value[keys[0]]
+    return tuple(path)
+
+
+def unapplied_writes(question: Question, unapplied: "Unapplied") -> Iterator[Attempt]:
+    """Yield the places that write WHAT in a patch that is on no timeline."""
+    patch = unapplied.patch
+    found: list[tuple[Location, Json]] = []
+    if any(is_op(op.raw) for op in patch.ops):
+        for op in patch.ops:
+            if unapplied.may_hold_secrets and op.member("value") is not ABSENT:
+                op = op.rewritten(op.changed("value", _without_values(op.member("value"))))
+            if match := _written_by(question, op, ABSENT):
+                found.append((Location(op.file, op.line), match.value))
+    else:
+        for number, document in enumerate(patch.parsed.values):
+            value = _without_values(document) if unapplied.may_hold_secrets else document
+            for match in filter(question.is_met_by, question.matches_in(value)):
+                found.append((location_in(patch.parsed, number, (*match.path, *match.inner)), match.value))
+    for where, value in found:
+        yield Attempt(unapplied.reason, where, value=value, clause=unapplied.message, entry=unapplied.where)
+
+
+def _without_values(value: Json) -> Json:
+    """Keep only the keys and the names of elements. A key with no value goes too, as a value may have run into it."""
+    if isinstance(value, dict):
+        return {key: _without_values(child) for key, child in value.items() if child not in (None, "")}
+    if not isinstance(value, list):
+        return HiddenString(MASK)
+    items = [_without_values(item) for item in value]
+    for item, written in zip(items, value, strict=True):
+        if name_key(written) == "name":
+            item["name"] = written["name"]
+    return items

@@ -1,0 +1,300 @@
+"""The answer to `why`, in the words that the app and the reports share."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from jpdebug.analysis.run import Run
+from jpdebug.analysis.why.explanation import Answer, Attempt, Explanation
+from jpdebug.analysis.why.places import op_location
+from jpdebug.analysis.why.stories import Write
+from jpdebug.case.case import object_name
+from jpdebug.model.operation import Location
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, equal, holds_hidden
+from jpdebug.model.words import count, listing, show
+from jpdebug.stages.merge_ops import NULL_DELETES
+from jpdebug.stages.merge_origin import MergeOrigin
+from jpdebug.view.changes import named_path
+from jpdebug.view.findings import place_of
+from jpdebug.view.lines import Line, cells
+from jpdebug.view.narration import sentence
+
+_MOST_ANSWERS = 6
+_MOST_GROUPED = 1000
+_MOST_WRITES = 8
+_MOST_ATTEMPTS = 10
+_VALUE_WIDTH = 40
+_TO_REMOVE = ("other-removed", "left-out")
+
+
+class WhyRow(NamedTuple):
+    """A line of the answer, and the step that it is about. Op 0 is the original."""
+
+    line: Line
+    case: int | None = None
+    op: int | None = None
+
+
+class _Entry(NamedTuple):
+    """A row of a table, before its columns are lined up."""
+
+    value: str
+    place: str
+    text: str
+    case: int | None
+    op: int | None
+    by: int | None = None
+
+
+def why_rows(explanation: Explanation) -> list[WhyRow]:
+    """Put an explanation into words: each answer with its writes, newest first, and then the other attempts."""
+    return list(_Wording(explanation).rows())
+
+
+def _place(run: Run | None, op: int | None, where: Location) -> str:
+    """Name a line. A step that has none goes by its stage."""
+    if where.file and where.line:
+        return place_of(where)
+    if not (run and op):
+        return where.file or ""
+    stage = run.timeline.section_of(op).stage
+    return stage.name if stage.type == "transformer" and stage.name else f"op {op}"
+
+
+def _op_place(run: Run, op: int) -> str:
+    return _place(run, op, op_location(run, op))
+
+
+def _name_of(explanation: Explanation, case: int) -> str:
+    """Name an object, with its folder or its channel if other runs have the same name."""
+    run = explanation.runs[case]
+    name = object_name(run.result) or object_name(run.timeline.original) or ""
+    if len(explanation.runs) > 1 and not name:
+        return run.case.title
+    titles = (other.case.title for other in explanation.runs if other is not run)
+    has_twin = name and any(title == name or title.startswith(f"{name} ") for title in titles)
+    return run.case.title if has_twin else name
+
+
+def _removal(run: Run, op: int) -> str:
+    """Say how an op took something away."""
+    step = run.timeline.steps[op - 1]
+    origin = step.op.origin
+    if isinstance(origin, MergeOrigin) and origin.reasons[step.op.position] == NULL_DELETES:
+        return "sets a member to null, and in a merge patch that deletes it"
+    return sentence(step)
+
+
+def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
+    """Say what became of an attempt, in a clause that follows its place."""
+    if attempt.clause:
+        is_apart = attempt.entry and attempt.entry != attempt.where
+        return f"{attempt.clause} (see {place_of(attempt.entry)})" if is_apart else attempt.clause
+    assert attempt.case is not None
+    run = explanation.runs[attempt.case]
+    path = named_path(*attempt.subject) if attempt.subject else "it"
+    if attempt.reason == "elsewhere" or attempt.variant:
+        return {
+            "": f"sets {path} instead",
+            "other-case": f"sets {path}, which differs in upper and lower case",
+            "other-object": f"sets it in {_name_of(explanation, attempt.case)} instead",
+            "other-removed": f"removes another element, {path}",
+            "left-out": "leaves it out, and a merge keeps what a patch leaves out",
+        }[attempt.variant]
+    start = f"has {path}" if attempt.op == 0 else f"sets {path}"
+    if attempt.by is None:
+        if attempt.op and attempt.op == run.failed_op:
+            return "has an outcome that is unknown" if run.outcome == "unknown" else "fails"
+        is_rejected = run.result is not ABSENT
+        return "fails, so its message is rejected" if is_rejected else f"{start}, but there is no result"
+    blamed = _op_place(run, attempt.by)
+    if attempt.reason == "overwritten":
+        return f"{start}, but {blamed} overwrites it with {show(attempt.successor, _VALUE_WIDTH)}"
+    if attempt.reason == "removed":
+        return f"{start}, but it is lost when {blamed} {_removal(run, attempt.by)}"
+    fate = "has an outcome that is unknown" if run.outcome == "unknown" else "fails"
+    if run.result is not ABSENT:
+        return f"is rejected with its message, because {blamed} fails"
+    if attempt.subject:
+        return f"{start}, but there is no result, because {blamed} {fate}"
+    return f"is not reached, because {blamed} {fate}"
+
+
+def _cell(value: Json) -> str:
+    return "" if value is ABSENT else show(value, _VALUE_WIDTH)
+
+
+class _Wording:
+    """Writes the rows of one explanation, and shows each finding once."""
+
+    def __init__(self, explanation: Explanation) -> None:
+        self._explanation, self._runs = explanation, explanation.runs
+        self._question = explanation.question
+        self._shown: set[str] = set()
+
+    def rows(self) -> Iterator[WhyRow]:
+        explanation = self._explanation
+        if not explanation.answers:
+            yield from self._absence()
+        elif self._question.is_partial:
+            yield WhyRow([(f"Nothing is exactly {self._question.name}, so these are the matches for a part.", "dim")])
+        yield from self._answers()
+        others = [attempt for attempt in explanation.attempts if not attempt.is_in_answer]
+        setting = [attempt for attempt in others if attempt.variant not in _TO_REMOVE]
+        yield from self._attempts(setting, "It is also written here:" if explanation.answers else "")
+        removing = [attempt for attempt in others if attempt.variant in _TO_REMOVE]
+        yield from self._attempts(removing, "If you meant to remove it:")
+        yield from self._gaps()
+
+    def _absence(self) -> Iterator[WhyRow]:
+        explanation, name = self._explanation, self._question.name
+        if all(run.result is ABSENT for run in self._runs):
+            text = f"There is no result, so {name} is not set." if explanation.attempts else "There is no result."
+        else:
+            text = f"The result does not have {name}."
+        yield WhyRow([(text, "bold")])
+        if explanation.attempts:
+            return
+        what = name if self._question.expected is None else f"{name} with that value"
+        yield WhyRow([(f"Nothing that was searched mentions {what}.", "")])
+        if explanation.nearest:
+            start = "The nearest name is" if len(explanation.nearest) == 1 else "The nearest names are"
+            yield WhyRow([(f"{start} {listing(explanation.nearest)}.", "")])
+        if any(run.case.hides_secrets for run in self._runs):
+            yield WhyRow([("The values of Secrets are searched only with --show-secrets.", "dim")])
+
+    def _answers(self) -> Iterator[WhyRow]:
+        answers = sorted(self._explanation.answers, key=lambda each: (not each.is_expected, -len(each.writes)))
+        groups: dict[object, list[Answer]] = {}
+        for answer in answers[:_MOST_GROUPED]:
+            run = self._runs[answer.case]
+            # Among many objects, one history counts as the same whichever file each object began in.
+            placed = [write for write in answer.writes if write.op or len(answers) <= _MOST_ANSWERS]
+            values = tuple(_cell(write.value) for write in answer.writes)
+            key = answer.match.names, values, tuple(write.location(run) for write in placed)
+            if any(other.case == answer.case for other in groups.get(key, ())[-1:]):
+                groups[answer.case, answer.identity] = [answer]
+            else:
+                groups.setdefault(key, []).append(answer)
+        shown = list(groups.values())[:_MOST_ANSWERS]
+        for number, group in enumerate(shown):
+            if number:
+                yield WhyRow([])
+            yield WhyRow(self._headline(group), group[0].case)
+            yield from self._table(self._writes(group))
+        if rest := len(answers) - sum(map(len, shown)):
+            advice = "A longer path or --select narrows the question, and --format json lists them all."
+            yield WhyRow([])
+            yield WhyRow([(f"It has {count(rest, 'more match')}. {advice}", "dim")])
+
+    def _headline(self, group: Sequence[Answer]) -> Line:
+        answer, expected = group[0], self._question.expected
+        value = answer.match.value
+        names = listing((_name_of(self._explanation, each.case) for each in group), len(group), most=3)
+        text = f"{named_path(self._runs[answer.case].result, answer.match.path)} is {show(value)}"
+        if answer.is_expected or expected is None:
+            text += "."
+        elif holds_hidden(value):
+            text += ". A Secret's value is compared only with --show-secrets."
+        else:
+            text += f", not {show(expected) if isinstance(value, str) else expected}."
+        return [(f"{names}: {text}" if names else text, "bold")]
+
+    def _writes(self, group: Sequence[Answer]) -> list[_Entry]:
+        answer = group[0]
+        run = self._runs[answer.case]
+        if not answer.writes:
+            return [_Entry("", "", f"comes from {run.case.source.controller or 'the controller'}", answer.case, None)]
+        writes = list(reversed(answer.writes))
+        shown = writes
+        if len(writes) > _MOST_WRITES:
+            wanted = [write for write in writes[3:-1] if write.is_expected and self._question.expected is not None]
+            shown = [*writes[:3], *wanted[:3], writes[-1]]
+        entries = []
+        for write in shown:
+            where, text = write.location(run), self._role(answer, write)
+            if write.op == 0 and len(group) > 1 and group[-1].writes[0].location(self._runs[group[-1].case]) != where:
+                text += f" (this line is for {_name_of(self._explanation, answer.case)})"
+            entries.append(_Entry(_cell(write.value), _place(run, write.op, where), text, answer.case, write.op))
+        if rest := len(writes) - len(shown):
+            entries.insert(-1, _Entry("", "", f"and {count(rest, 'more change')}", answer.case, None))
+        return entries
+
+    def _role(self, answer: Answer, write: Write) -> str:
+        """Say what one write means for an answer."""
+        run = self._runs[answer.case]
+        if write.kind != "set":
+            return sentence(run.timeline.steps[write.op - 1])
+        later = next((each for each in answer.writes if each.op > write.op and each.kind == "set"), None)
+        remover = next((op for op in answer.removals if later and write.op < op < later.op), None)
+        if remover:
+            lost = f"was lost when {_op_place(run, remover)} {_removal(run, remover)}"
+            return lost if write.op else f"is the original, and {lost}"
+        if write.op == 0:
+            return "is the original, and nothing changes it" if len(answer.writes) == 1 else "is the original"
+        if later is None:
+            return "set it last" if write is answer.writes[-1] else "set it"
+        is_repeated = not holds_hidden(write.value) and equal(later.value, write.value)
+        return "set it earlier" if is_repeated else "was overwritten"
+
+    def _attempts(self, attempts: Sequence[Attempt], heading: str) -> Iterator[WhyRow]:
+        groups: dict[tuple[str, str, str], list[Attempt]] = {}
+        for attempt in sorted(attempts, key=lambda attempt: attempt.op == 0)[:_MOST_GROUPED]:
+            run = None if attempt.case is None else self._runs[attempt.case]
+            value = "" if isinstance(attempt.value, CONTAINERS) else _cell(attempt.value)
+            key = value, _place(run, attempt.op, attempt.where), attempt_text(self._explanation, attempt)
+            groups.setdefault(key, []).append(attempt)
+        entries = []
+        shown = list(groups.items())[:_MOST_ATTEMPTS]
+        for (value, place, text), group in shown:
+            cases = dict.fromkeys(each.case for each in group if each.case is not None and not each.variant)
+            if cases and len(self._runs) > 1:
+                names = (_name_of(self._explanation, case) for case in cases)
+                text += f" (in {listing(names, len(cases), most=2)})"
+            entries.append(_Entry(value, place, text, group[0].case, group[0].op, group[0].by))
+        if entries and heading:
+            yield WhyRow([])
+            yield WhyRow([(heading, "bold")])
+        yield from self._table(entries)
+        if rest := len(attempts) - sum(len(group) for _, group in shown):
+            yield WhyRow([(f"  and {rest:,} more; --format json lists them all", "dim")])
+
+    def _table(self, entries: Sequence[_Entry]) -> Iterator[WhyRow]:
+        widths = [max((cells(str(entry[column])) for entry in entries), default=0) for column in (0, 1)]
+        for entry in entries:
+            line: Line = [("  ", "")]
+            for text, role, width in zip((entry.value, entry.place), ("changed", "dim"), widths, strict=True):
+                if width:
+                    line += [(text, role), (" " * (width - cells(text) + 2), "")]
+            yield WhyRow([*line, (entry.text, "")], entry.case, entry.op)
+            if entry.case is not None:
+                yield from self._findings(entry.case, (entry.op, entry.by))
+
+    def _findings(self, case: int, ops: Sequence[int | None]) -> Iterator[WhyRow]:
+        run = self._runs[case]
+        for op in filter(None, ops):
+            for finding in run.findings:
+                is_its = finding.op == op or op in finding.consequences
+                if is_its and run.case.shows_rule(finding.rule) and finding.message not in self._shown:
+                    self._shown.add(finding.message)
+                    head = f"    {finding.severity}[{finding.rule}]", f"{finding.severity} bold"
+                    yield WhyRow([head, (f" {finding.message}", "")], case, finding.op)
+
+    def _gaps(self) -> Iterator[WhyRow]:
+        """Say what has no result, and what was not searched."""
+        explanation = self._explanation
+        told = {attempt.case for attempt in explanation.attempts if attempt.reason == "failed"}
+        failures = {}
+        for case, run in enumerate(self._runs):
+            if run.failed_op and case not in told:
+                failures[_op_place(run, run.failed_op)] = case, run.failed_op
+        for place, (case, op) in list(failures.items())[:3]:
+            name = _name_of(explanation, case) or "The document"
+            yield WhyRow([(f"{name} has no result, because {place} fails.", "error")], case, op)
+            yield from self._findings(case, [op])
+        for problem in explanation.problems[:3]:
+            place = place_of(problem.where)
+            yield WhyRow([(problem.message, "error"), (f" ({place})" if place else "", "dim")])
+        for what, reason in explanation.not_examined[:3]:
+            yield WhyRow([(f"Not searched: {what}: {reason}", "dim")])
+        if len(explanation.not_examined) > 3:
+            yield WhyRow([(f"Not searched: {len(explanation.not_examined) - 3} more.", "dim")])

@@ -113,7 +113,8 @@ def write_all(folder, seed):
         for file, value in texts.items():
             data = dump(value, "yaml") if name == "yaml" else json.dumps(value, separators=(",", ":")).encode()
             (folder / name / file).write_bytes(data)
-    _write_overlay(folder / "overlay")
+    _write_overlay(folder / "overlay", 100)
+    _write_overlay(folder / "wide", 500)
     for bases in (3, 30):
         _write_repository(folder / f"json{bases}", bases, merges=False)
         _write_repository(folder / f"mixed{bases}", bases, merges=True)
@@ -150,10 +151,11 @@ def _write_repository(folder, bases, *, merges):
     write_base("app0", "mesh", "web", "logs")
 
 
-def _write_overlay(folder):
+def _write_overlay(folder, count):
+    """Only the first 100 objects get a patch, so `check` skips the rest and `why` may not."""
     folder.mkdir(exist_ok=True)
     rng = random.Random(0)
-    objects = [HEADER | {"metadata": {"name": f"o{n}"}, "spec": record(rng, n)} for n in range(100)]
+    objects = [HEADER | {"metadata": {"name": f"o{n}"}, "spec": record(rng, n)} for n in range(count)]
     (folder / "base").mkdir(exist_ok=True)
     (folder / "base/all.yaml").write_bytes(b"---\n".join(dump(each, "yaml") for each in objects))
     (folder / "base/kustomization.yaml").write_text("resources: [all.yaml]\n")

@@ -21,14 +21,15 @@ class Cost(NamedTuple):
         return f"{self.seconds * 1000:,.0f} ms"
 
 
-def piped(*command):
+def piped(*command, by_cpu=False):
     def once():
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         assert process.returncode in (0, 1), command
-        return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+        seconds = usage.ru_utime + usage.ru_stime if by_cpu else time.perf_counter() - start
+        return Cost(seconds, usage.ru_maxrss / 1024)
 
     return once
 

@@ -70,6 +70,15 @@ def diff():
     )
 
 
+def why():
+    for title, what, given in (
+        ("10 MB", "record-20000.score", files("large")),
+        ("a build of 500 objects", "score=1", ["wide/kustomization.yaml"]),
+    ):
+        ours, check = (piped(JPDEBUG, *words, *given, by_cpu=True) for words in (["why", what], ["check"]))
+        row(f"`why`, {title}, against `check`, in CPU time", *side_by_side(3, ours, check), at_most=1.2)
+
+
 def frames():
     def ours(name):
         return first_frame(b"Operations", JPDEBUG, *files(name))
@@ -237,7 +246,7 @@ def apart(work, *arguments):
 
 
 if __name__ == "__main__":
-    against_peers = commands, api, diff, frames, keys, changes, builds, repository
+    against_peers = commands, api, diff, why, frames, keys, changes, builds, repository
     sections = {each.__name__: each for each in (*against_peers, scaling, awkward_scaling, shapes, features)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))

@@ -4,6 +4,7 @@ import base64
 import json
 import random
 import shutil
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,25 @@ REPORTS_ON_ONE = [
     *(f"shrink --keep-values --format {format}" for format in ("markdown", "json", "html")),
 ]
 PATHS = [f"{BOX}/args/0", f"{BOX}/env/0", "/stringData/auth", "/data"]
+QUESTIONS = [
+    f"why {what} --format {format}"
+    for what, format in zip(
+        (
+            "auth",
+            "auth=guess",
+            "data",
+            "stringData",
+            "args",
+            "env.A=guess",
+            "replicas",
+            "admin",
+            "Wren",
+            "Wrem7Qz9Lamtern",
+        ),
+        cycle(("text", "json", "text")),
+    )
+]
+"""The last three are near the value, which must be found neither by a part nor as the nearest name."""
 
 
 def encoded(text):
@@ -200,7 +220,7 @@ def built_once(monkeypatch):
 def test_no_report_of_a_build_holds_the_secret(cli, write, built_once, seed):
     write(planted_build(seed))
     paths = [f"trace --path {path} --format {random.Random(seed).choice(['text', 'json'])}" for path in PATHS]
-    found = leaks_of_reports(cli, "prod", REPORTS)
+    found = leaks_of_reports(cli, "prod", REPORTS + QUESTIONS)
     for name in ("Deployment/web", ("Secret/db", "Service/db")[seed % 2]):
         found |= leaks_of_reports(cli, f"prod --select {name}", REPORTS_ON_ONE + paths)
     assert not found
@@ -215,9 +235,25 @@ def test_a_secret_that_becomes_a_name_is_in_no_title_or_list(cli, write, built_o
     patches = [entry([op("add", f"{BOX}/args", [])], kind="Deployment")]
     write({"all.yaml": stream(deployment(), thing("Secret", "db", stringData={"auth": PLANTED}))})
     write({"kustomization.yaml": {"resources": ["all.yaml"], "patches": patches, "replacements": [replacement]}})
-    assert not leaks_of_reports(cli, ".", [*REPORTS, "trace --select Nothing"])
+    assert not leaks_of_reports(cli, ".", [*REPORTS, "trace --select Nothing", "why name", "why replicas"])
     assert PLANTED in cli("apply . --select Deployment/web").out
     assert PLANTED in cli(f"apply . --select Deployment/{PLANTED}").out
+
+
+@needs_kustomize
+@pytest.mark.parametrize("target", [None, {"kind": "Secret", "name": "typo"}, {"name": "typo"}, {"kind": "Secret"}])
+@pytest.mark.parametrize("patch", [[op("add", "/data/auth", VALUE)], thing("Secret", "db", stringData={"auth": VALUE})])
+def test_why_shows_no_secret_of_a_patch_that_never_runs(cli, write, built_once, patch, target):
+    patches = [{"path": "p.yaml", "target": target}] if target else []
+    if target == {"kind": "Secret"}:
+        patches.insert(0, entry([op("remove", "/absent")], kind="Secret"))
+    write({"all.yaml": stream(deployment(), thing("Secret", "db", data={"user": "bWU="})), "p.yaml": patch})
+    write({"kustomization.yaml": {"resources": ["all.yaml"], "patches": patches}})
+    assert not leaks_of_reports(cli, ".", QUESTIONS)
+    assert "p.yaml" in cli("why auth .").out
+    for question in ("Wren", f"auth={VALUE}"):  # a right guess must look like a wrong one
+        right, wrong = (cli("why", what, ".").out for what in (question, question.replace("Wren", "Lark")))
+        assert right.replace("Wren", "Lark") == wrong
 
 
 @needs_kustomize
@@ -232,7 +268,7 @@ def test_no_report_of_a_case_holds_the_secret(cli, write, seed):
     files, words = planted_case(seed)
     write(files)
     paths = ["trace --path /data", "trace --path /stringData/auth --format json", "trace --path /objects/1"]
-    assert not leaks_of_reports(cli, f"doc patch {words}", REPORTS + REPORTS_ON_ONE + paths)
+    assert not leaks_of_reports(cli, f"doc patch {words}", REPORTS + REPORTS_ON_ONE + QUESTIONS + paths)
 
 
 @pytest.mark.parametrize("seed", range(24))

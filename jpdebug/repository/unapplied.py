@@ -11,7 +11,7 @@ from jpdebug.kustomize.plan import BuildStep
 from jpdebug.model.operation import Location
 from jpdebug.model.values import at
 from jpdebug.repository.unlisted import unlisted
-from jpdebug.text.patch import Patch, is_op
+from jpdebug.text.patch import Patch, Site, is_op
 from jpdebug.text.source import SECRET_SIGNS
 
 
@@ -20,7 +20,7 @@ class Unapplied(NamedTuple):
 
     patch: Patch
     """For a merge patch or a manifest, `patch.parsed.values` are its documents."""
-    reason: Literal["no-target", "not-listed", "failed"]
+    reason: Literal["no-target", "not-listed", "failed", "ignored"]
     message: str
     """A clause that can follow the file's name, such as "never runs, because no kustomization lists this file"."""
     where: Location | None
@@ -31,7 +31,7 @@ class Unapplied(NamedTuple):
 def unapplied(loaded: Loaded) -> list[Unapplied]:
     """List what the loaded builds leave unused: first their own patches, and then the files that nothing lists."""
     builds = [build for build in loaded.builds if isinstance(build, Build)]
-    found = list(_idle_patches(builds))
+    found = [*_idle_patches(builds), *_later_documents(builds)]
     for patch in unlisted([build.plan for build in builds]):
         is_json = any(is_op(op.raw) for op in patch.ops)
         message = "never runs, because no kustomization lists this file"
@@ -55,6 +55,21 @@ def _idle_patches(builds: Sequence[Build]) -> Iterator[Unapplied]:
         else:
             message = f"never runs, because {build.why_stopped(step)}"
             yield Unapplied(step.patch, "failed", message, step.where, is_private)
+
+
+def _later_documents(builds: Sequence[Build]) -> Iterator[Unapplied]:
+    """Yield the ops that come after a `---` in a JSON patch, once for each text."""
+    steps = [step for build in builds for step in build.plan.steps if step.kind == "json" and len(step.documents) > 1]
+    message = "never runs, because kustomize reads only the first document of a JSON patch"
+    is_for_secret = any(map(_may_be_for_secret, steps))
+    for step in {step.patch.source: step for step in steps if step.patch}.values():
+        assert step.patch
+        is_private = _may_hold_secrets(step.patch, is_for_secret=is_for_secret)
+        for document, value in enumerate(step.documents):
+            if document and isinstance(value, list):
+                yield Unapplied(
+                    Patch(step.patch.parsed, Site(document, ())), "ignored", message, step.where, is_private
+                )
 
 
 def _may_be_for_secret(step: BuildStep) -> bool:

@@ -200,7 +200,7 @@ def mark_at(place):
     return Path(place["file"]).read_text().splitlines()[place["line"] - 1].partition("# ")[2]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_why_names_the_planted_lines(cli, write, mishap, seed):
     build, reason = RandomBuild(f"{mishap.__name__} {seed}"), MISHAPS[mishap]

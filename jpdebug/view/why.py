@@ -8,6 +8,7 @@ from jpdebug.analysis.why.explanation import Answer, Attempt, Explanation
 from jpdebug.analysis.why.places import op_location
 from jpdebug.analysis.why.stories import Write
 from jpdebug.case.case import object_name
+from jpdebug.model.effect import REMOVED
 from jpdebug.model.operation import Location
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, equal, holds_hidden
 from jpdebug.model.words import count, listing, show
@@ -23,6 +24,8 @@ _MOST_GROUPED = 1000
 _MOST_WRITES = 8
 _MOST_ATTEMPTS = 10
 _VALUE_WIDTH = 40
+_SAID_ALREADY = ("no-effect", "not-repeatable")
+"""Rules that only repeat the table, or that are about another run."""
 _TO_REMOVE = ("other-removed", "left-out")
 
 
@@ -81,7 +84,14 @@ def _removal(run: Run, op: int) -> str:
     origin = step.op.origin
     if isinstance(origin, MergeOrigin) and origin.reasons[step.op.position] == NULL_DELETES:
         return "sets a member to null, and in a merge patch that deletes it"
-    return sentence(step)
+    if step.kind == "move" or step.target is None:
+        return sentence(step)
+    if not step.target.path:
+        return "deletes the whole object" if step.target.new in (None, ABSENT) else "replaces the whole document"
+    path = named_path(run.timeline.after(op - 1), step.target.path)
+    if step.target.kind == REMOVED:
+        return f"removes {path}"
+    return f"replaces all of {path}" if isinstance(step.target.old, CONTAINERS) else f"replaces {path}"
 
 
 def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
@@ -91,13 +101,14 @@ def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
         return f"{attempt.clause} (see {place_of(attempt.entry)})" if is_apart else attempt.clause
     assert attempt.case is not None
     run = explanation.runs[attempt.case]
-    path = named_path(*attempt.subject) if attempt.subject else "it"
+    path = named_path(run.timeline.after(attempt.subject[0]), attempt.subject[1]) if attempt.subject else "it"
     if attempt.reason == "elsewhere" or attempt.variant:
         return {
             "": f"sets {path} instead",
             "other-case": f"sets {path}, which differs in upper and lower case",
             "other-object": f"sets it in {_name_of(explanation, attempt.case)} instead",
             "other-removed": f"removes another element, {path}",
+            "not-merged": "has no effect, because the merge does not take this line",
             "left-out": "leaves it out, and a merge keeps what a patch leaves out",
         }[attempt.variant]
     start = f"has {path}" if attempt.op == 0 else f"sets {path}"
@@ -211,10 +222,11 @@ class _Wording:
             shown = [*writes[:3], *wanted[:3], writes[-1]]
         entries = []
         for write in shown:
+            value = "" if isinstance(write.value, CONTAINERS) and len(writes) == 1 else _cell(write.value)
             where, text = write.location(run), self._role(answer, write)
             if write.op == 0 and len(group) > 1 and group[-1].writes[0].location(self._runs[group[-1].case]) != where:
                 text += f" (this line is for {_name_of(self._explanation, answer.case)})"
-            entries.append(_Entry(_cell(write.value), _place(run, write.op, where), text, answer.case, write.op))
+            entries.append(_Entry(value, _place(run, write.op, where), text, answer.case, write.op))
         if rest := len(writes) - len(shown):
             entries.insert(-1, _Entry("", "", f"and {count(rest, 'more change')}", answer.case, None))
         return entries
@@ -239,6 +251,8 @@ class _Wording:
     def _attempts(self, attempts: Sequence[Attempt], heading: str) -> Iterator[WhyRow]:
         groups: dict[tuple[str, str, str], list[Attempt]] = {}
         for attempt in sorted(attempts, key=lambda attempt: attempt.op == 0)[:_MOST_GROUPED]:
+            if len(groups) > _MOST_ATTEMPTS:
+                break
             run = None if attempt.case is None else self._runs[attempt.case]
             value = "" if isinstance(attempt.value, CONTAINERS) else _cell(attempt.value)
             key = value, _place(run, attempt.op, attempt.where), attempt_text(self._explanation, attempt)
@@ -270,14 +284,17 @@ class _Wording:
                 yield from self._findings(entry.case, (entry.op, entry.by))
 
     def _findings(self, case: int, ops: Sequence[int | None]) -> Iterator[WhyRow]:
-        run = self._runs[case]
-        for op in filter(None, ops):
-            for finding in run.findings:
-                is_its = finding.op == op or op in finding.consequences
-                if is_its and run.case.shows_rule(finding.rule) and finding.message not in self._shown:
-                    self._shown.add(finding.message)
-                    head = f"    {finding.severity}[{finding.rule}]", f"{finding.severity} bold"
-                    yield WhyRow([head, (f" {finding.message}", "")], case, finding.op)
+        """Show the findings on some steps. Notes are left out where there is a warning or an error."""
+        run, numbers = self._runs[case], set(filter(None, ops))
+        if not numbers:
+            return
+        found = [each for each in run.findings if each.op in numbers or not numbers.isdisjoint(each.consequences)]
+        found = [each for each in found if each.rule not in _SAID_ALREADY]
+        for finding in [each for each in found if each.is_alarm] or found:
+            if finding.message not in self._shown:
+                self._shown.add(finding.message)
+                head = f"    {finding.severity}[{finding.rule}]", f"{finding.severity} bold"
+                yield WhyRow([head, (f" {finding.message}", "")], case, finding.op)
 
     def _gaps(self) -> Iterator[WhyRow]:
         """Say what has no result, and what was not searched."""

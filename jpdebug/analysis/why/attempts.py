@@ -7,7 +7,7 @@ from jpdebug.analysis.run import Run
 from jpdebug.analysis.why.explanation import Answer, Attempt
 from jpdebug.analysis.why.places import location_in, op_location
 from jpdebug.analysis.why.question import Match, Question, Trail, names_of, trail_to
-from jpdebug.analysis.why.stories import Story, rejected_ops
+from jpdebug.analysis.why.stories import Story, Write, rejected_ops
 from jpdebug.case.secrets import WithheldOp, marked
 from jpdebug.elements.keys import name_key
 from jpdebug.engine.draft import find
@@ -15,7 +15,7 @@ from jpdebug.engine.timeline import Playhead, Section
 from jpdebug.model import pointer
 from jpdebug.model.effect import READ, REMOVED
 from jpdebug.model.operation import Location, Operation, raw_op
-from jpdebug.model.values import ABSENT, CONTAINERS, MASK, HiddenString, Json, Path, at, children, equal
+from jpdebug.model.values import ABSENT, CONTAINERS, MASK, HiddenString, Json, Path, at, children, equal, holds_hidden
 from jpdebug.model.words import typo_for
 from jpdebug.text.patch import is_op
 
@@ -29,15 +29,17 @@ _ADDRESS = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "name
 def lost_writes(case: int, run: Run, story: Story, *, is_answer: bool) -> Iterator[Attempt]:
     """Yield the writes of the expected value that a later step undid, or that are in a run with no result."""
     writes = [write for write in story.writes if write.kind == "set"]
-    for write in writes:
-        if not write.is_expected and is_answer:
+    writers: list[Write | None] = [None] * len(writes)  # for each, the next that has another value
+    for index in reversed(range(len(writes) - 1)):
+        is_repeated = equal(writes[index].value, writes[index + 1].value) and not holds_hidden(writes[index].value)
+        writers[index] = writers[index + 1] if is_repeated else writes[index + 1]
+    for write, writer in zip(writes, writers, strict=True):
+        if not write.is_expected and (is_answer or write is not writes[-1]):
             continue
-        if not write.is_expected and write is not writes[-1]:
-            continue
-        later = (w for w in writes if w.op > write.op and not equal(w.value, write.value))
-        writer = next(later, None)
         remover = next((number for number in story.removals if number > write.op), None)
-        subject = Playhead(run.timeline).keep(story.seen), story.match.path
+        if not (writer or remover or run.result is ABSENT):
+            continue
+        subject = story.seen, story.match.path
         attempt = Attempt("failed", write.location(run), case, write.op, write.value, subject=subject)
         attempt = attempt._replace(is_in_answer=is_answer)
         if writer and (remover is None or writer.op < remover):
@@ -46,7 +48,7 @@ def lost_writes(case: int, run: Run, story: Story, *, is_answer: bool) -> Iterat
             yield attempt._replace(reason="overwritten", by=remover, successor=story.successor)
         elif remover:
             yield attempt._replace(reason="removed", by=remover)
-        elif run.result is ABSENT:
+        else:
             yield attempt._replace(by=run.failed_op)
 
 
@@ -70,7 +72,7 @@ def stray_writes(question: Question, case: int, run: Run) -> Iterator[Attempt]:
             if exact and question.is_asked(exact):
                 continue
             where = op_location(run, step.number, (*match.path, *match.inner)[len(target.path) :])
-            subject = playhead.keep(step.number), match.path
+            subject = step.number, match.path
             attempt = Attempt("elsewhere", where, case, step.number, match.value, subject=subject)
             if lenient.candidate(match.trail) and lenient.is_asked(match):
                 attempt = attempt._replace(variant="other-case")
@@ -121,7 +123,7 @@ def idle_ops(question: Question, case: int, run: Run) -> Iterator[Attempt]:
     playhead = Playhead(timeline)
     for number in sorted({*range(timeline.applied + 1, len(timeline.ops) + 1), *rejected, *run.struck, *run.skipped}):
         op = timeline.ops[number - 1]
-        if not (match := _written_by(question, op, playhead.keep(number - 1))):
+        if not (match := _written_by(question, op, playhead.peek(number - 1))):
             continue
         value = ABSENT if op.member("value") is ABSENT else match.value
         attempt = Attempt("failed", op_location(run, number), case, number, value)
@@ -162,11 +164,21 @@ def silent_merges(question: Question, case: int, run: Run, stories: Sequence[Sto
             where, last = _location_in_merge(section, (*match.path, *match.inner)), section.numbers.stop - 1
             if last > timeline.applied:
                 yield Attempt("failed", where, case, None, match.value, run.failed_op)
+            elif not _is_merged(match, timeline.after(last)):
+                yield Attempt("ignored", where, case, None, match.value, variant="not-merged")
             elif story:  # it repeated the value that was there, and shares that value's fate
                 earlier = max((write.op for write in story.writes if write.op <= last), default=None)
                 for lost in lost_writes(case, run, story, is_answer=False):
                     if lost.op == earlier and (lost.by or 0) > last and equal(lost.value, match.value):
                         yield lost._replace(where=where, op=None)
+
+
+def _is_merged(match: Match, document: Json) -> bool:
+    """Tell whether a document may have a node of a merge patch. Where names do not lead to one node, it may."""
+    path = _path_by_names(document, match.names)
+    if None in match.names or len(path) == len(match.path):
+        return True
+    return isinstance(match.path[len(path)], int)
 
 
 def missed_removals(answer: Answer, run: Run) -> Iterator[Attempt]:
@@ -177,14 +189,15 @@ def missed_removals(answer: Answer, run: Run) -> Iterator[Attempt]:
         depth -= 1
     since = answer.writes[-1].op if answer.writes else 0
     if isinstance(identity[depth - 1], int):
+        playhead = Playhead(timeline)
         for step in timeline.steps:
             target = step.target if step.kind == "remove" else None
             if target is None or target.identity[:-1] != identity[: depth - 1] or step.number in answer.removals:
                 continue
-            before = Playhead(timeline).keep(step.number - 1)
+            before = playhead.peek(step.number - 1)
             if timeline.section_of(step.number).stage.type == "json" and find(before, identity)[1] is not ABSENT:
                 attempt = Attempt("elsewhere", op_location(run, step.number), answer.case, step.number)
-                yield attempt._replace(variant="other-removed", subject=(before, target.path))
+                yield attempt._replace(variant="other-removed", subject=(step.number - 1, target.path))
     elif depth < 2 or any(isinstance(child, CONTAINERS) for _, child in children(match.trail[depth - 2][1])):
         return  # Nearly every merge patch leaves out some member of `spec`, with no wish to remove it.
     for section, value in _merges(run):
@@ -194,7 +207,7 @@ def missed_removals(answer: Answer, run: Run) -> Iterator[Attempt]:
 
 
 def _path_by_names(value: Json, names: Sequence[str | None]) -> Path:
-    """Follow names into a merge patch, as far as it has them."""
+    """Follow names into a value, as far as it has them."""
     path: list[str | int] = []
     for name in names:
         if isinstance(value, list):

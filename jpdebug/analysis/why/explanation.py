@@ -9,7 +9,7 @@ from jpdebug.analysis.why.stories import Write
 from jpdebug.model.effect import Identity
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Location
-from jpdebug.model.values import ABSENT, Json
+from jpdebug.model.values import ABSENT, Json, Path
 
 Reason = Literal["overwritten", "removed", "elsewhere", "no-target", "not-listed", "failed", "ignored"]
 
@@ -46,8 +46,8 @@ class Attempt(NamedTuple):
     by: int | None = None
     """The op that is to blame, if that is another."""
     variant: Literal["", "other-case", "other-object", "other-removed", "left-out", "not-merged"] = ""
-    subject: tuple[Json, tuple[str | int, ...]] | None = None
-    """A document, and the path in it of the node that was written."""
+    subject: tuple[int, Path] | None = None
+    """A number of ops, and where the node that it is about was once so many had run."""
     clause: str = ""
     """Why it did not run, in the words of whoever knows."""
     successor: Json = ABSENT

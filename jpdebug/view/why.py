@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jpdebug.analysis.run import Run
 from jpdebug.analysis.why.explanation import Answer, Attempt, Explanation
 from jpdebug.analysis.why.places import op_location
-from jpdebug.analysis.why.stories import Write
+from jpdebug.analysis.why.stories import Write, result_of
 from jpdebug.case.case import object_name
 from jpdebug.model.effect import REMOVED
 from jpdebug.model.operation import Location
@@ -70,7 +70,7 @@ def _op_place(run: Run, op: int) -> str:
 def _name_of(explanation: Explanation, case: int) -> str:
     """Name an object, with its folder or its channel if other runs have the same name."""
     run = explanation.runs[case]
-    name = object_name(run.result) or object_name(run.timeline.original) or ""
+    name = object_name(result_of(run)) or object_name(run.timeline.original) or ""
     if len(explanation.runs) > 1 and not name:
         return run.case.title
     titles = (other.case.title for other in explanation.runs if other is not run)
@@ -94,6 +94,10 @@ def _removal(run: Run, op: int) -> str:
     return f"replaces all of {path}" if isinstance(step.target.old, CONTAINERS) else f"replaces {path}"
 
 
+def _fate(run: Run) -> str:
+    return "has an outcome that is unknown" if run.outcome == "unknown" else "fails"
+
+
 def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
     """Say what became of an attempt, in a clause that follows its place."""
     if attempt.clause:
@@ -114,16 +118,16 @@ def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
     start = f"has {path}" if attempt.op == 0 else f"sets {path}"
     if attempt.by is None:
         if attempt.op and attempt.op == run.failed_op:
-            return "has an outcome that is unknown" if run.outcome == "unknown" else "fails"
-        is_rejected = run.result is not ABSENT
+            return _fate(run)
+        is_rejected = result_of(run) is not ABSENT
         return "fails, so its message is rejected" if is_rejected else f"{start}, but there is no result"
     blamed = _op_place(run, attempt.by)
     if attempt.reason == "overwritten":
         return f"{start}, but {blamed} overwrites it with {show(attempt.successor, _VALUE_WIDTH)}"
     if attempt.reason == "removed":
         return f"{start}, but it is lost when {blamed} {_removal(run, attempt.by)}"
-    fate = "has an outcome that is unknown" if run.outcome == "unknown" else "fails"
-    if run.result is not ABSENT:
+    fate = _fate(run)
+    if result_of(run) is not ABSENT:
         return f"is rejected with its message, because {blamed} fails"
     if attempt.subject:
         return f"{start}, but there is no result, because {blamed} {fate}"
@@ -158,7 +162,7 @@ class _Wording:
 
     def _absence(self) -> Iterator[WhyRow]:
         explanation, name = self._explanation, self._question.name
-        if all(run.result is ABSENT for run in self._runs):
+        if all(result_of(run) is ABSENT for run in self._runs):
             text = f"There is no result, so {name} is not set." if explanation.attempts else "There is no result."
         else:
             text = f"The result does not have {name}."
@@ -201,7 +205,7 @@ class _Wording:
         answer, expected = group[0], self._question.expected
         value = answer.match.value
         names = listing((_name_of(self._explanation, each.case) for each in group), len(group), most=3)
-        text = f"{named_path(self._runs[answer.case].result, answer.match.path)} is {show(value)}"
+        text = f"{named_path(result_of(self._runs[answer.case]), answer.match.path)} is {show(value)}"
         if answer.is_expected or expected is None:
             text += "."
         elif holds_hidden(value):
@@ -306,7 +310,8 @@ class _Wording:
                 failures[_op_place(run, run.failed_op)] = case, run.failed_op
         for place, (case, op) in list(failures.items())[:3]:
             name = _name_of(explanation, case) or "The document"
-            yield WhyRow([(f"{name} has no result, because {place} fails.", "error")], case, op)
+            what = f"{name} has no result" if result_of(self._runs[case]) is ABSENT else "A message is rejected"
+            yield WhyRow([(f"{what}, because {place} {_fate(self._runs[case])}.", "error")], case, op)
             yield from self._findings(case, [op])
         for problem in explanation.problems[:3]:
             place = place_of(problem.where)

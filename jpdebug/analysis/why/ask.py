@@ -9,7 +9,7 @@ from jpdebug.analysis.run import Run
 from jpdebug.analysis.why import attempts
 from jpdebug.analysis.why.explanation import Answer, Attempt, Explanation
 from jpdebug.analysis.why.question import Match, Question, names_of, readings, trail_to
-from jpdebug.analysis.why.stories import Stories, Story, original_write
+from jpdebug.analysis.why.stories import Stories, Story, original_write, result_of
 from jpdebug.case.request import Loaded
 from jpdebug.elements.keys import name_key
 from jpdebug.engine.draft import find, identify
@@ -99,8 +99,8 @@ def _explain(question: Question, runs: Sequence[Run], unapplied: "Sequence[Unapp
 
 
 def _explain_run(question: Question, case: int, run: Run) -> tuple[list[Answer], list[Attempt]]:
-    has_result = run.result is not ABSENT
-    final = run.result if has_result else run.timeline.after(run.timeline.applied)
+    has_result = result_of(run) is not ABSENT
+    final = result_of(run) if has_result else run.timeline.after(run.timeline.applied)
     matches = {identify(final, match.path): match for match in question.matches_in(final)}
     stories = Stories(question, run, matches)
     answers, told = [], set()
@@ -150,7 +150,7 @@ def _with_other_objects(explanation: Explanation, others: Sequence[Run]) -> Expl
 def _nearest(name: str, runs: Sequence[Run]) -> list[str]:
     from difflib import get_close_matches
 
-    documents = [run.timeline.original if run.result is ABSENT else run.result for run in runs]
+    documents = [run.timeline.original if result_of(run) is ABSENT else result_of(run) for run in runs]
     known = {each.lower(): each for each in islice(_names_in(documents), _MOST_NODES_FOR_NAMES)}
     last = name.replace("/", ".").rpartition(".")[2]
     close = [known[each] for word in (name, last) for each in get_close_matches(word.lower(), known, cutoff=0.7)]

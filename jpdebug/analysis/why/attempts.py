@@ -7,7 +7,7 @@ from jpdebug.analysis.run import Run
 from jpdebug.analysis.why.explanation import Answer, Attempt
 from jpdebug.analysis.why.places import location_in, op_location
 from jpdebug.analysis.why.question import Match, Question, Trail, names_of, trail_to
-from jpdebug.analysis.why.stories import Story, Write, rejected_ops
+from jpdebug.analysis.why.stories import Story, Write, rejected_ops, result_of
 from jpdebug.case.secrets import WithheldOp, marked
 from jpdebug.elements.keys import name_key
 from jpdebug.engine.draft import find
@@ -37,7 +37,7 @@ def lost_writes(case: int, run: Run, story: Story, *, is_answer: bool) -> Iterat
         if not write.is_expected and (is_answer or write is not writes[-1]):
             continue
         remover = next((number for number in story.removals if number > write.op), None)
-        if not (writer or remover or run.result is ABSENT):
+        if not (writer or remover or result_of(run) is ABSENT):
             continue
         subject = story.seen, story.match.path
         attempt = Attempt("failed", write.location(run), case, write.op, write.value, subject=subject)

@@ -32,18 +32,16 @@ class SharedPatchError(InputError):
 class Inputs:
     """What was opened, and how to read it again."""
 
-    def __init__(
-        self, read: Reader, show_secrets: bool = False, request: Request | None = None, sharers: Sharers | None = None
-    ) -> None:
-        self._read, self.show_secrets, self._request, self._sharers = read, show_secrets, request, sharers
+    def __init__(self, given: Request | Reader, show_secrets: bool = False, sharers: Sharers | None = None) -> None:
+        self._given, self.show_secrets, self._sharers = given, show_secrets, sharers
+        self._request = given if isinstance(given, Request) else Request(())
         self.has_others = False
         """A list of other folders lies behind this input."""
         self.refresh()
 
     @classmethod
     def of(cls, request: Request, show_secrets: bool = False, sharers: Sharers | None = None) -> "Inputs":
-        request = with_pipes_read(request)._replace(known={})
-        return cls(lambda: load(request).choices_with_findings(), show_secrets, request, sharers)
+        return cls(with_pipes_read(request)._replace(known={}), show_secrets, sharers)
 
     def objection(self, edits: Sequence[tuple[Patch, Patch]], case: Case, own: Choice) -> str | None:
         """Say why the edits of one choice's patches may not be saved, if something else that uses them would suffer."""
@@ -54,7 +52,7 @@ class Inputs:
         paths = [path for now, _ in edits if (path := now.source.file.path)]
         if not paths:
             return None
-        request, ids = self._request or Request(()), set(map(file_id, paths))
+        request, ids = self._request, set(map(file_id, paths))
         users, known = [], []
         if case.source.is_observed:
             whole = request._replace(select=None, patch_at=None, expect=None, was=None, since=None)
@@ -73,10 +71,13 @@ class Inputs:
 
     def _load(self, request: Request) -> Loaded:
         """Load a build. A request with no inputs stands for a case that was opened without one."""
-        return load(request) if request.inputs else Loaded(self._read())
+        if request.inputs or isinstance(self._given, Request):
+            return load(request)
+        return Loaded(self._given())
 
     def refresh(self) -> None:
-        self.choices = self._read()
+        loaded = self._load(self._request)
+        self.loaded, self.choices = loaded, loaded.choices_with_findings()
 
     def open(self, choice: Choice) -> "Session":
         return Session(choice.open(), self.show_secrets, self, choice)
@@ -152,6 +153,17 @@ class Session:
             self._run, self._last_run = run, run
             self._run_is_seekable = self.is_seekable
         return run
+
+    def with_other_objects(self, already_open: Sequence["Session"] = ()) -> list["Session"]:
+        """Return a session for each object of the input, in its order. Those that are open keep their edits."""
+        if not (self.inputs and self._choice):
+            return [self]
+        by_place = {s._choice.place: s for s in (*already_open, self) if s._choice and s.inputs is self.inputs}
+        sessions = [
+            by_place.pop(choice.place, None) or Session(choice.open(), self.show_secrets, self.inputs, choice)
+            for choice in self.inputs.choices
+        ]
+        return [*sessions, *by_place.values()]  # An open object may since have left the input.
 
     def fork(self) -> "Session":
         """Return a copy in which a change can be tried, on another thread too."""

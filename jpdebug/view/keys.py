@@ -71,7 +71,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("navigation.search_again(-1)", "N", "previous match"),
     ),
     "Investigate": (
-        Action("questions.why", "w", "why: the history of the node", "why"),
+        Action("why.about_node", "w", "why: who set the node, and what else tried to", "why"),
+        Action("why.question", "Y", "ask why about any name or value, such as replicas=3, in every object", "ask"),
         Action("questions.timeline", "t", "timeline: the array at every step", "timeline"),
         Action("questions.source", "s", "source: the patch as written, or the document as YAML or JSON", "source"),
         Action("navigation.whole_patch", "a", "all of the patch at once: original against final"),
@@ -212,7 +213,8 @@ def offered(viewer: Viewer, *, in_tree: bool, in_stages: bool, is_zoomed: bool) 
         "questions.reveal": case.hides_secrets,
         "navigation.search_again(1)": bool(viewer.sought),
         "navigation.halves": on_op and step is not None and step.kind == "move" and not step.failure,
-        "questions.why": True,
+        "why.about_node": True,
+        "why.question": True,
         "questions.timeline": any(isinstance(node.value, list) for node in (scene.root, *scene.node.lineage())),
         "questions.source": True,
         "navigation.zoom": True,
@@ -225,7 +227,7 @@ def offered(viewer: Viewer, *, in_tree: bool, in_stages: bool, is_zoomed: bool) 
     rows = {action.name: action for action in ACTIONS if action.footer}
     useful = [rows[name] for name, holds in is_useful.items() if holds]
     if in_tree:
-        place = useful.index(rows["questions.why"])
+        place = useful.index(rows["why.about_node"])
         useful[place:place] = [row for name, row in rows.items() if name not in (*is_useful, *_ALWAYS_LAST)]
     if is_zoomed:
         useful.remove(rows["navigation.zoom"])
@@ -238,6 +240,7 @@ def help_lines(story: Story, width: int) -> list[Line]:
     lines: list[Line] = [
         *opening,
         [("Step with ] and [. The trees show the document before and after the op, and the pane below says why.", "")],
+        [("If a value is missing or is not what you set, press Y and type its name.", "")],
         [("When a finding offers a fix, f previews it, Enter accepts it and Ctrl-S saves the file.", "")],
     ]
     lines = wrapped(lines, width, 0)

@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -6,7 +7,7 @@ from jpdebug.cli.commands.debug import once_it_opens
 from jpdebug.session import Inputs
 from jpdebug.tui.screens.picker import first_screen
 from tests.support.app import on_files, piloted, using
-from tests.support.captures import delta, events, remove, replace, snapshot
+from tests.support.captures import add, delta, events, remove, replace, snapshot
 
 BEGINNING = events(snapshot({"n": 0, "m": 0}), delta([replace("/n", 1)]))
 
@@ -59,3 +60,14 @@ async def test_a_pipe_opens_before_it_ends():
         async with using(first_screen(Inputs.of(once_it_opens(Request([f"/dev/fd/{reading}"]))))) as user:
             pipe.write(events(delta([replace("/n", 2)])).encode())
             await user.sees("op 2/2", "following")
+
+
+@piloted
+async def test_it_opens_on_a_doubled_message_and_not_on_the_failures_that_follow(write):
+    sent = [(1, remove("/l/0")), (1, remove("/l/0")), (2, replace("/l/2", "x")), (3, add("/l/3", "y"))]
+    log = "".join(json.dumps({"seq": seq, "ops": [op]}) + "\n" for seq, op in sent)
+    write({"doc": '{"l": ["a", "b", "c", "d"]}', "log": log})
+    async with on_files("doc", "log") as user:
+        await user.sees("op 2/4", "sequence-gap")
+        await user.press("]")
+        await user.sees("Op 3 fails because of op 2.")

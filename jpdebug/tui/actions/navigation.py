@@ -1,6 +1,6 @@
 """Stepping, moving about in the panes, going back, and quitting."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from jpdebug.model.words import clip
 from jpdebug.tui.actions.changes import save
@@ -189,7 +189,7 @@ def leave(bench: Workbench) -> None:
 def choose(bench: Workbench) -> None:
     """Go back to the picker, if the input holds anything else to pick."""
     if (inputs := bench.session.inputs) and (len(inputs.choices) > 1 or inputs.has_others):
-        after_asking(bench, lambda: close(bench))
+        close_all(open_benches(bench))
     else:
         bench.say("The input holds only this patch and this object.", "dim")
 
@@ -217,6 +217,28 @@ def back(bench: Workbench) -> None:
 
 def close(bench: Workbench) -> None:
     bench.screen.dismiss()  # not returned, or Textual would await it from inside the screen that is going
+
+
+def open_benches(bench: Workbench) -> list[Workbench]:
+    """List this workbench and those below it that show other objects of its input, the topmost last."""
+    inputs = bench.session.inputs
+    if inputs is None:
+        return [bench]
+    benches = (each for screen in bench.app.screen_stack for each in screen.query(Workbench))
+    return [each for each in benches if each.session.inputs is inputs]
+
+
+def close_all(benches: Sequence[Workbench], then: Callable[[], object] = lambda: None) -> None:
+    """Close workbenches from the last to the first, asking about the unsaved edits of each, and then call `then`."""
+    if not benches:
+        then()
+        return
+
+    def close_and_go_on() -> None:
+        close(benches[-1])
+        close_all(benches[:-1], then)
+
+    after_asking(benches[-1], close_and_go_on)
 
 
 def after_asking(bench: Workbench, go: Callable[[], object]) -> None:

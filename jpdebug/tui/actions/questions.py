@@ -1,11 +1,10 @@
-"""The keys that ask about the run: why, the timeline, a value, the source, and the comparisons."""
+"""The keys that ask about the run: the timeline, a value, the source, and the comparisons."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 from jpdebug.analysis.compare import compare as compare_engines
 from jpdebug.analysis.compare import compare_types, has_merge_patch
-from jpdebug.analysis.history import Event, history
 from jpdebug.case.case import Case
 from jpdebug.case.secrets import as_text
 from jpdebug.model import pointer
@@ -13,11 +12,11 @@ from jpdebug.model.values import ABSENT, Hidden
 from jpdebug.model.words import count, short
 from jpdebug.session import Session
 from jpdebug.tui.actions.editor import take_text
-from jpdebug.tui.widgets.dialogs import POPUP_MARGIN, WIDEST_POPUP, Menu, Page, SourcePage, TimelineMenu, Way
+from jpdebug.tui.widgets.dialogs import Page, SourcePage, TimelineMenu, Way, popup_width
 from jpdebug.tui.widgets.workbench import Workbench
 from jpdebug.view.excerpts import Excerpt, ValueLines, document_excerpt, patch_excerpt
-from jpdebug.view.history import ArrayTimeline, event_line, origin_line
-from jpdebug.view.lines import Line, width_of
+from jpdebug.view.history import ArrayTimeline
+from jpdebug.view.lines import Line
 from jpdebug.view.narration import breadcrumb
 from jpdebug.view.nodes import AFTER, BEFORE, Node
 from jpdebug.view.viewer import changes_of
@@ -34,7 +33,7 @@ def show_page(
     is_popup: bool = False,
 ) -> None:
     """Show a page whose content is slow to work out. Both `prepare` and the first layout run in a job."""
-    outer = _popup_width(bench) if is_popup else bench.size.width
+    outer = popup_width(bench.app) if is_popup else bench.size.width
     width = outer - _PAGE_MARGIN
     ways = {"enter": enter} if enter else {}
 
@@ -52,36 +51,8 @@ def show_page(
     bench.work("Comparing", laid_out, show)
 
 
-def _popup_width(bench: Workbench) -> int:
-    return min(bench.size.width - POPUP_MARGIN, WIDEST_POPUP)
-
-
 def _breadcrumb(bench: Workbench, node: Node) -> Line:
     return breadcrumb(bench.viewer.scene.root.values[node.side], node.path(node.side))
-
-
-def why(bench: Workbench) -> None:
-    """List the ops that touched the node under the cursor."""
-    node, timeline = bench.viewer.scene.node, bench.viewer.run.timeline
-    anchor, heading = bench.viewer.anchor(node), _breadcrumb(bench, node)
-
-    def show(found: tuple[Line, list[Event]]) -> None:
-        origin, events = found
-        steps = [0, *(event.step.number for event in events)]
-        selected = max(row for row, step in enumerate(steps) if step <= bench.viewer.step)
-        title = "Why" if events else "Why: no op touches this"
-
-        def line(row: int, width: int) -> Line:
-            return event_line(events[row - 1], timeline) if row else origin
-
-        menu = Menu(title, heading, len(steps), line, "go to the op", selected)
-        widest = max(map(width_of, [heading, *(menu.list.row(row, 200) for row in range(min(len(steps), 50)))]))
-        needs_detail = widest + 7 > _popup_width(bench) or len(steps) > 50
-        menu.shows_detail(needs_detail)
-        menu.pop_up(min(max(widest + 7, 56), _popup_width(bench)), len(steps) + (6 if needs_detail else 4))
-        bench.app.push_screen(menu, lambda row: None if row is None else bench.go(steps[row]))
-
-    bench.work("Tracing", lambda: (origin_line(bench.viewer.run, anchor), list(history(timeline, anchor))), show)
 
 
 def timeline(bench: Workbench) -> None:
@@ -187,7 +158,8 @@ def controller(bench: Workbench) -> None:
     def step_through() -> None:
         if stored:
             case = Case(stored.original, title=f"stored by {run.case.source.controller}", engine=run.engine)
-            bench.post_message(Workbench.Opened(Session(case.with_ops(stored.ops), bench.session.show_secrets)))
+            session = Session(case.with_ops(stored.ops), bench.session.show_secrets)
+            bench.post_message(Workbench.Opened(Workbench(session)))
 
     enter = ("step through the stored patch", step_through) if stored else None
     show_page(bench, "Controller", lambda: partial(controller_lines, run), enter)

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from jpdebug.lessons.lesson import Lesson
-from jpdebug.tui.actions import changes, editor, export, lesson, navigation, new_op, questions
+from jpdebug.tui.actions import changes, editor, export, lesson, navigation, new_op, questions, why
 from jpdebug.tui.actions.lesson import LessonBench
 from jpdebug.tui.terminal import Edit
 from jpdebug.tui.widgets.workbench import Workbench
@@ -23,7 +23,7 @@ _FOLLOW_SECONDS = 0.1
 class DebuggerScreen(Screen[None]):
     AUTO_FOCUS = "#ops"
     ACTIONS = ACTIONS
-    MODULES: tuple[ModuleType, ...] = (changes, editor, export, navigation, new_op, questions)
+    MODULES: tuple[ModuleType, ...] = (changes, editor, export, navigation, new_op, questions, why)
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
@@ -72,7 +72,7 @@ class DebuggerScreen(Screen[None]):
         editor.take_text_soon(self.bench)
 
     def on_workbench_opened(self, event: Workbench.Opened) -> None:
-        self.app.push_screen(DebuggerScreen(Workbench(event.session)))
+        self.app.push_screen(DebuggerScreen(event.bench))
 
     def commands(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
         """List the command palette's rows. What is of use here comes first, and mere movement last."""

@@ -29,7 +29,11 @@ Result = TypeVar("Result")
 Way = tuple[str, Callable[[], object]]
 """What a key's hint says, and what the key does."""
 SAVE_SCREEN = Binding(keys_of("export.save_screenshot"), "app.save_screen")
-POPUP_MARGIN, WIDEST_POPUP = 4, 124
+_POPUP_MARGIN, _WIDEST_POPUP = 4, 124
+
+
+def popup_width(app: App[Any]) -> int:
+    return min(app.size.width - _POPUP_MARGIN, _WIDEST_POPUP)
 
 
 def bindings(actions: Iterable[Action]) -> list[BindingType]:
@@ -182,9 +186,6 @@ class Menu(Dialog[int]):
 
     def compose(self) -> ComposeResult:
         yield from self.boxed(self._heading, self.body(), self._detail, self.footer())
-
-    def shows_detail(self, is_shown: bool) -> None:
-        self._detail.display = is_shown
 
     def body(self) -> Widget:
         return self.list

@@ -54,9 +54,9 @@ class Workbench(Widget):
     class Opened(Message):
         """Asks for another debugger over this one."""
 
-        def __init__(self, session: Session) -> None:
+        def __init__(self, bench: "Workbench") -> None:
             super().__init__()
-            self.session = session
+            self.bench = bench
 
     def __init__(self, session: Session, *, is_practice: bool = False) -> None:
         super().__init__()

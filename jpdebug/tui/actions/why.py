@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from jpdebug.analysis.why.ask import ask, ask_about
+from jpdebug.analysis.why.inputs import choices_to_search, idle_patches
+from jpdebug.case.request import Loaded
+from jpdebug.model.errors import InputError
 from jpdebug.session import Session
 from jpdebug.tui.actions.navigation import close_all, open_benches
 from jpdebug.tui.widgets.answer import AnswerList, WrappedRows
@@ -25,18 +28,27 @@ def question(bench: Workbench) -> None:
     """Take a question in the footer, and put it to every object of the input."""
 
     def answer(text: str, session: Session, already_open: Sequence[Session]) -> Answered:
-        from jpdebug.repository.unapplied import unapplied  # It brings the builder, which would slow the first frame.
-
-        sessions = session.with_other_objects(already_open)
+        loaded = session.inputs.loaded if session.inputs else Loaded(())
+        sessions = [session] if _holds_alternatives(loaded) else session.with_other_objects(already_open)
         runs = [_masked_like(session, each).run for each in sessions]
-        not_applied = unapplied(session.inputs.loaded) if session.inputs else ()
-        return why_rows(ask(text, runs, not_applied)), sessions
+        explanation = ask(text, runs, idle_patches([loaded], show_secrets=session.show_secrets))
+        errors = [finding for finding in loaded.findings if finding.severity == "error"]
+        return why_rows(explanation._replace(problems=errors, not_examined=loaded.not_examined)), sessions
 
     def typed(text: str) -> None:
         already_open = [each.session for each in open_benches(bench)]
         _show(bench, partial(answer, text.strip(), bench.session, already_open))
 
     bench.footer.ask("Why (a name, a value or name=value):", typed)
+
+
+def _holds_alternatives(loaded: Loaded) -> bool:
+    """Tell whether the user had to choose which patch is for which object, so that the other choices never run."""
+    try:
+        choices_to_search(loaded)
+    except InputError:
+        return True
+    return False
 
 
 def _masked_like(asking: Session, other: Session) -> Session:

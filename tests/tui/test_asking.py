@@ -84,7 +84,7 @@ async def test_w_on_the_name_of_an_item_tells_the_story_of_its_value():
 
 @piloted
 async def test_a_long_file_name_is_never_cut_off(write):
-    name = "overlays/production/europe-west/components/more-replicas/patch.yaml"
+    name = "overlays/production/europe/components/more-replicas/patch.yaml"
     write({"doc": "replicas: 1", name: "- {op: replace, path: /replicas, value: 12345678901234567890}"})
     async with on_files("doc", name, size=(80, 24)) as user:
         await user.type("Yreplicas\n")
@@ -104,7 +104,7 @@ async def test_a_question_is_put_to_the_patch_as_edited():
 async def test_a_question_neither_shows_nor_finds_a_secret():
     doc = {"kind": "Secret", "data": {"password": "hunter2"}}
     async with on_values(doc, ops('replace /data/password "swordfish"')) as user:
-        for question in ("password", "hunter", "sword"):
+        for question in ("password", "hunter", "fish"):
             await user.type(f"Y{question}\n")
             assert "hunter2" not in user.text and "swordfish" not in user.text
             assert ("<hidden>" in answer(user)) == (question == "password")

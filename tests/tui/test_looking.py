@@ -89,9 +89,12 @@ async def test_a_failure_shows_no_result():
 async def test_why_and_timeline_jump_to_their_op(env_var):
     async with env_var() as user:
         await user.press("w")
-        await user.sees("DB_PASSWORD at containers/0/env/4", "env/4 → env/3", "removed from containers/0/env/3")
-        await user.press("up", "enter")
-        await user.sees("op 5/12")
+        await user.sees("The result does not have", "deploy.yaml:31", "patch.yaml:30")
+        await user.press("enter")
+        await user.sees("op 0/12")
+        await user.press("}", "w", "down", "enter")
+        await user.sees("op 9/12")
+        await user.type(":5\n")
         await user.press("t")
         await user.sees("Timeline", "op 9 remove 3")
         columns = [line.index("DB_HOST") for line in user.text.splitlines() if "DB_HOST" in line]

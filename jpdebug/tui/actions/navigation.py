@@ -236,7 +236,8 @@ def close_all(benches: Sequence[Workbench], then: Callable[[], object] = lambda:
 
     def close_and_go_on() -> None:
         close(benches[-1])
-        close_all(benches[:-1], then)
+        # From the app, since Textual drops the answer to a question that a closed screen asked.
+        benches[-1].app.call_later(close_all, benches[:-1], then)
 
     after_asking(benches[-1], close_and_go_on)
 

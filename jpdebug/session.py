@@ -159,10 +159,12 @@ class Session:
         if not (self.inputs and self._choice):
             return [self]
         by_place = {s._choice.place: s for s in (*already_open, self) if s._choice and s.inputs is self.inputs}
-        sessions = [
-            by_place.pop(choice.place, None) or Session(choice.open(), self.show_secrets, self.inputs, choice)
-            for choice in self.inputs.choices
-        ]
+        sessions = []
+        for choice in self.inputs.choices:
+            if choice.place in by_place:
+                sessions.append(by_place.pop(choice.place))
+            else:
+                sessions.append(Session(choice.open(), self.show_secrets, self.inputs, choice))
         return [*sessions, *by_place.values()]  # An open object may since have left the input.
 
     def fork(self) -> "Session":

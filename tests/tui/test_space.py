@@ -141,7 +141,7 @@ async def test_the_footer_and_the_palette_offer_what_works_here(pods):
         assert "f fix" in footer(user) and "t timeline" in footer(user)
         await user.press("ctrl+p")
         await user.sees("preview the fix")
-        assert user.text.index("preview the fix") < user.text.index("why: the history")
+        assert user.text.index("preview the fix") < user.text.index("why: who set")
         await user.press("escape", "[", "[")
         assert "t timeline" not in footer(user) and "x skip" in footer(user)
         await user.press("[")

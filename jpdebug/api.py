@@ -65,8 +65,10 @@ class Report:
 
     @cached_property
     def result(self) -> Any:
-        """Return the patched document, with its Secrets whole; None unless the outcome is "applied"."""
-        return None if self._run.result is ABSENT else _plain(self._run.result)
+        """Return the patched document, with its Secrets whole; None unless it is "applied" to a real document."""
+        if self._run.result is ABSENT or self._run.case.source.is_made_up:
+            return None
+        return _plain(self._run.result)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -140,6 +142,7 @@ def apply(
     """Return the document after the patches. Raises PatchError if one fails, or if its outcome is unknown."""
     __tracebackhide__ = True  # pytest would print the arguments, which may be a Secret
     case = _case(_request(doc, patches, type=type, engine=engine, select=select, offline=not online))
+    case.source.need_document("apply")
     if (result := Run(case).result) is ABSENT:
         raise PatchError(Report(Session(case).run))
     return _plain(result)

@@ -227,7 +227,9 @@ class Session:
 
     def discard(self) -> None:
         saved = self._disk.case
-        self.change(self.case._replace(stages=saved.stages, texts=saved.texts, source=saved.source))
+        self.change(
+            self.case._replace(document=saved.document, stages=saved.stages, texts=saved.texts, source=saved.source)
+        )
         self._version = self._version._replace(is_typed=False)
 
     def _advance(self, version: _Version) -> None:

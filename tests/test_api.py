@@ -109,3 +109,22 @@ def test_debug_opens_the_app_and_returns():
         terminal.sees("op 2/2", "index-shift")
         terminal.send("q")
         terminal.sees("back")
+
+
+def test_a_stand_in_is_never_given_as_a_result():
+    patch = ops("add /pods/1 5")
+    assert jpdebug.check(patch).outcome == "applied" and jpdebug.check(patch).result is None
+    with pytest.raises(jpdebug.InputError, match="apply needs the real document"):
+        jpdebug.apply(patch)
+    with pytest.raises(jpdebug.InputError, match="why needs the real document"):
+        jpdebug.why("pods", patch)
+
+
+def test_why_blames_a_move_only_if_it_took_the_value_away():
+    doc = {"pods": [{"name": "web"}, {"name": "db", "port": 1}], "old": []}
+    assert jpdebug.why("web.port=1", doc, [{"op": "move", "from": "/pods/1", "path": "/pods/0"}]).attempts == []
+    away = [{"op": "move", "from": "/pods/1", "path": "/old/0"}]
+    assert jpdebug.why("web.port=1", doc, away).attempts == []
+    assert [each["message"] for each in jpdebug.why("pods.db.port=1", doc, away).attempts] == [
+        "This moves it to old › db › port."
+    ]

@@ -28,7 +28,9 @@ class Parsed:
         self.duplicates: list[tuple[str, int]] = []
         """Each key that repeats an earlier one of its object, with its offset."""
         self._is_strict_json = True
-        self.values: list[Json] = read_plain(source) or self._read(spans_wanted, as_kustomize)
+        plain = read_plain(source)
+        self._is_one_json_value = plain is not None
+        self.values: list[Json] = plain or self._read(spans_wanted, as_kustomize)
 
     def _read(self, spans_wanted: bool, as_kustomize: bool) -> list[Json]:
         if _is_meant_as_json(self.source):
@@ -51,6 +53,8 @@ class Parsed:
         if self.format == "yaml":
             return Parsed(self.source, spans_wanted=True)._spans
         text = self.source.text
+        if self._is_one_json_value:  # Its ends are known without decoding it again.
+            return [Span(len(text) - len(text.lstrip()), len(text.rstrip()), text)]
         return [span for _, span in json_children(text if self._is_strict_json else strict(text, same_length=True), 0)]
 
     def span(self, document: int, path: Path = ()) -> Span:

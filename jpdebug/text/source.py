@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from jpdebug.model.errors import MAX_BYTES, InputError, too_large
@@ -15,6 +15,7 @@ from jpdebug.text.tail import Pipe
 
 SECRET_SIGNS = r"(?i)kind\W{1,8}secret\b|secretGenerator|stringData|SecretList"
 _EXCERPT_WIDTH = 100
+_BLOCK = 1024
 _USUAL_CAUSES = {
     r"\{\{.*\}\}": "{{ }} is an unexpanded template, so render the file first",
     "```": "``` is a Markdown fence, so take those lines out",
@@ -133,12 +134,15 @@ class Source:
         return "\r\n" if "\r\n" in self.text else "\n"
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+    def _block_lines(self) -> list[int]:
+        """List the line on which each block of the text begins, which is quicker than finding every line."""
+        breaks = (self.text.count("\n", start, start + _BLOCK) for start in range(0, len(self.text), _BLOCK))
+        return list(accumulate(breaks, initial=1))
 
     def own_line(self, offset: int) -> int:
         """Return the line of an offset, counted in this text alone."""
-        return bisect_right(self._line_starts, offset)
+        block = min(offset, len(self.text)) // _BLOCK
+        return self._block_lines[block] + self.text.count("\n", block * _BLOCK, offset)
 
     def line(self, offset: int) -> int:
         """Return the line, in the real file, of an offset in this text."""

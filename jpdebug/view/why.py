@@ -109,6 +109,7 @@ def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
     if attempt.reason == "elsewhere" or attempt.variant:
         return {
             "": f"sets {path} instead",
+            "moved": f"moves it to {path}",
             "other-case": f"sets {path}, which differs in upper and lower case",
             "other-object": f"sets it in {_name_of(explanation, attempt.case)} instead",
             "other-removed": f"removes another element, {path}",

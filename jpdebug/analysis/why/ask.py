@@ -28,6 +28,8 @@ def ask(text: str, runs: Sequence[Run], unapplied: "Sequence[Unapplied]" = ()) -
     """Explain WHAT in some masked runs. The most exact reading of it that finds anything is the one that counts."""
     if not text:
         raise InputError("say what to explain: a key, a name, a value or a path, such as replicas=3")
+    for run in runs:
+        run.case.source.need_document("why")
     tried = []
     for question in readings(text):
         tried.append(_explain(question, runs, unapplied))
@@ -128,10 +130,10 @@ def _explain_run(question: Question, case: int, run: Run) -> tuple[list[Answer],
 
 def _with_strays(explanation: Explanation) -> Explanation:
     """Add the writes that missed. Where the result is as expected, only those in other letters are of interest."""
-    question, holds = explanation.question, explanation.holds
-    strays = [each for case, run in enumerate(explanation.runs) for each in attempts.stray_writes(question, case, run)]
-    strays = [each for each in strays if each.variant == "other-case" or not holds]
-    return explanation._replace(attempts=[*explanation.attempts, *strays])
+    found, holds = list(explanation.attempts), explanation.holds
+    for case, run in enumerate(explanation.runs):
+        found += attempts.stray_writes(explanation.question, case, run, only_other_case=holds)
+    return explanation._replace(attempts=found)
 
 
 def _with_other_objects(explanation: Explanation, others: Sequence[Run]) -> Explanation:

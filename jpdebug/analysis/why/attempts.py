@@ -11,6 +11,7 @@ from jpdebug.analysis.why.stories import Story, Write, rejected_ops, result_of
 from jpdebug.case.secrets import WithheldOp, marked
 from jpdebug.elements.keys import name_key
 from jpdebug.engine.draft import find
+from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead, Section
 from jpdebug.model import pointer
 from jpdebug.model.effect import READ, REMOVED
@@ -52,7 +53,7 @@ def lost_writes(case: int, run: Run, story: Story, *, is_answer: bool) -> Iterat
             yield attempt._replace(by=run.failed_op)
 
 
-def stray_writes(question: Question, case: int, run: Run) -> Iterator[Attempt]:
+def stray_writes(question: Question, case: int, run: Run, *, only_other_case: bool) -> Iterator[Attempt]:
     """Yield the ops that write something like WHAT: at another path, in another element, or in other letters."""
     timeline, playhead, lenient = run.timeline, Playhead(run.timeline), question.in_any_case()
     rejected = rejected_ops(timeline)
@@ -60,9 +61,12 @@ def stray_writes(question: Question, case: int, run: Run) -> Iterator[Attempt]:
         target = step.target
         if target is None or target.kind in (READ, REMOVED) or step.number in rejected:
             continue
+        if only_other_case and not question.may_be_in_other_case([target.path, target.names, target.new]):
+            continue
         has_value = question.expected is not None and question.is_expected(target.new)
         if not (has_value or lenient.may_be_in([target.path, target.new])):
             continue
+        taken = _taken_by(question, step, playhead.peek(step.number - 1)) if step.kind == "move" else []
         trail = trail_to(playhead.peek(step.number), target.path)
         matches = [match for match in lenient.candidates(trail, target.new) if lenient.is_met_by(match)]
         if has_value and not matches and trail and _may_be_meant(question, trail):
@@ -71,12 +75,23 @@ def stray_writes(question: Question, case: int, run: Run) -> Iterator[Attempt]:
             exact = question.candidate(match.trail)
             if exact and question.is_asked(exact):
                 continue
+            inside = match.path[len(target.path) :]
+            if step.kind == "move" and inside not in taken and (inside or step.stays_in_array):
+                continue  # It only carried along what another step wrote.
             where = op_location(run, step.number, (*match.path, *match.inner)[len(target.path) :])
             subject = step.number, match.path
             attempt = Attempt("elsewhere", where, case, step.number, match.value, subject=subject)
             if lenient.candidate(match.trail) and lenient.is_asked(match):
-                attempt = attempt._replace(variant="other-case")
-            yield attempt
+                yield attempt._replace(variant="other-case")
+            elif not only_other_case:
+                yield attempt._replace(variant="moved" if inside in taken else "")
+
+
+def _taken_by(question: Question, move: Step, before: Json) -> list[Path]:
+    """List where WHAT is inside the node that a move is about to take."""
+    path = move.effects[0].path
+    matches = question.candidates(trail_to(before, path), at(before, *path))
+    return [match.path[len(path) :] for match in matches if question.is_asked(match)]
 
 
 def _may_be_meant(question: Question, trail: Trail) -> bool:

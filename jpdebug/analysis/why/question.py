@@ -94,6 +94,7 @@ class Question:
         self._word = self._text if is_partial or self._text.isdigit() else "".join(words[-1:])
         """Whatever matches has this in its text, or is an element of a list that does."""
         self._needle = encode(self._word)[1:-1]
+        self._spellings = [encode(word)[1:-1] for word in words]
 
     def in_any_case(self) -> "Question":
         return Question(self.name, self.expected, is_partial=self.is_partial, any_case=True)
@@ -105,6 +106,12 @@ class Question:
         """Tell quickly whether a value is worth searching."""
         data = encode(value)
         return self._needle in (data.lower() if self._any_case else data)
+
+    def may_be_in_other_case(self, value: Json) -> bool:
+        """Tell quickly whether a value has a word of WHAT in other upper and lower case."""
+        data = encode(value)
+        lower = data.lower()
+        return any(not word.isascii() or lower.count(word.lower()) > data.count(word) for word in self._spellings)
 
     def matches_in(self, document: Json) -> list[Match]:
         """List the nodes of a document that are asked for."""

@@ -122,7 +122,8 @@ def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
             return _fate(run)
         is_rejected = result_of(run) is not ABSENT
         return "fails, so its message is rejected" if is_rejected else f"{start}, but there is no result"
-    blamed = _op_place(run, attempt.by)
+    is_on_same_line = op_location(run, attempt.by) == attempt.where
+    blamed = f"op {attempt.by}" if is_on_same_line else _op_place(run, attempt.by)
     if attempt.reason == "overwritten":
         return f"{start}, but {blamed} overwrites it with {show(attempt.successor, _VALUE_WIDTH)}"
     if attempt.reason == "removed":

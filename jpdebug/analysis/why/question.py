@@ -1,7 +1,7 @@
 """What WHAT matches: a key, an element's name, a value or a path, perhaps with the value that was expected."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from jpdebug.elements.keys import name_key
@@ -102,10 +102,10 @@ class Question:
     def _folded(self, text: str) -> str:
         return text.lower() if self._any_case else text
 
-    def may_be_in(self, value: Json) -> bool:
-        """Tell quickly whether a value is worth searching."""
-        data = encode(value)
-        return self._needle in (data.lower() if self._any_case else data)
+    def may_be_in(self, value: Json, words: Sequence[bytes] = ()) -> bool:
+        """Tell quickly whether a value is worth searching. It must have `words` too."""
+        data = encode(value).lower() if self._any_case else encode(value)
+        return self._needle in data and all(word in data for word in words)
 
     def may_be_in_other_case(self, value: Json) -> bool:
         """Tell quickly whether a value has a word of WHAT in other upper and lower case."""
@@ -116,7 +116,7 @@ class Question:
     def matches_in(self, document: Json) -> list[Match]:
         """List the nodes of a document that are asked for."""
         if not self.name.startswith("/") or self.is_partial:
-            return [match for match in self.candidates((), document) if self.is_asked(match)]
+            return [match for match in self.candidates((), document, self._spellings) if self.is_asked(match)]
         trails: list[Trail] = [()]
         for token in pointer.split(self.name):
             trails = [
@@ -127,29 +127,35 @@ class Question:
         whole = Question(self.name, is_partial=True).candidates((), document)
         return [match for match in whole if self.is_asked(match)]
 
-    def candidates(self, trail: Trail, node: Json) -> Iterator[Match]:
-        """Yield the nodes at or below a trail's end that fit the end of WHAT, wherever they are."""
+    def candidates(self, trail: Trail, node: Json, words: Sequence[bytes] = ()) -> Iterator[Match]:
+        """Yield the nodes at or below a trail's end that fit the end of WHAT, wherever they are.
+
+        Branches are passed over that lack one of `words`, unless a name on the way to them has it.
+        """
         if trail and (match := self.candidate(trail)):
             yield match
         if not isinstance(node, CONTAINERS):
             return
+        if trail and words:
+            names = self._folded(" ".join(_labels(*trail[-1])))
+            words = [word for word in words if word not in encode(names)]
         every = list(children(node))
         if not (isinstance(node, list) and self._is_named(trail)):
-            every = self._promising(every)
+            every = self._promising(every, words)
         for step in every:
-            yield from self.candidates((*trail, step), step[1])
+            yield from self.candidates((*trail, step), step[1], words)
 
     def _is_named(self, trail: Trail) -> bool:
         """Tell whether WHAT may end in an index into the list at the end of a trail."""
         keys = [key for key, _ in trail if isinstance(key, str)]
         return self._path[-1:].isdigit() and self._word in self._folded("".join(keys[-1:]))
 
-    def _promising(self, steps: list[tuple[str | int, Json]]) -> list[tuple[str | int, Json]]:
+    def _promising(self, steps: list[tuple[str | int, Json]], words: Sequence[bytes]) -> list[tuple[str | int, Json]]:
         if len(steps) > _BATCH:
             batches = (steps[start : start + _BATCH] for start in range(0, len(steps), _BATCH))
-            steps = [step for batch in batches if self.may_be_in(batch) for step in batch]
+            steps = [step for batch in batches if self.may_be_in(batch, words) for step in batch]
         # A long child is searched in batches anyway, so it is not encoded twice.
-        return [s for s in steps if (isinstance(s[1], CONTAINERS) and len(s[1]) > _BATCH) or self.may_be_in(s)]
+        return [s for s in steps if (isinstance(s[1], CONTAINERS) and len(s[1]) > _BATCH) or self.may_be_in(s, words)]
 
     def candidate(self, trail: Trail) -> Match | None:
         """Return a match if the node at a trail's end has the right value, or the right last name."""

@@ -80,6 +80,8 @@ class Survey(NamedTuple):
     """How many folders a sweep examined."""
     unreached: int = 0
     """How many folders a sweep left out, because the change cannot reach them."""
+    excluded: int = 0
+    """How many folders a sweep left out, because --exclude or jpdebug.toml says so."""
     faults: Sequence[Fault] = ()
     """The findings, once they are `folded`."""
     case_reports: Sequence[Json] = ()
@@ -129,6 +131,7 @@ def combined(surveys: Sequence[Survey]) -> Survey:
         objects=sum(survey.objects for survey in surveys),
         old=sum(survey.old for survey in surveys),
         folders=sum(survey.folders for survey in surveys),
+        unreached=sum(survey.unreached for survey in surveys),
         faults=_joined(fault for survey in surveys for fault in survey.faults),
         case_reports=[report for survey in surveys for report in survey.case_reports],
     )

@@ -1,9 +1,11 @@
 """The command line, as a table."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
+from jpdebug.case.tree import KUSTOMIZATION_FILES
 from jpdebug.controllers.registry import COMPACTORS, RECONCILERS
 from jpdebug.engine.dialects import DIALECTS
 from jpdebug.model.errors import InputError
@@ -43,14 +45,14 @@ COMMANDS = {
         "findings.run_check",
         "print the findings, and what the patches change",
         "check . --since origin/main --format github",
-        (*_COMPARING, "--fail-on", "--notes", "--disable"),
+        (*_COMPARING, "--fail-on", "--notes", "--disable", "--exclude"),
         (*_REPORT, "github"),
     ),
     "why": Command(
         "why.run_why",
         "say why a value is there, is missing, or is not what you set",
         "why replicas=3 overlays/prod",
-        ("what", *_JUDGING),
+        ("what", *_JUDGING, "--exclude"),
         _REPORT,
     ),
     "trace": Command(
@@ -64,7 +66,7 @@ COMMANDS = {
         "fix.run_fix",
         "print the repaired patch",
         "fix deploy.yaml patch.yaml --write",
-        (*_COMPARING, "--guard", "--write", "--unsafe-fixes", "--disable"),
+        (*_COMPARING, "--guard", "--write", "--unsafe-fixes", "--disable", "--exclude"),
         _DATA,
     ),
     "compare": Command(
@@ -126,7 +128,7 @@ COMMANDS = {
         "reference.run_completion", "print a shell's completion script", "completion bash", ("shell",)
     ),
 }
-DEBUG = Command("debug.run_debug", "", "", (*_COMPARING, "--notes"), (*_REPORT, "markdown", "html"))
+DEBUG = Command("debug.run_debug", "", "", (*_COMPARING, "--notes", "--exclude"), (*_REPORT, "markdown", "html"))
 
 
 def _flag(help: str) -> dict[str, Any]:
@@ -189,6 +191,7 @@ _ARGUMENTS = {
         "SEVERITY", "exit 1 at error, warning (the default) or note", choices=("error", "warning", "note")
     ),
     "--disable": _repeated("RULE", "leave out a rule's warnings and notes"),
+    "--exclude": _repeated("GLOB", "leave out the folders that match, and those below them"),
     "--path": _option("POINTER", "only the history of the node at this pointer"),
     "--guard": _flag("also add a test on the name of each element that is addressed by index"),
     "--write": _flag("edit the patch's file instead of printing; a guess is asked about, or left"),
@@ -258,7 +261,16 @@ def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
         if options.online and options.offline:
             parser.error("give either --online or --offline")
         options.offline = not options.online
+        if are_folders(getattr(options, "inputs", ())):
+            from jpdebug.cli.settings import add_settings
+
+            add_settings(options)
     return command, options
+
+
+def are_folders(names: Sequence[str]) -> bool:
+    """Tell whether there are inputs, and each is a folder or a kustomization's file."""
+    return bool(names) and all(os.path.isdir(name) or os.path.basename(name) in KUSTOMIZATION_FILES for name in names)
 
 
 def whole_parser(file_completion: object) -> argparse.ArgumentParser:

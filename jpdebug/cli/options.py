@@ -8,9 +8,11 @@ from jpdebug.analysis.result import CaseName, Checked, Survey, findings_to_show
 from jpdebug.analysis.run import Run, kept
 from jpdebug.case.case import Case
 from jpdebug.case.request import Loaded, Request, only
-from jpdebug.case.tree import KUSTOMIZATION_FILES
+from jpdebug.cli import output
+from jpdebug.cli.arguments import are_folders
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
+from jpdebug.model.words import count
 from jpdebug.session import Session
 from jpdebug.text.parsed import Format
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def request_of(options: Namespace) -> Request:
-    if not options.inputs:
+    if not options.inputs and not options.patch:
         raise InputError("give a document and a patch, a kustomization, an AdmissionReview or a case file")
     return Request(**{name: value for name, value in vars(options).items() if name in Request._fields})
 
@@ -53,23 +55,38 @@ def wants_notes(options: Namespace) -> bool:
     return bool(getattr(options, "notes", False)) or getattr(options, "fail_on", None) == "note"
 
 
-def folders_below(options: Namespace, *, unless_alone: bool = False) -> "list[Folder]":
-    """List the folders to sweep. There are none if the inputs are not folders, or an option picks from one build."""
-    names = options.inputs
-    if not names or options.patch or options.select or options.patch_at or options.expect:
-        return []
-    if getattr(options, "was", None):
-        return []
-    if not all(os.path.isdir(name) or os.path.basename(name) in KUSTOMIZATION_FILES for name in names):
-        return []
-    from jpdebug.repository.folders import folders_of, is_alone
+def means_whole_folders(options: Namespace) -> bool:
+    """Tell whether the inputs are folders, and no option picks from one build."""
+    if not are_folders(options.inputs):
+        return False
+    return not any(getattr(options, name, None) for name in ("patch", "select", "patch_at", "expect", "was"))
 
+
+def folders_below(options: Namespace, *, unless_alone: bool = False) -> "list[Folder]":
+    """List the folders to sweep, and say on stderr how many are excluded."""
+    folders, excluded = folders_and_excluded(options, unless_alone=unless_alone)
+    if excluded:
+        output.remark(f"{count(excluded, 'folder')} excluded")
+    return folders
+
+
+def folders_and_excluded(options: Namespace, *, unless_alone: bool) -> "tuple[list[Folder], int]":
+    """Return the folders to sweep, if whole folders are meant, and the number that are excluded."""
+    if not means_whole_folders(options):
+        return [], 0
+    from jpdebug.cli.settings import included_folders
+    from jpdebug.repository.folders import is_alone
+
+    names = options.inputs
     if unless_alone and len(names) == 1 and not getattr(options, "since", None) and is_alone(names[0]):
-        return []  # which spares reading its files twice
+        return [], 0  # which spares reading its files twice
     # A mistake in an option is reported once, and not as a fault of each folder.
     disabled_rules(options)
     load(request_of(options)._replace(inputs=[], since=None))
-    return folders_of(request_of(options))
+    folders, excluded = included_folders(request_of(options), getattr(options, "exclusions", ()))
+    if excluded and not folders:
+        raise InputError("every folder is excluded, by --exclude or by jpdebug.toml")
+    return folders, excluded
 
 
 def is_one_build(folders: "list[Folder]", options: Namespace) -> bool:

@@ -8,15 +8,15 @@ from jpdebug.case.case import object_name
 from jpdebug.model.values import Json
 from jpdebug.model.words import printable
 from jpdebug.report.json import finding_data
-from jpdebug.report.text import reach, totals
+from jpdebug.report.text import reach, reasons_not_examined, totals
 
 
 def survey_annotations(survey: Survey, *, notes: bool) -> Iterator[str]:
     """Yield an annotation for each fault and for each thing that was not examined, and then the totals."""
     for fault in survey.faults_to_show(notes=notes):
         yield _annotation(fault.description.data, reach(fault.cases))
-    for what, why in survey.not_examined:
-        yield command("notice", f"not examined {what}: {why}")
+    for text in reasons_not_examined(survey):
+        yield command("notice", f"not examined {text}")
     yield f"jpdebug: {totals(survey, notes=notes)}"
 
 

@@ -97,7 +97,11 @@ def survey_data(survey: Survey) -> Json:
     cases = list(survey.case_reports)
     worst = max([*cases, rest], key=lambda report: ["applied", "unknown", "failed"].index(report["outcome"]))
     skipped = [{"what": what, "reason": reason} for what, reason in survey.not_examined]
-    return {**{member: worst[member] for member in rest}, "findings": findings, "cases": cases, "not_examined": skipped}
+    report = {member: worst[member] for member in rest}
+    report |= {"findings": findings, "cases": cases, "not_examined": skipped}
+    if survey.excluded:
+        report["excluded"] = survey.excluded
+    return report
 
 
 def trace_data(run: Run, findings: Sequence[Finding]) -> Json:
@@ -149,7 +153,10 @@ def history_data(run: Run, text: str, events: Iterable[Event]) -> Json:
         }
         for event in events
     ]
-    return {"engine": run.engine, "outcome": run.outcome, "failed_op": run.failed_op, "path": text, "history": entries}
+    report: Json = {"engine": run.engine, "outcome": run.outcome, "failed_op": run.failed_op, "path": text}
+    if run.case.source.is_made_up:
+        report["stand_in"] = True
+    return report | {"history": entries}
 
 
 def compare_data(run: Run, engines: "dict[str, EngineResult]", types: "dict[str, EngineResult]") -> Json:

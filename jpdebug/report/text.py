@@ -111,7 +111,15 @@ def survey_report(survey: Survey, *, notes: bool) -> Iterator[Line]:
 
 
 def _not_examined(survey: Survey) -> list[Line]:
-    return [[("not examined ", "warning"), (f"{what}: {why}", "")] for what, why in survey.not_examined]
+    return [[("not examined ", "warning"), (text, "")] for text in reasons_not_examined(survey)]
+
+
+def reasons_not_examined(survey: Survey) -> list[str]:
+    """Give each reason once, with the things that it kept from being examined."""
+    by_reason: dict[str, list[str]] = {}
+    for what, why in dict.fromkeys(survey.not_examined):
+        by_reason.setdefault(why, []).append(what)
+    return [f"{listing(things)}: {why}" for why, things in by_reason.items()]
 
 
 def reach(cases: Sequence[CaseName]) -> str:
@@ -146,6 +154,8 @@ def totals(survey: Survey, *, notes: bool) -> str:
         counts.append(f"{survey.old:,} from before the change")
     if survey.not_examined:
         counts.append(f"{len(survey.not_examined):,} not examined")
+    if survey.excluded:
+        counts.append(f"{count(survey.excluded, 'folder')} excluded")
     if survey.unreached:
         counts.append(f"{count(survey.unreached, 'folder')} out of the change's reach")
     examined = f"{count(survey.objects, 'object')}, {len(survey.names):,} with patches"

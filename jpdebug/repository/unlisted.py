@@ -1,15 +1,21 @@
 """The patches and manifests that lie with a build's kustomizations, and that nothing uses."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from fnmatch import fnmatchcase
 
 from jpdebug.case.case import items_of
+from jpdebug.case.request import Request
 from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree, checkout_of, git, is_within
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError
+from jpdebug.model.finding import Finding, Severity
+from jpdebug.model.operation import Location
 from jpdebug.model.values import Json, at, walk
+from jpdebug.repository.earlier import Revision
+from jpdebug.repository.settings import Exclusion, folder_of
 from jpdebug.text.patch import Patch, Site, is_op, is_op_list, parse_patch_text
 
 _ENDINGS = (".yaml", ".yml", ".json")
@@ -18,22 +24,64 @@ _TOOLS = ("kustomize.config.k8s.io/", "skaffold/")
 
 
 def unlisted(plans: Sequence[Plan]) -> list[Patch]:
-    """Find the unused patches and manifests beside these builds' kustomizations, or in plain folders below them.
+    """Find the unused patches and manifests beside these builds' kustomizations, or in plain folders below them."""
+    if not plans:
+        return []
+    read = {plan.tree.resolve(path) for plan in plans for path in plan.files}
+    folders = list(dict.fromkeys(folder for plan in plans for folder in _folders(plan)))
+    return list(_unlisted(folders, lambda path: path not in read, plans[0].tree).values())
 
-    The rest of the repository is searched only if there is a file that these builds do not read.
+
+def not_listed(name: str, read: Collection[str], request: Request, exclusions: Sequence[Exclusion]) -> list[Finding]:
+    """Report the unused files in and below a folder. `read` has the real paths of the files that its builds read.
+
+    With --since, only the files that the change adds are reported.
     """
-    seen = {plan.tree.resolve(path) for plan in plans for path in plan.files}
-    found = []
-    for plan in plans:
-        folders = _folders(plan)
-        spare = {}
-        for path in (path for folder in folders for path in _files_of(folder, plan.tree)):
-            if path not in seen and (patch := _read(path, plan.tree)):
-                spare[path] = patch
-            seen.add(path)
-        if spare:
-            found += [spare[path] for path in _unused(spare, folders, plan)]
-    return found
+    top, tree = folder_of(name), Tree(names_relative=not os.path.isabs(name))
+    kustomizations = [path for path in read if os.path.basename(path) in KUSTOMIZATION_FILES and tree.is_file(path)]
+    folders = sorted({os.path.dirname(path) for path in kustomizations if is_within(path, top)})
+    with ExitStack() as cleanup:
+        then = cleanup.enter_context(Revision(request.since, name, offline=request.offline)) if request.since else None
+
+        def is_wanted(path: str) -> bool:
+            if path in read or any(each.covers(path) for each in exclusions):
+                return False
+            return then is None or _is_new(path, _home_of(path, folders), then)
+
+        paths = _unlisted(folders, is_wanted, tree)
+    return [_finding(path, _home_of(path, folders), tree, is_new=bool(request.since)) for path in paths]
+
+
+def _home_of(path: str, folders: Sequence[str]) -> str:
+    return max((folder for folder in folders if is_within(path, folder)), key=len)
+
+
+def _is_new(path: str, home: str, then: Revision) -> bool:
+    if then.is_file(path):
+        return False
+    then.find_if_moved(home)
+    return not then.is_file(path)
+
+
+def _finding(path: str, home: str, tree: Tree, *, is_new: bool) -> Finding:
+    kustomization = tree.kustomization_in(home) or home
+    name = re.escape(os.fsencode(os.path.relpath(path, home)))
+    severity: Severity = "note"
+    if re.search(rb"#.*(?<![\w.-])" + name, _bytes_of(kustomization, tree)):
+        advice = f"{tree.name(kustomization)} names it only in a comment."
+    else:
+        advice = f"Add it to {tree.name(kustomization)}, or delete it."
+        if is_new:
+            severity = "warning"
+    message = f"No kustomization lists {tree.name(path)}, so kustomize never reads it. {advice}"
+    return Finding(None, message, where=Location(tree.name(path), 1), rule="not-listed", severity=severity)
+
+
+def _unlisted(folders: Sequence[str], is_wanted: Callable[[str], bool], tree: Tree) -> dict[str, Patch]:
+    """Read the wanted files that nothing uses. The rest of the repository is searched once, and only if needed."""
+    paths = (path for folder in folders for path in _files_of(folder, tree) if is_wanted(path))
+    spare = {path: patch for path in paths if (patch := _read(path, tree))}
+    return {path: spare[path] for path in _unused(spare, folders, tree)} if spare else {}
 
 
 def _folders(plan: Plan) -> list[str]:
@@ -76,17 +124,17 @@ def _is_manifest(value: Json) -> bool:
     return has_header and not str(at(value, "apiVersion")).startswith(_TOOLS)
 
 
-def _unused(paths: Collection[str], folders: Sequence[str], plan: Plan) -> list[str]:
+def _unused(paths: Collection[str], folders: Sequence[str], tree: Tree) -> list[str]:
     """Leave out the files that git ignores, and those that another kustomization, Flux or Argo CD reads."""
-    files = _repository_files(folders, plan.tree)
+    files = _repository_files(folders, tree)
     left = [path for path in paths if path in files]
     for file in files:
         if left and os.path.basename(file) in KUSTOMIZATION_FILES:
-            named = _named_by(file, left, plan)
+            named = _named_by(file, left, tree)
             left = [path for path in left if path not in named]
     # Flux and Argo CD read every file of a folder only if it has no kustomization.
     below = [path for path in left if os.path.dirname(path) not in folders]
-    synced = set(_synced_folders(files, plan.tree)) if below else set()
+    synced = set(_synced_folders(files, tree)) if below else set()
     return [path for path in left if not _is_synced(path, folders, synced)]
 
 
@@ -106,17 +154,19 @@ def _repository_files(folders: Sequence[str], tree: Tree) -> set[str]:
     return files
 
 
-def _named_by(kustomization: str, paths: Sequence[str], plan: Plan) -> set[str]:
+def _named_by(kustomization: str, paths: Sequence[str], tree: Tree) -> set[str]:
     """Return the files that a kustomization names in any field, or through its plugins, if they may be among these."""
-    folder, tree = os.path.dirname(kustomization), plan.tree
+    folder = os.path.dirname(kustomization)
     named: set[str] = set()
     with suppress(InputError):
         data = _bytes_of(kustomization, tree)
-        if any(os.fsencode(os.path.basename(path)) in data for path in paths):
+        mentioned = {path for path in paths if os.fsencode(os.path.basename(path)) in data}
+        if mentioned:
+            named = {path for path in mentioned if is_within(path, folder)}  # this stands if the file cannot be parsed
             texts = (text for _, text in walk(tree.parsed(kustomization).values) if isinstance(text, str))
             named = {os.path.normpath(os.path.join(folder, text.rpartition("=")[2])) for text in texts}
         if b"transformers" in data and any(is_within(path, folder) for path in paths):
-            other = Plan(tree, is_restricted=plan.is_restricted)
+            other = Plan(tree, is_restricted=True)
             other.read_folder(folder)
             named.update(other.files)
     return named

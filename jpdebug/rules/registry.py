@@ -68,6 +68,7 @@ NOTES = (
     "notes.compaction",
     "notes.insert_or_overwrite",
     "notes.no_effect",
+    "notes.overwritten_patch",
     "notes.not_repeatable",
     "notes.old_kubernetes_move",
 )

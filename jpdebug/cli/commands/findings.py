@@ -1,17 +1,29 @@
 """jpdebug check and jpdebug trace, which report the findings alone or with every step."""
 
+import os
 from argparse import Namespace
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
 from jpdebug.analysis.history import anchor_of, history
-from jpdebug.analysis.result import Survey, combined
+from jpdebug.analysis.result import Checked, Survey, combined
 from jpdebug.analysis.run import Run
 from jpdebug.case.request import Loaded
 from jpdebug.cli import output
-from jpdebug.cli.options import folders_below, is_one_build, loaded, one_case, run_of, survey_of, wants_notes
+from jpdebug.cli.options import (
+    disabled_rules,
+    folders_and_excluded,
+    is_one_build,
+    loaded,
+    means_whole_folders,
+    one_case,
+    request_of,
+    run_of,
+    survey_of,
+    wants_notes,
+)
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import SEVERITIES, Finding
@@ -40,20 +52,42 @@ def run_check(options: Namespace) -> int:
 
 def _check(options: Namespace) -> Collection[str | None]:
     """Print the report, and return the severities in it."""
-    folders = folders_below(options, unless_alone=True)
-    if folders and not is_one_build(folders, options):
-        survey = _swept(folders, options)
+    folders, excluded = folders_and_excluded(options, unless_alone=True)
+    if folders and (excluded or not is_one_build(folders, options)):
+        unused = Survey(loose=_not_listed({path for folder in folders for path in folder.files}, options))
+        survey = combined([_swept(folders, options), unused.folded(describe)])._replace(excluded=excluded)
         _print_faults(survey, options)
         if not options.since and not survey.folders:
             raise InputError("no folder could be examined")
         return survey.severities
-    survey = survey_of(loaded(options), options, only_new=bool(options.since))
+    found = loaded(options)
+    survey = survey_of(found, options, only_new=bool(options.since))
+    unlisted = _not_listed(_files_read(found), options)
     if survey.is_single:
+        [(run, findings)] = survey.checked
+        survey = survey._replace(checked=[Checked(run, [*findings, *unlisted])])
         _print_case(survey, options)
         return {finding.severity for finding in survey.findings}
-    survey = _folded(survey, options, check_data)
+    survey = _folded(survey._replace(loose=[*survey.loose, *unlisted]), options, check_data)
     _print_faults(survey, options)
     return survey.severities
+
+
+def _not_listed(read: Iterable[str], options: Namespace) -> list[Finding]:
+    if not means_whole_folders(options) or "not-listed" in disabled_rules(options):
+        return []
+    from jpdebug.repository.unlisted import not_listed
+
+    files, request = set(read), request_of(options)
+    return [finding for name in options.inputs for finding in not_listed(name, files, request, options.exclusions)]
+
+
+def _files_read(found: Loaded) -> Iterable[str]:
+    if not found.builds:
+        return []
+    from jpdebug.kustomize.build import Build
+
+    return [os.path.realpath(path) for build in found.builds if isinstance(build, Build) for path in build.plan.files]
 
 
 def _folded(survey: Survey, options: Namespace, case_data: Callable[[Run, Sequence[Finding]], Json]) -> Survey:
@@ -142,6 +176,8 @@ def _history(options: Namespace) -> int:
         lines = [origin_line(whole, anchor), *(event_line(event, whole.timeline) for event in events)]
         if not events:
             lines.append([("no op touches it", "dim")])
+        if whole.case.source.is_made_up:
+            lines.insert(0, [("No document was given, so this is the history in a made-up stand-in.", "warning")])
         if whole.outcome != "applied":
             lines.append(last_line(whole, []))
         if options.format == "markdown":

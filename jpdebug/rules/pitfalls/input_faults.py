@@ -47,3 +47,14 @@ NOT_DELIVERED = Rule(
     pasted command or request is an error if its body is not of the type that it states.""",
     None,
 )
+
+
+NOT_LISTED = Rule(
+    "not-listed",
+    "note",
+    "A patch or a manifest lies beside a kustomization, and nothing uses it.",
+    """kustomize reads only the files that a kustomization lists, and says nothing about the others. With --since, a file
+    that the change adds is a warning, unless a comment in the kustomization names it. A file counts as used if any
+    kustomization of the repository names it, or if Flux or Argo CD reads its folder.""",
+    None,
+)

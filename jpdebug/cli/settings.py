@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_settings(options: Namespace) -> None:
-    """Add the file's settings to the options of a command on folders. Lists are joined, and otherwise an option wins."""
+    """Add the file's settings to a command's options. Lists are joined, and otherwise an option wins."""
     names = options.inputs
     starts = {os.path.realpath("."), *map(folder_of, names)}
     exclusions = [Exclusion(pattern, start) for pattern in getattr(options, "exclude", ()) for start in starts]

@@ -1,10 +1,12 @@
 """Reports for a terminal."""
 
+import os
 from collections.abc import Iterator, Sequence
 
-from jpdebug.analysis.result import CaseName, Survey
+from jpdebug.analysis.result import CaseName, Fault, Survey
 from jpdebug.analysis.run import Run
 from jpdebug.case.schemas import crd_schema, general_schemas
+from jpdebug.case.tree import KUSTOMIZATION_FILES
 from jpdebug.engine.timeline import Playhead
 from jpdebug.model.effect import OVERWRITTEN
 from jpdebug.model.finding import SEVERITIES, Finding, grouped_by_op
@@ -101,10 +103,16 @@ def survey_trace(survey: Survey, width: int) -> Iterator[Line]:
 
 def survey_report(survey: Survey, *, notes: bool) -> Iterator[Line]:
     """Yield each fault once, with the gravest nearest the prompt, and then the totals."""
+    by_cause: dict[object, list[Fault]] = {}
     for fault in survey.faults_to_show(notes=notes, gravest_last=True):
+        by_cause.setdefault(fault.cause, []).append(fault)
+    for fault, *others in by_cause.values():
         yield from map(list, fault.description.lines)
         if reached := reach(fault.cases):
             yield [(f"  {reached}", "dim")]
+        if others:
+            places = [f"{other.description.data['file']}:{other.description.data['line']}" for other in others]
+            yield [(f"  This is the first of {len(others) + 1:,} such errors. See also {listing(places)}.", "")]
         yield []
     yield from _not_examined(survey)
     yield [(totals(survey, notes=notes), "bold")]
@@ -118,7 +126,11 @@ def reasons_not_examined(survey: Survey) -> list[str]:
     """Give each reason once, with the things that it kept from being examined."""
     by_reason: dict[str, list[str]] = {}
     for what, why in dict.fromkeys(survey.not_examined):
-        by_reason.setdefault(why, []).append(what)
+        reason = why
+        for file in KUSTOMIZATION_FILES:
+            if why.startswith(own := f"{os.path.join(what, file)} "):
+                reason = f"the kustomization {why.removeprefix(own)}"
+        by_reason.setdefault(reason, []).append(what)
     return [f"{listing(things)}: {why}" for why, things in by_reason.items()]
 
 

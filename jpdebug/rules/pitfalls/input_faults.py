@@ -53,8 +53,8 @@ NOT_LISTED = Rule(
     "not-listed",
     "note",
     "A patch or a manifest lies beside a kustomization, and nothing uses it.",
-    """kustomize reads only the files that a kustomization lists, and says nothing about the others. With --since, a file
-    that the change adds is a warning, unless a comment in the kustomization names it. A file counts as used if any
-    kustomization of the repository names it, or if Flux or Argo CD reads its folder.""",
+    """kustomize reads only the files that a kustomization lists, and says nothing about the others. With --since, a
+    file that the change adds is a warning, unless a comment in the kustomization names it. A file counts as used if
+    any kustomization of the repository names it, or if Flux or Argo CD reads its folder.""",
     None,
 )

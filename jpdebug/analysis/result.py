@@ -48,7 +48,6 @@ class Fault(NamedTuple):
     """What its op met in the document."""
     description: Description
     cases: list[CaseName]
-    variant: str = ""
 
     @property
     def folders(self) -> list[str]:
@@ -60,7 +59,7 @@ class Fault(NamedTuple):
         data = self.description.data
         if data["rule"] != "build-fails":
             return id(self)
-        return self.variant if self.variant == "load-restrictor" else data["message"]
+        return data["message"]
 
     def speaks_for(self, other: "Fault") -> bool:
         """Tell whether this fault's description is also true of another fault that has the same key."""
@@ -170,7 +169,7 @@ def _fault(finding: Finding, run: Run | None, context: object, description: Desc
         steps = [run.onward.step(number) for number in ops if number]
         elements = [encode(element) for step in steps if step for effect in step.effects for _, element in effect.names]
     key = finding.key, tuple(places), tuple(elements)
-    return Fault(finding.severity or "note", key, ops, context, description, [name], finding.variant)
+    return Fault(finding.severity or "note", key, ops, context, description, [name])
 
 
 def _context(finding: Finding, run: Run, playhead: Playhead) -> object:

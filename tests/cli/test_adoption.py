@@ -43,7 +43,7 @@ def test_a_base_is_examined_when_its_only_overlay_is_excluded(cli, write):
 
 
 def test_fix_protects_an_excluded_user_of_a_patch(cli, write):
-    patch = "- {op: replace, path: /sise, value: 2}\n"
+    patch = "- {op: remove, path: /sise}\n"
     overlay = PLAIN + "components: [../shared]\n"
     write({"shared/kustomization.yaml": "kind: Component\npatches: [{path: p.yaml, target: {kind: Thing}}]\n"})
     write({"shared/p.yaml": patch, "live/kustomization.yaml": overlay, "attic/kustomization.yaml": overlay})

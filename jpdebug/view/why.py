@@ -8,9 +8,10 @@ from jpdebug.analysis.why.explanation import Answer, Attempt, Explanation
 from jpdebug.analysis.why.places import op_location
 from jpdebug.analysis.why.stories import Write, result_of
 from jpdebug.case.case import object_name
-from jpdebug.model.effect import REMOVED
+from jpdebug.elements.keys import label, natural_name
+from jpdebug.model.effect import OVERWRITTEN, REMOVED
 from jpdebug.model.operation import Location
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, equal, holds_hidden
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, holds_hidden
 from jpdebug.model.words import count, listing, show
 from jpdebug.stages.merge_ops import NULL_DELETES
 from jpdebug.stages.merge_origin import MergeOrigin
@@ -22,19 +23,37 @@ from jpdebug.view.narration import sentence
 _MOST_ANSWERS = 6
 _MOST_GROUPED = 1000
 _MOST_WRITES = 8
+_MOST_ITEMS = 6
 _MOST_ATTEMPTS = 10
 _VALUE_WIDTH = 40
+_HEADLINE_WIDTH = 60
 _SAID_ALREADY = ("no-effect", "not-repeatable")
 """Rules that only repeat the table, or that are about another run."""
 _TO_REMOVE = ("other-removed", "left-out")
 
 
 class WhyRow(NamedTuple):
-    """A line of the answer, and the step that it is about. Op 0 is the original."""
+    """A line of the answer, and the step that it leads to. Op 0 is the original."""
 
     line: Line
     case: int | None = None
     op: int | None = None
+
+
+class Advice(NamedTuple):
+    """How to see what an answer leaves out."""
+
+    secrets: str
+    more_matches: str
+    more_attempts: str
+
+
+FOR_A_COMMAND = Advice(
+    "with --show-secrets",
+    "A longer path or --select narrows the question, and --format json lists them all.",
+    "--format json lists them all",
+)
+FOR_THE_APP = Advice("after R reveals them", "A longer path narrows the question.", "ask with a longer path or a value")
 
 
 class _Entry(NamedTuple):
@@ -46,11 +65,12 @@ class _Entry(NamedTuple):
     case: int | None
     op: int | None
     by: int | None = None
+    """The op that undid it or kept it from the result."""
 
 
-def why_rows(explanation: Explanation) -> list[WhyRow]:
+def why_rows(explanation: Explanation, advice: Advice = FOR_A_COMMAND) -> list[WhyRow]:
     """Put an explanation into words: each answer with its writes, newest first, and then the other attempts."""
-    return list(_Wording(explanation).rows())
+    return list(_Wording(explanation, advice).rows())
 
 
 def _place(run: Run | None, op: int | None, where: Location) -> str:
@@ -64,7 +84,13 @@ def _place(run: Run | None, op: int | None, where: Location) -> str:
 
 
 def _op_place(run: Run, op: int) -> str:
-    return _place(run, op, op_location(run, op))
+    """Name an op by its line, and also by its number if it shares the line with another."""
+    where, section = op_location(run, op), run.timeline.section_of(op)
+    place = _place(run, op, where)
+    neighbours = [op_location(run, other) for other in (op - 1, op + 1) if other in section.numbers]
+    if where.file and where.line and section.stage.type == "json" and where in neighbours:
+        return f"{place} (op {op})"
+    return place
 
 
 def _name_of(explanation: Explanation, case: int) -> str:
@@ -78,8 +104,8 @@ def _name_of(explanation: Explanation, case: int) -> str:
     return run.case.title if has_twin else name
 
 
-def _removal(run: Run, op: int) -> str:
-    """Say how an op took something away."""
+def _removal(run: Run, op: int, lost: Path = ()) -> str:
+    """Say how an op took something away. `lost` is where that was, if the sentence has named the place."""
     step = run.timeline.steps[op - 1]
     origin = step.op.origin
     if isinstance(origin, MergeOrigin) and origin.reasons[step.op.position] == NULL_DELETES:
@@ -90,12 +116,25 @@ def _removal(run: Run, op: int) -> str:
         return "deletes the whole object" if step.target.new in (None, ABSENT) else "replaces the whole document"
     path = named_path(run.timeline.after(op - 1), step.target.path)
     if step.target.kind == REMOVED:
-        return f"removes {path}"
+        return "removes it" if step.target.path == lost else f"removes {path}"
+    if isinstance(step.target.old, list):
+        return "replaces the list" if step.target.path == lost[:-1] else f"replaces the list at {path}"
     return f"replaces all of {path}" if isinstance(step.target.old, CONTAINERS) else f"replaces {path}"
 
 
 def _fate(run: Run) -> str:
     return "has an outcome that is unknown" if run.outcome == "unknown" else "fails"
+
+
+def _writing(run: Run, attempt: Attempt) -> str:
+    """Say what a line writes. A plain value in a list goes by the list, since its index says nothing."""
+    verb = "has" if attempt.op == 0 else "sets"
+    if not attempt.subject:
+        return f"{verb} it"
+    document, path = run.timeline.after(attempt.subject[0]), attempt.subject[1]
+    if path and isinstance(path[-1], int) and not isinstance(at(document, *path), CONTAINERS):
+        return f"{'has' if attempt.op == 0 else 'puts'} it in {named_path(document, path[:-1])}"
+    return f"{verb} {named_path(document, path)}"
 
 
 def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
@@ -116,7 +155,7 @@ def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
             "not-merged": "has no effect, because the merge does not take this line",
             "left-out": "leaves it out, and a merge keeps what a patch leaves out",
         }[attempt.variant]
-    start = f"has {path}" if attempt.op == 0 else f"sets {path}"
+    start = _writing(run, attempt)
     if attempt.by is None:
         if attempt.op and attempt.op == run.failed_op:
             return _fate(run)
@@ -127,7 +166,9 @@ def attempt_text(explanation: Explanation, attempt: Attempt) -> str:
     if attempt.reason == "overwritten":
         return f"{start}, but {blamed} overwrites it with {show(attempt.successor, _VALUE_WIDTH)}"
     if attempt.reason == "removed":
-        return f"{start}, but it is lost when {blamed} {_removal(run, attempt.by)}"
+        is_in_place = attempt.subject and attempt.subject[0] == attempt.by - 1
+        lost = attempt.subject[1] if attempt.subject and is_in_place else ()
+        return f"{start}, but it is lost when {blamed} {_removal(run, attempt.by, lost)}"
     fate = _fate(run)
     if result_of(run) is not ABSENT:
         return f"is rejected with its message, because {blamed} fails"
@@ -140,10 +181,35 @@ def _cell(value: Json) -> str:
     return "" if value is ABSENT else show(value, _VALUE_WIDTH)
 
 
+def _is_long_list(value: Json, width: int) -> bool:
+    return isinstance(value, list) and len(show(value, width + 1)) > width
+
+
+def _state(value: Json) -> str:
+    """Say what a value is. A list that is too long to show goes by the names of its items."""
+    if not _is_long_list(value, _HEADLINE_WIDTH) or holds_hidden(value):
+        return f"is {show(value, _HEADLINE_WIDTH)}"
+    text = f"has {count(len(value), 'item')}"
+    if all(natural_name(item) or not isinstance(item, CONTAINERS) for item in value[:_MOST_ITEMS]):
+        return f"{text}: {listing(map(label, value), len(value), _MOST_ITEMS)}"
+    return f"{text}: {show(value, _HEADLINE_WIDTH)}"
+
+
+def _remover(answer: Answer, write: Write) -> int | None:
+    """Return the op that took a write away before the node was set again."""
+    later = _next_set(answer, write)
+    return next((op for op in answer.removals if later and write.op < op < later.op), None)
+
+
+def _next_set(answer: Answer, write: Write) -> Write | None:
+    return next((each for each in answer.writes if each.op > write.op and each.kind == "set"), None)
+
+
 class _Wording:
     """Writes the rows of one explanation, and shows each finding once."""
 
-    def __init__(self, explanation: Explanation) -> None:
+    def __init__(self, explanation: Explanation, advice: Advice) -> None:
+        self._advice = advice
         self._explanation, self._runs = explanation, explanation.runs
         self._question = explanation.question
         self._shown: set[str] = set()
@@ -161,6 +227,16 @@ class _Wording:
         removing = [attempt for attempt in others if attempt.variant in _TO_REMOVE]
         yield from self._attempts(removing, "If you meant to remove it:")
         yield from self._gaps()
+        yield from self._assumed_type()
+
+    def _assumed_type(self) -> Iterator[WhyRow]:
+        """Say so if a patch was taken to be strategic, since a plain merge would give another answer about lists."""
+        if len(self._runs) != 1:
+            return
+        run = self._runs[0]
+        names = [section.stage.name for section in run.timeline.sections if section.stage.type == "strategic"]
+        if names and any(finding.rule == "patch-type" for finding in run.findings):
+            yield WhyRow([(f"This answer is for a strategic merge of {listing(names)}.", "dim")])
 
     def _absence(self) -> Iterator[WhyRow]:
         explanation, name = self._explanation, self._question.name
@@ -177,7 +253,7 @@ class _Wording:
             start = "The nearest name is" if len(explanation.nearest) == 1 else "The nearest names are"
             yield WhyRow([(f"{start} {listing(explanation.nearest)}.", "")])
         if any(run.case.hides_secrets for run in self._runs):
-            yield WhyRow([("The values of Secrets are searched only with --show-secrets.", "dim")])
+            yield WhyRow([(f"The values of Secrets are searched only {self._advice.secrets}.", "dim")])
 
     def _answers(self) -> Iterator[WhyRow]:
         answers = sorted(self._explanation.answers, key=lambda each: (not each.is_expected, -len(each.writes)))
@@ -199,19 +275,20 @@ class _Wording:
             yield WhyRow(self._headline(group), group[0].case)
             yield from self._table(self._writes(group))
         if rest := len(answers) - sum(map(len, shown)):
-            advice = "A longer path or --select narrows the question, and --format json lists them all."
             yield WhyRow([])
-            yield WhyRow([(f"It has {count(rest, 'more match')}. {advice}", "dim")])
+            yield WhyRow([(f"It has {count(rest, 'more match')}. {self._advice.more_matches}", "dim")])
 
     def _headline(self, group: Sequence[Answer]) -> Line:
         answer, expected = group[0], self._question.expected
         value = answer.match.value
         names = listing((_name_of(self._explanation, each.case) for each in group), len(group), most=3)
-        text = f"{named_path(result_of(self._runs[answer.case]), answer.match.path)} is {show(value)}"
+        text = f"{named_path(result_of(self._runs[answer.case]), answer.match.path)} {_state(value)}"
         if answer.is_expected or expected is None:
             text += "."
         elif holds_hidden(value):
-            text += ". A Secret's value is compared only with --show-secrets."
+            text += f". The values of Secrets are compared only {self._advice.secrets}."
+        elif isinstance(value, list):
+            text += f". That is not {expected}." if expected.startswith("[") else f". No item is {expected}."
         else:
             text += f", not {show(expected) if isinstance(value, str) else expected}."
         return [(f"{names}: {text}" if names else text, "bold")]
@@ -229,10 +306,13 @@ class _Wording:
         entries = []
         for write in shown:
             value = "" if isinstance(write.value, CONTAINERS) and len(writes) == 1 else _cell(write.value)
+            if value and _is_long_list(write.value, _VALUE_WIDTH):
+                value = count(len(write.value), "item")
             where, text = write.location(run), self._role(answer, write)
             if write.op == 0 and len(group) > 1 and group[-1].writes[0].location(self._runs[group[-1].case]) != where:
                 text += f" (this line is for {_name_of(self._explanation, answer.case)})"
-            entries.append(_Entry(value, _place(run, write.op, where), text, answer.case, write.op))
+            by = _remover(answer, write) if write.kind == "set" else None
+            entries.append(_Entry(value, _place(run, write.op, where), text, answer.case, write.op, by))
         if rest := len(writes) - len(shown):
             entries.insert(-1, _Entry("", "", f"and {count(rest, 'more change')}", answer.case, None))
         return entries
@@ -242,14 +322,16 @@ class _Wording:
         run = self._runs[answer.case]
         if write.kind != "set":
             return sentence(run.timeline.steps[write.op - 1])
-        later = next((each for each in answer.writes if each.op > write.op and each.kind == "set"), None)
-        remover = next((op for op in answer.removals if later and write.op < op < later.op), None)
-        if remover:
+        later = _next_set(answer, write)
+        if remover := _remover(answer, write):
             lost = f"was lost when {_op_place(run, remover)} {_removal(run, remover)}"
             return lost if write.op else f"is the original, and {lost}"
         if write.op == 0:
             return "is the original, and nothing changes it" if len(answer.writes) == 1 else "is the original"
         if later is None:
+            target = run.timeline.steps[write.op - 1].target
+            if target and not write.path and target.kind == OVERWRITTEN and isinstance(target.old, list):
+                return "replaces the list"
             return "set it last" if write is answer.writes[-1] else "set it"
         is_repeated = not holds_hidden(write.value) and equal(later.value, write.value)
         return "set it earlier" if is_repeated else "was overwritten"
@@ -276,7 +358,7 @@ class _Wording:
             yield WhyRow([(heading, "bold")])
         yield from self._table(entries)
         if rest := len(attempts) - sum(len(group) for _, group in shown):
-            yield WhyRow([(f"  and {rest:,} more; --format json lists them all", "dim")])
+            yield WhyRow([(f"  and {rest:,} more; {self._advice.more_attempts}", "dim")])
 
     def _table(self, entries: Sequence[_Entry]) -> Iterator[WhyRow]:
         widths = [max((cells(str(entry[column])) for entry in entries), default=0) for column in (0, 1)]
@@ -285,7 +367,7 @@ class _Wording:
             for text, role, width in zip((entry.value, entry.place), ("changed", "dim"), widths, strict=True):
                 if width:
                     line += [(text, role), (" " * (width - cells(text) + 2), "")]
-            yield WhyRow([*line, (entry.text, "")], entry.case, entry.op)
+            yield WhyRow([*line, (entry.text, "")], entry.case, entry.by or entry.op)
             if entry.case is not None:
                 yield from self._findings(entry.case, (entry.op, entry.by))
 

@@ -178,3 +178,33 @@ def test_a_planted_mishap_in_a_build(seed, folder, capsysbinary):
     assert (attempt["reason"], attempt["line"]) == (reason, len(noise) + 1)
     if reason in after:
         assert (attempt["by"]["file"], attempt["by"]["line"]) == ("after.yaml", len(noise) + 1)
+
+
+def test_a_replaced_list_is_told_in_words():
+    patch = [op("replace", ENV, [{"name": "A", "value": "x" * 60}])]
+    text = str(jpdebug.why("env", APP, patch))
+    assert "env has 1 item: A." in text and "replaces the list" in text and "{" not in text
+    assert "but it is lost when op 1 replaces the list\n" in str(jpdebug.why("B", APP, patch)) + "\n"
+
+
+def test_a_list_has_the_value_of_any_of_its_items():
+    patch = [op("remove", "/containers/0/args/0")]
+    assert "No item is" not in str(jpdebug.why("args=--port", APP, patch))
+    assert "not --port" not in str(jpdebug.why("args=--port", APP, patch))
+    assert "No item is --level=info." in str(jpdebug.why("args=--level=info", APP, patch))
+    assert "has it in containers › app › args, but" in str(jpdebug.why("level", APP, patch))
+
+
+def test_an_answer_says_when_it_assumes_a_strategic_merge(write, capsys):
+    pod = {"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "app"}, {"name": "proxy"}]}}
+    write({"pod.json": json.dumps(pod), "p.json": '{"spec": {"containers": [{"name": "app", "image": "a"}]}}'})
+    main(["why", "proxy", "pod.json", "p.json"])
+    assert "strategic merge of p.json" in capsys.readouterr().out
+    main(["why", "proxy", "pod.json", "p.json", "--type", "merge"])
+    assert "strategic merge of" not in capsys.readouterr().out
+
+
+def test_ops_that_share_a_line_go_by_their_numbers(write, capsys):
+    write({"doc.json": '{"a": 1, "b": 2}', "p.json": json.dumps([op("remove", "/a"), op("remove", "/b")])})
+    main(["why", "b", "doc.json", "p.json"])
+    assert "lost when p.json:1 (op 2) removes it" in capsys.readouterr().out

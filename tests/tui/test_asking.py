@@ -140,3 +140,23 @@ async def test_picking_from_another_object_asks_about_the_edits_below_it(two_obj
         await user.press("s")
         await user.until(lambda: isinstance(user.app.screen, Picker))
         assert Path("prod/one.yaml").read_text().endswith("# mine\n")
+
+
+@pytest.mark.parametrize("question", ["gone", "back"])
+@piloted
+async def test_enter_on_a_lost_value_goes_to_the_step_that_lost_it(question):
+    patch = ops('add /a {"gone":1,"back":1}; add /b 1; replace /a {}; add /a/back 2')
+    async with on_values({}, patch) as user:
+        await user.type(f"Y{question}\n")
+        await go_to_row(user, "lost when")
+        await user.sees("op 3/4")
+
+
+@piloted
+async def test_an_answer_names_no_option_of_the_command_line():
+    doc = {"kind": "Secret", "data": {"password": "hunter2"}, "items": [{"n": n, "m": n} for n in range(20)]}
+    async with on_values(doc, ops("replace /items/0/n 7")) as user:
+        for question, advice in (("zzz", "R reveals"), ("password=x", "R reveals"), ("n", "A longer path")):
+            await user.type(f"Y{question}\nG")
+            assert advice in answer(user) and "--" not in answer(user)
+            await user.press("escape")

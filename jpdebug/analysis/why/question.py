@@ -222,9 +222,14 @@ class Question:
         return self.expected in (text_of(value), encode(value).decode())
 
     def is_met_by(self, match: Match) -> bool:
-        """Tell whether a match has the expected value. A flag's follows its `=`, or is the next element."""
+        """Tell whether a match has the expected value. A flag's follows its `=`, or is the next element.
+
+        A list has the value if one of its items goes by it.
+        """
         if self.is_expected(match.value):
             return True
+        if self.expected and isinstance(match.value, list):
+            return any(self.expected in names_of(item) for item in match.value)
         text = text_of(match.node)
         if not (match.is_element and text and _FLAG.match(text)):
             return False

@@ -12,7 +12,7 @@ from jpdebug.tui.actions.navigation import close_all, open_benches
 from jpdebug.tui.widgets.answer import AnswerList, WrappedRows
 from jpdebug.tui.widgets.dialogs import popup_width
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.why import WhyRow, why_rows
+from jpdebug.view.why import FOR_THE_APP, WhyRow, why_rows
 
 Answered = tuple[Sequence[WhyRow], Sequence[Session]]
 """The rows of an answer, and the sessions that their `case` counts."""
@@ -21,7 +21,7 @@ Answered = tuple[Sequence[WhyRow], Sequence[Session]]
 def about_node(bench: Workbench) -> None:
     session, run = bench.session, bench.viewer.run
     anchor = bench.viewer.anchor(bench.viewer.scene.node)
-    _show(bench, lambda: (why_rows(ask_about(run, anchor)), [session]))
+    _show(bench, lambda: (why_rows(ask_about(run, anchor), FOR_THE_APP), [session]))
 
 
 def question(bench: Workbench) -> None:
@@ -33,7 +33,8 @@ def question(bench: Workbench) -> None:
         runs = [_masked_like(session, each).run for each in sessions]
         explanation = ask(text, runs, idle_patches([loaded], show_secrets=session.show_secrets))
         errors = [finding for finding in loaded.findings if finding.severity == "error"]
-        return why_rows(explanation._replace(problems=errors, not_examined=loaded.not_examined)), sessions
+        explanation = explanation._replace(problems=errors, not_examined=loaded.not_examined)
+        return why_rows(explanation, FOR_THE_APP), sessions
 
     def typed(text: str) -> None:
         already_open = [each.session for each in open_benches(bench)]

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from shlex import quote
 from typing import NamedTuple, Protocol, TypeVar
@@ -155,6 +155,8 @@ class Request(NamedTuple):
     """A document that comes alone gets an empty patch."""
     known: dict[str, Parsed] | None = None
     """Keeps the document from one loading to the next, which reads it anew only if its bytes differ."""
+    deployment: Hashable = None
+    """A `Deployment` of Flux or Argo CD, to build in place of all that the input holds."""
 
 
 class Loaded(NamedTuple):

@@ -32,6 +32,10 @@ class Tree:
     def read(self, path: str) -> bytes:
         return Source.read(path).data
 
+    def names_in(self, folder: str) -> list[str]:
+        """List the files and folders in a folder, in order."""
+        return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+
     def name(self, path: str) -> str:
         """Return a path as messages show it."""
         relative = os.path.relpath(path, self._bundled_in)

@@ -1,35 +1,68 @@
 """A file of Flux or Argo CD, alone or after the objects that its targets select from."""
 
+import os
+from collections.abc import Sequence
 from itertools import product
 
 from jpdebug.case.case import items_of
-from jpdebug.case.request import Loaded
+from jpdebug.case.request import Loaded, Request
+from jpdebug.case.tree import Tree
 from jpdebug.forms.patch_file import is_same_object
 from jpdebug.forms.signs import is_pasted, mentions_gitops, other_command
 from jpdebug.forms.table import Given
+from jpdebug.kustomize.build import Build
+from jpdebug.model.errors import NotExamined
 from jpdebug.model.values import ABSENT, at
-from jpdebug.repository.builder import load_gitops
-from jpdebug.repository.gitops import settings_in
+from jpdebug.repository.builder import _loaded, load_folders
+from jpdebug.repository.gitops import Deployment, deployments_built_by, deployments_in, plan_for, plan_in, same_among
 from jpdebug.text.embedding import unfenced
 from jpdebug.text.parsed import Parsed
+from jpdebug.text.source import Source
 
 _ORIGIN_MEMBERS = ("sourceRef", "chart", "chartRef", "destination")
 
 
 def read(given: Given) -> Loaded | None:
     """Build what the file deploys. Return None if it is a command, or a patch like any other."""
+    request = given.request
+    if isinstance(request.deployment, Deployment):
+        tree = request.tree or Tree(names_relative=not os.path.isabs(request.deployment.file))
+        return _load_one(request.deployment, request._replace(tree=tree), tree)
     source = unfenced(given.last, is_patch=True)
     if is_pasted(source) or other_command(source) is not None:
         return None
-    parsed = Parsed(source, spans_wanted=True)
-    documents = [number for number, value in enumerate(parsed.values) if settings_in(value)]
-    if not documents:
+    parsed, tree = Parsed(source, spans_wanted=True), request.tree or Tree()
+    deployments = deployments_in(parsed, tree)
+    if not deployments or (given.patches and _is_merge_patch(parsed, given)):
         return None
-    if not given.patches:
-        return load_gitops(parsed, documents, given.request, None)
-    if _is_merge_patch(parsed, given):
-        return None
-    return load_gitops(parsed, documents, given.request, given.first)
+    return _load_all(parsed, deployments, tree, request, given.first if given.patches else None)
+
+
+def _load_all(
+    parsed: Parsed, deployments: Sequence[Deployment], tree: Tree, request: Request, objects: Source | None
+) -> Loaded:
+    builds, skipped = [], []
+    for deployment in deployments:
+        name = deployment.name if len(deployments) > 1 else deployment.file
+        try:
+            builds.append(Build(plan_in(parsed, deployment, tree, request, objects), name, offline=request.offline))
+        except NotExamined as error:
+            skipped.append((name, error.reason))
+    if not builds:
+        raise NotExamined(skipped[0][1], skipped[0][0])
+    return _loaded(builds, request, skipped)
+
+
+def _load_one(deployment: Deployment, request: Request, tree: Tree) -> Loaded:
+    """Build one deployment. Where the files have changed since its parent built it, that is built again first."""
+    name = deployment.name
+    if deployment.parent and not deployment.is_current(tree):
+        if isinstance(deployment.parent, str):
+            parent = load_folders([deployment.parent], request)
+        else:
+            parent = _load_one(deployment.parent, request, tree)
+        deployment = same_among(deployments_built_by(parent), deployment)
+    return _loaded([Build(plan_for(deployment, tree, request), name, offline=request.offline)], request)
 
 
 def _is_merge_patch(parsed: Parsed, given: Given) -> bool:

@@ -130,6 +130,7 @@ def _always(subject: object) -> bool:
 
 
 INPUT_FORMS: Sequence[Form[Given]] = (
+    Form("one deployment", lambda given: given.request.deployment is not None, "gitops", builds=True),
     # A folder cannot be read as a text, so it comes before any sign that reads one.
     Form("folder", _are_folders, "folder", builds=True),
     # A page quotes inputs of every other form, so their signs would fit it too.

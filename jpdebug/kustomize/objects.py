@@ -1,10 +1,10 @@
 """The objects of a build: what the probes saw of each, and the stages that this gives."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
-from jpdebug.case.case import is_secret
+from jpdebug.case.case import is_secret, object_name
 from jpdebug.engine.dialects import KUBERNETES, KUSTOMIZE, Dialect
 from jpdebug.engine.draft import as_original
 from jpdebug.engine.stage import Stage
@@ -17,6 +17,7 @@ from jpdebug.kustomize.probes import Watch
 from jpdebug.kustomize.process import PROBE, Printed
 from jpdebug.kustomize.steps import PATCHES
 from jpdebug.kustomize.targets import actual, misses
+from jpdebug.model.errors import InputError
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import ABSENT, Json, at, encode, equal, replaced, walk
 from jpdebug.stages.merge import KustomizeMerge
@@ -47,6 +48,8 @@ class BuiltObject:
         """How each patch that selects it found it."""
         self.final: Look | None = None
         """None if the build fails, or drops the object."""
+        self.built: Look | None = None
+        """The same before the last steps of Flux or Argo CD."""
         self.beside: Callable[[BuildStep, bool], Json] = lambda step, is_after: ABSENT
         """The object just before a step or just after it, or ABSENT. This may cost another build."""
 
@@ -76,7 +79,8 @@ def watched(plan: Plan, watch: Watch) -> list[BuiltObject]:
         if printed.id not in last:
             last[printed.id] = tracks.setdefault(len(tracks), BuiltObject(len(tracks), None))
         track = last[printed.id]
-        track.header, track.final = printed.header, partial(_look, printed, "")
+        track.header = printed.header
+        _finish(plan, track, partial(_look, printed, ""), has_variables="${" in printed.text)
         order[track] = index
     seen = [
         track
@@ -86,6 +90,27 @@ def watched(plan: Plan, watch: Watch) -> list[BuiltObject]:
     for track in seen:
         track.beside = partial(_beside, plan, watch, track)
     return sorted(seen, key=lambda track: order.get(track, len(order)))
+
+
+def _finish(plan: Plan, track: BuiltObject, built: Look, *, has_variables: bool) -> None:
+    """Record how an object ends. It is parsed now only if the last steps may rename it or fail on it."""
+    track.built = track.final = built
+    if not plan.last_steps:
+        return
+    track.final = cache(lambda: _finished(plan, built()))
+    value = track.final() if has_variables else _finished(plan, track.header)
+    names = {key: name for key in ("name", "namespace") if isinstance(name := at(value, "metadata", key), str)}
+    track.header = track.header | {"metadata": names}
+
+
+def _finished(plan: Plan, value: Json) -> Json:
+    for step in plan.last_steps:
+        try:
+            value = step.change(value)
+        except InputError as error:
+            where = f"{step.where.file}:{step.where.line}"
+            raise InputError(f"{where}: {step.name} fails on {object_name(value)}: {error}") from None
+    return value
 
 
 def _beside(plan: Plan, watch: Watch, track: BuiltObject, step: BuildStep, is_after: bool) -> Json:
@@ -156,7 +181,7 @@ def imitated(plan: Plan, ops_of: Callable[[BuildStep], Sequence[Operation]]) -> 
                     break
                 track.header = state
         else:
-            track.final = partial(as_original, state)
+            _finish(plan, track, partial(as_original, state), has_variables=True)
     return tracks
 
 
@@ -174,7 +199,7 @@ class History:
         """`patches` are those that the user has edited, and `ops_of` leaves out the ops that they skip."""
         self._plan, self._track, self._patches, self._ops_of = plan, track, patches, ops_of
         first = next(
-            (track.observations[step][0].before for step in plan.steps if step in track.observations), track.final
+            (track.observations[step][0].before for step in plan.steps if step in track.observations), track.built
         )
         if track.origin:
             self.start = track.origin.value
@@ -196,8 +221,16 @@ class History:
                     return  # what later steps would find is unknown
             elif step.kind not in PATCHES and (track.number in step.scope or not track.origin):
                 self._between.append(step)
-        if track.final:
-            self._catch_up(track.final(), ends_build=True)
+        if track.built:
+            self._catch_up(track.built(), ends_build=True)
+            self._add_last_steps(track.built())
+
+    def _add_last_steps(self, state: Json) -> None:
+        for step in self._plan.last_steps:
+            before, state = state, step.change(state)
+            if ops := changes(before, state, step.where):
+                self._add(None, [Observed(f"{step.name} in {step.where.file}", ops).but(transformer=step.kind)])
+            self.names.add(actual(state, "name"))
 
     def _add(self, step: BuildStep | None, stages: Sequence[Stage]) -> None:
         # An overlay's author saw what its bases build, but its own patches and components share that start.
@@ -258,7 +291,7 @@ class History:
 
     def _as_built(self, merged: Json) -> Json:
         """Restore the quotes that a merged scalar keeps in the real build, and that a probe has lost."""
-        final = self._track.final() if self._track.final else None
+        final = self._track.built() if self._track.built else None
         if not final:
             return merged
         for path, value in list(walk(merged)):

@@ -1,10 +1,11 @@
 """The plan of a build: a kustomization and all that it builds on, as the steps that kustomize will take."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
-from jpdebug.case.tree import Tree, leaves_checkout
+from jpdebug.case.tree import Tree, is_within, leaves_checkout
 from jpdebug.kustomize.origins import ResourceFile, WrittenObject, generated
 from jpdebug.kustomize.process import GIT_ADDRESS, URL, not_fetched
 from jpdebug.kustomize.steps import (
@@ -13,6 +14,7 @@ from jpdebug.kustomize.steps import (
     SINGLE_FIELDS,
     TRANSFORMERS,
     Entry,
+    Place,
     Problem,
     checksum,
     file_subject,
@@ -49,12 +51,22 @@ class _MissingFile(InputError):
 class BuildStep(Entry):
     """An entry at its place in one build."""
 
-    def __init__(self, layer: "Layer", field: str, entry: Json, where: Location, place: Path) -> None:
-        super().__init__(field, entry, where, layer.parsed, place)
+    def __init__(self, layer: "Layer", field: str, entry: Json, where: Location, place: Place) -> None:
+        super().__init__(field, entry, where, *place)
         self.layer = layer
         self.number = len(layer.plan.steps)
         self.scope = range(layer.owner.first_origin, len(layer.plan.origins))
         """The origins whose objects it can reach."""
+
+
+class LastStep(NamedTuple):
+    """What Flux or Argo CD does to each object once kustomize has built it."""
+
+    name: str
+    kind: str
+    """The field of a kustomization that does the like, or "finishing" if it only completes what is there."""
+    where: Location
+    change: Callable[[Json], Json]
 
 
 class Plan:
@@ -74,7 +86,12 @@ class Plan:
         """Settings that are not applied, and what follows from that."""
         self.remote: list[str] = []
         self.has_own_folder = True
-        """False where the top layer is only implied by another tool's file."""
+        """False where another tool writes or edits the top kustomization."""
+        self.deployment: Hashable = None
+        """What that tool builds."""
+        self.last_steps: list[LastStep] = []
+        self.root = ""
+        """If set, any file below this folder may be read and no other, as under Flux."""
         self.unsupported: list[str] = []
         """What would need Helm or a plugin to run."""
         self.outside: list[str] = []
@@ -87,11 +104,16 @@ class Plan:
         """If set, the top layer's `patches:` end in an empty entry with this target, which its file lacks."""
 
     def read_folder(self, folder: str, parent: "Layer | None" = None, *, is_component: bool = False) -> "Layer":
+        return self.open_folder(folder, parent, is_component=is_component).read()
+
+    def open_folder(self, folder: str, parent: "Layer | None" = None, *, is_component: bool = False) -> "Layer":
+        """Return a folder's kustomization, which can be edited until it is read."""
         real = self.tree.resolve(folder)
         self.refuse_if_outside(folder)
         path = self.tree.kustomization_in(real)
         if path is None:
             raise InputError(f"{self.tree.name(folder)} is a folder with no kustomization.yaml in it")
+        self.refuse_if_beyond_root(path)
         if not self.may_load(real, path):
             raise InputError(f"{self.tree.name(path)} leads outside its folder, so kustomize refuses it")
         if folder != real:
@@ -105,7 +127,19 @@ class Plan:
         places: dict[str, Path] = {spelled.get(key.casefold()) or key: (0, key) for key in content}
         if len(places) < len(content):  # kustomize might follow the one that is not looked at here
             self.unsupported.append(f"{parsed.source.name} has a field twice, in different letter case")
-        return Layer(self, real, parsed, places, parent, is_component=is_component).read()
+        return Layer(self, real, parsed, places, parent, is_component=is_component)
+
+    def plain_folder(self, folder: str, paths: list[str], place: Place) -> "Layer":
+        """Return a kustomization that lists these files, for a folder that has none."""
+        layer = Layer(self, self.tree.resolve(folder), place.parsed, {})
+        layer.edit("resources", [(os.path.relpath(path, layer.folder), place) for path in paths])
+        return layer
+
+    def missing_folder(self, name: str, place: Place) -> "Layer":
+        """Return a kustomization that fails, for a folder that is not there."""
+        layer = Layer(self, os.path.dirname(os.path.abspath(place.parsed.source.name)), place.parsed, {})
+        layer.refuse(f"there is no folder {name} in this repository", place, "missing-path", file_subject(name))
+        return layer
 
     def obstacle(self, *, offline: bool) -> str:
         """Say why it cannot be examined, or return an empty text if it can."""
@@ -116,7 +150,14 @@ class Plan:
             return self.unsupported[0]
         return not_fetched(self.remote) if offline and self.remote else ""
 
+    def refuse_if_beyond_root(self, path: str) -> None:
+        """Keep the build from running at all, since kustomize would be free to read the file."""
+        if self.root and not is_within(self.tree.resolve(path), self.root):
+            self.unsupported.append(f"{self.tree.name(path)} leads outside the repository, where Flux cannot read")
+            raise InputError(self.unsupported[-1])
+
     def refuse_if_outside(self, folder: str) -> None:
+        self.refuse_if_beyond_root(folder)
         self.start = self.start or (self.layers[0].folder if self.layers else folder)
         if self.is_restricted and leaves_checkout(self.start, self.tree.resolve(folder)):
             self.outside.append(self.tree.name(folder))
@@ -143,6 +184,7 @@ class Layer:
         self.places = places
         """Where each field is among the file's values."""
         self.content = {field: at(parsed.values, *place) for field, place in places.items()}
+        self._edited: dict[str, list[tuple[Json, Place]]] = {}
         self.owner: Layer = parent.owner if parent and is_component else self
         """The kustomization whose objects it works on: for a component, the one that uses it."""
         self.number = len(plan.layers)
@@ -163,24 +205,58 @@ class Layer:
     def resource_files(self) -> list[ResourceFile]:
         return [each[0] for each in self.resources if isinstance(each, tuple)]
 
-    def location(self, place: Path) -> Location:
-        return Location(self.parsed.source.name, self.parsed.line(int(place[0]), place[1:]))
+    def _place(self, *path: str | int) -> Place:
+        """Return where a field, or something inside it, is written."""
+        return Place(self.parsed, (*self.places.get(str(path[0]), (0, path[0])), *path[1:]))
 
-    def entries(self, field: str) -> Iterator[tuple[Json, Path]]:
+    def entries(self, field: str) -> list[tuple[Json, Place]]:
         value = self.content.get(field)
+        if field in self._edited:
+            return self._edited[field]
         if field in SINGLE_FIELDS and value:
-            yield value, self.places[field]
-        elif isinstance(value, list):
-            yield from ((entry, (*self.places[field], index)) for index, entry in enumerate(value))
+            return [(value, self._place(field))]
+        if isinstance(value, list):
+            return [(entry, self._place(field, index)) for index, entry in enumerate(value)]
+        return []
+
+    def edit(self, field: str, entries: list[tuple[Json, Place]]) -> None:
+        """Give a field other entries, before it is read. In a field that holds only one, the last is what runs."""
+        if field in SINGLE_FIELDS:
+            self.content[field] = entries[-1][0]
+        elif isinstance(self.content.get(field), list | None):
+            self.content[field] = [entry for entry, _ in entries]
+        else:
+            return  # a field of the wrong type stays, for kustomize to refuse
+        self._edited[field] = entries
+
+    def append(self, field: str, entries: list[tuple[Json, Place]]) -> None:
+        if entries:
+            self.edit(field, [*self.entries(field), *entries])
+
+    def put(self, field: str, entry: Json, place: Place) -> None:
+        """Put an entry in the place of the first that has its name, or else at the end."""
+        entries = self.entries(field)
+        names = [at(old, "name") for old, _ in entries]
+        index = names.index(at(entry, "name")) if at(entry, "name") in names else len(entries)
+        self.edit(field, [*entries[:index], (entry, place), *entries[index + 1 :]])
+
+    def without_missing(self, folders: list[tuple[Json, Place]]) -> list[tuple[Json, Place]]:
+        tree = self.plan.tree
+        return [each for each in folders if tree.is_folder(os.path.normpath(os.path.join(self.folder, str(each[0]))))]
+
+    def refuse(self, message: str, place: Place, variant: str, subject: str) -> None:
+        """Make the build fail, for a fault that Flux or Argo CD finds before kustomize runs."""
+        self._add_problem(message, place, variant, subject)
+        self.resources.append("unreadable")
 
     def read(self) -> "Layer":
         """Add its resources and its steps to the plan, in kustomize's order."""
-        for field, place in self.places.items():
+        for field in self.places:
             if field not in KNOWN_FIELDS:
                 message = f"a kustomization has no field {field}"
                 if meant := closest(field, KNOWN_FIELDS):
                     message += f"; did you mean {meant}?"
-                self._add_problem(message, place, "unknown-field", field)
+                self._add_problem(message, self._place(field), "unknown-field", field)
         if any(self.content.get(field) for field in ("helmCharts", "helmChartInflationGenerator")):
             self.plan.unsupported.append(f"{self.parsed.source.name} has a Helm chart")
         self._note_files(self.content)
@@ -199,27 +275,27 @@ class Layer:
     def _read_transformers(self) -> None:
         for field in (each.field for each in TRANSFORMERS):
             for entry, place in self.entries(field):
-                step = self.add_step(field, entry, self.location(place), place)
+                step = self.add_step(field, entry, place.location, place)
                 if field.startswith("patches"):
-                    read_patch(step, self.parsed, place, self._keep)
+                    read_patch(step, *place, self._keep)
                 elif field == "imageTags":
                     step.kind = "images"
             if field == "patches" and self.plan.spare_target and not self.parent:
                 self.content[field] = self.content.get(field) or []
-                place = (0, field, len(self.content[field]))
-                self.add_step(field, {"patch": "[]", "target": self.plan.spare_target}, self.location(place), place)
+                place = self._place(field, len(self.content[field]))
+                self.add_step(field, {"patch": "[]", "target": self.plan.spare_target}, place.location, place)
         # kustomize runs the transformers that are written inline before those in files.
         for entry, place in sorted(self.entries("transformers"), key=lambda each: not _is_inline(each[0])):
             for parsed, document in self._plugins(entry, place):
-                where = Location(parsed.source.name, parsed.line(document)) if parsed else self.location(place)
+                where = Location(parsed.source.name, parsed.line(document)) if parsed else place.location
                 step = self.add_step("transformers", entry, where, place)
                 if parsed:
                     read_plugin(step, parsed, document, self._keep)
 
-    def _add_problem(self, message: str, place: Path, variant: str, subject: str) -> None:
-        self.problems.append(Problem(message, self.location(place), variant, subject))
+    def _add_problem(self, message: str, place: Place, variant: str, subject: str) -> None:
+        self.problems.append(Problem(message, place.location, variant, subject))
 
-    def add_step(self, field: str, entry: Json, where: Location, place: Path) -> BuildStep:
+    def add_step(self, field: str, entry: Json, where: Location, place: Place) -> BuildStep:
         step = BuildStep(self, field, entry, where, place)
         self.plan.steps.append(step)
         self.steps.append(step)
@@ -251,6 +327,7 @@ class Layer:
         if self._is_remote(name):
             self.plan.remote.append(name)
             raise InputError(f"{name} is remote")
+        self.plan.refuse_if_beyond_root(path)
         if not tree.is_file(path):
             raise _MissingFile(f"there is no file or folder {name}")
         if not self.plan.may_load(self.folder, path):
@@ -279,10 +356,10 @@ class Layer:
                     continue  # that is the step's own problem
                 if field == "secretGenerator" and isinstance(error, _MissingFile):  # the name may be a stray literal
                     message = "a secretGenerator names a file that cannot be read"
-                place = (*self.places[field], *path[1:]) if settings is self.content else (0,)
+                place = self._place(*path) if settings is self.content else Place(self.parsed, (0,))
                 self._add_problem(message, place, "bad-file", checksum(file_subject(name)))
 
-    def _resource(self, entry: Json, place: Path, *, is_component: bool = False) -> Json:
+    def _resource(self, entry: Json, place: Place, *, is_component: bool = False) -> Json:
         """Return a layer or a file, or else the entry as it is, for kustomize to fetch or to refuse."""
         if not isinstance(entry, str):
             return entry
@@ -302,14 +379,14 @@ class Layer:
             self._add_problem(str(error), place, "bad-resource", file_subject(entry))
             return "unreadable"
 
-    def _add_generator(self, field: str, entry: Json, place: Path) -> None:
-        step = self.add_step(field, entry, self.location(place), place)
+    def _add_generator(self, field: str, entry: Json, place: Place) -> None:
+        step = self.add_step(field, entry, place.location, place)
         if isinstance(entry, dict):
             step.kind, step.target = "generator", generated(GENERATORS[field], entry, self.files)
             if not step.remakes:
-                self.plan.origins.append(WrittenObject(lambda: self.parsed, place, step.target))
+                self.plan.origins.append(WrittenObject(lambda: place.parsed, place.path, step.target))
 
-    def _plugins(self, entry: Json, place: Path) -> Iterator[tuple[Parsed | None, int]]:
+    def _plugins(self, entry: Json, place: Place) -> Iterator[tuple[Parsed | None, int]]:
         """Yield each configuration that an entry holds or names. None stands for one that cannot be read."""
         try:
             texts = self._plugin_texts(str(entry), place)
@@ -324,22 +401,22 @@ class Layer:
                 self._note_files(value)
                 yield parsed, document
 
-    def _plugin_texts(self, entry: str, place: Path) -> list[Parsed]:
+    def _plugin_texts(self, entry: str, place: Place) -> list[Parsed]:
         if _is_inline(entry):
-            return [Parsed(embedded(self.parsed, Site(int(place[0]), place[1:])), spans_wanted=True)]
+            return [Parsed(embedded(place.parsed, Site(int(place.path[0]), place.path[1:])), spans_wanted=True)]
         path, tree = os.path.normpath(os.path.join(self.folder, entry)), self.plan.tree
         if self._is_remote(entry) or not tree.is_folder(path):
             self._keep(entry)
             return [tree.parsed(path)]
         self._check_folder(entry, path)
         inner = Plan(tree, is_restricted=self.plan.is_restricted)
-        inner.start, inner.enclosing = self.plan.start, self._users
+        inner.start, inner.root, inner.enclosing = self.plan.start, self.plan.root, self._users
+        inner.unsupported = self.plan.unsupported
         inner.read_folder(path)
         self.plan.files |= inner.files
         self.plan.links |= inner.links
         self.plan.remote += inner.remote
         self.plan.outside += inner.outside
-        self.plan.unsupported += inner.unsupported
         problems = [problem.message for layer in inner.layers for problem in layer.problems]
         if problems and not inner.remote:
             raise InputError(f"in {entry}, {problems[0]}")

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
+from textwrap import dedent
+from typing import NamedTuple, NoReturn
 from zlib import crc32
 
 import orjson
@@ -12,12 +14,12 @@ from jpdebug.case.case import object_name
 from jpdebug.model.errors import InputError
 from jpdebug.model.operation import Location
 from jpdebug.model.pointer import join
-from jpdebug.model.values import ABSENT, Json, Path, at, children, decode, encode
+from jpdebug.model.values import ABSENT, Json, Path, at, children, decode, encode, equal
 from jpdebug.model.words import a, did_you_mean, listing
 from jpdebug.text.embedding import embedded
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import Patch, Site, is_op, parse_patch_text
-from jpdebug.text.source import Source
+from jpdebug.text.source import Embedding, Source
 
 
 class Transformer(NamedTuple):
@@ -68,6 +70,20 @@ class Problem(NamedTuple):
     where: Location
     variant: str
     subject: str
+
+
+class Place(NamedTuple):
+    """Where a setting is written: a text, and the way to it among that text's values."""
+
+    parsed: Parsed
+    path: Path
+
+    @property
+    def location(self) -> Location:
+        return Location(self.parsed.source.name, self.parsed.line(int(self.path[0]), self.path[1:]))
+
+    def below(self, *keys: str | int) -> "Place":
+        return Place(self.parsed, (*self.path, *keys))
 
 
 def file_subject(name: str) -> str:
@@ -203,7 +219,7 @@ def _source(step: Entry, parsed: Parsed, place: Path, load: LoadFile) -> Source:
         is_inline = "\n" in entry or entry.startswith("{")
         step.entry = {"patch" if is_inline else "path": entry}
         if is_inline:
-            return embedded(parsed, Site(int(place[0]), place[1:]))
+            return _inline(parsed, place, entry)
         return load(entry)
     if not isinstance(entry, dict):
         advice = f"; write - path: {entry}" if isinstance(entry, str) and "\n" not in entry else ""
@@ -214,10 +230,31 @@ def _source(step: Entry, parsed: Parsed, place: Path, load: LoadFile) -> Source:
     if key and isinstance(entry[key], dict | list):
         raise InputError(f"{key}: must be a string, but is {a(entry[key])}; write {key}: |")
     if key and isinstance(entry[key], str) and not path:
-        return embedded(parsed, Site(int(place[0]), (*place[1:], key)))
+        return _inline(parsed, (*place, key), entry[key])
     if not isinstance(path, str):
         raise InputError("an entry needs patch: or path:")
     return load(path)
+
+
+def _inline(parsed: Parsed, place: Path, text: str) -> Source:
+    """Return an inline patch at its lines. Flux or Argo CD may have made its text from what is written there."""
+    site, written = Site(int(place[0]), place[1:]), at(parsed.values, *place)
+    if written == text:
+        return embedded(parsed, site)
+    outer, span = parsed.source, parsed.span(*site)
+
+    def refuse(_: str) -> NoReturn:
+        raise InputError(f"{outer.name}:{outer.line(span.start)} is not the text that runs, so edit it by hand")
+
+    embedding = Embedding(outer, span.start, span.end, "quoted", False, text, place, refuse)
+    if outer.text[span.start] == "|":
+        embedding = embedding._replace(style="block")
+    elif span.is_block and isinstance(written, dict | list):
+        lines = dedent(" " * (span.start - outer.line_start(span.start)) + outer.text[span.start : span.end])
+        with suppress(InputError):  # it may use an anchor from elsewhere in the file
+            if equal(Parsed(Source.of_text(outer.name, lines)).values, Parsed(Source.of_text(outer.name, text)).values):
+                embedding = embedding._replace(style="lines", as_read=lines)
+    return Source.of_text(outer.name, embedding.as_read, embedding)
 
 
 def _target_problem(step: Entry) -> Problem | None:

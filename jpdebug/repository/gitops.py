@@ -1,115 +1,173 @@
-"""A Flux Kustomization, a HelmRelease or an Argo CD Application, as the kustomization that it stands for."""
+"""Finding what Flux and Argo CD build, in a file or among the objects of a build, and planning each."""
 
 import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from zlib import crc32
 
+from jpdebug.case.request import Loaded, Request
+from jpdebug.case.tree import Tree
+from jpdebug.kustomize.build import Build
+from jpdebug.kustomize.objects import BuiltObject
 from jpdebug.kustomize.plan import Layer, Plan
-from jpdebug.model.errors import InputError
-from jpdebug.model.values import ABSENT, Json, Path, at, children
+from jpdebug.model.errors import NotExamined
+from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, equal
+from jpdebug.repository import argocd, flux
+from jpdebug.repository.applicationsets import applications_of
+from jpdebug.repository.checkout import Checkout
+from jpdebug.repository.deployment import Deployment, PatchAddress, Settings
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
 
-_SHARED = ("patches", "patchesStrategicMerge", "patchesJson6902", "namePrefix", "nameSuffix", "components")
-_FLUX = {field: field for field in (*_SHARED, "images")} | {"namespace": "targetNamespace"}
-_ARGO = {field: field for field in (*_SHARED, "namespace", "commonLabels", "commonAnnotations", "replicas")}
-_ARGO_IMAGES = ("spec", "source", "kustomize", "images")
+__all__ = ["Deployment", "deployments_built_by", "deployments_in", "plan_for", "plan_in", "same_among"]
+
+_KINDS = (
+    ("kustomize.toolkit.fluxcd.io", "Kustomization"),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"),
+    ("argoproj.io", "Application"),
+    ("argoproj.io", "ApplicationSet"),
+)
 
 
-def settings_in(value: Json) -> list[tuple[Path, dict[str, str]]]:
-    """List where an object has settings for kustomize, each with its names for the fields of a kustomization."""
-    group, kind = str(at(value, "apiVersion")).partition("/")[0], at(value, "kind")
-    if (group, kind) == ("kustomize.toolkit.fluxcd.io", "Kustomization"):
-        return [(("spec",), _FLUX)]
-    if (group, kind) == ("helm.toolkit.fluxcd.io", "HelmRelease"):
-        renderers = children(at(value, "spec", "postRenderers"))
-        return [(("spec", "postRenderers", index, "kustomize"), _FLUX) for index, _ in renderers]
-    if (group, kind) == ("argoproj.io", "Application"):
-        return [(("spec", "source", "kustomize"), _ARGO)]
-    return []
+def _deploys(value: Json) -> bool:
+    return (str(at(value, "apiVersion")).partition("/")[0], at(value, "kind")) in _KINDS
 
 
-def plan_of(plan: Plan, parsed: Parsed, document: int, objects: Source | None = None) -> Plan:
-    """Fill in the plan of one document. With no objects given, they are what its `path` builds."""
-    value = parsed.values[document]
-    plan.has_own_folder = False
-    folder = os.getcwd() if objects else _folder(plan, parsed, value)
-    layers: list[Layer] = []
-    for site, fields in reversed(settings_in(value)):
-        places: dict[str, Path] = {
-            field: (document, *site, key) for field, key in fields.items() if at(value, *site, key) is not ABSENT
-        }
-        if objects and places.pop("components", None):
-            why = "they are not applied, since they lie under its path and the objects were given instead"
-            plan.left_out.append((f"components in {parsed.source.name}", why))
-        layers.append(Layer(plan, folder, parsed, places, layers[-1] if layers else None))
-    inner = layers[-1]
+def deployments_in(parsed: Parsed, tree: Tree) -> list[Deployment]:
+    """List the deployments of a file, as they are written there."""
+    source, found = parsed.source, []
+    checksums = ((os.path.abspath(source.path), crc32(source.data)),) if source.path else ()
+    names: Counter[str] = Counter()
+    for path, value in _objects(parsed):
+        for each in _expanded(value, Deployment("", source.name, path, b"", checksums=checksums), tree):
+            names[each.name] += 1
+            label = each.name if names[each.name] == 1 else f"{each.name}, number {names[each.name]}"
+            found.append(each._replace(name=f"{source.name} ({label})"))
+    return found
+
+
+def _objects(parsed: Parsed) -> Iterator[tuple[Path, Json]]:
+    for document, value in enumerate(parsed.values):
+        if _deploys(value):
+            yield (document,), value
+        elif at(value, "kind") == "List":
+            items = children(at(value, "items"))
+            yield from (((document, "items", index), item) for index, item in items if _deploys(item))
+
+
+def _expanded(value: Json, model: Deployment, tree: Tree) -> Iterator[Deployment]:
+    """Yield the deployments that an object stands for, each under its bare name."""
+    kind, name = value["kind"], dict(children(at(value, "metadata"))).get("name", value["kind"])
+    deployment = model._replace(name=str(name), encoded=encode(value))
+    if kind == "ApplicationSet":
+        has_folders = b'"directories"' in deployment.encoded
+        applications, reasons = applications_of(value, Checkout.around(model.file, tree).folders if has_folders else ())
+        for application in applications:
+            yield from _expanded(application | {"kind": "Application"}, model, tree)
+        yield from (deployment._replace(skipped=reason) for reason in dict.fromkeys(reasons))
+    elif kind == "Application" and len(sites := argocd.sources_of(value)) > 1:
+        for part, site in enumerate(sites):
+            if any(at(value, *site, key) is not ABSENT for key in ("path", "chart")):
+                yield deployment._replace(name=f"{name}, source {part + 1}", part=part)
+    elif kind != "HelmRelease" or (isinstance(renderers := at(value, "spec", "postRenderers"), list) and renderers):
+        yield deployment
+
+
+def deployments_built_by(loaded: Loaded) -> list[Deployment]:
+    """List the deployments among the objects of some builds. One that its build leaves alone is as in its file."""
+    return [each for build in loaded.builds if isinstance(build, Build) for each in _children(build)]
+
+
+def _children(build: Build) -> Iterator[Deployment]:
+    plan = build.plan
+    tracks = [track for track in build.objects if _deploys(track.header)]
+    parent = plan.deployment if isinstance(plan.deployment, Deployment) else None
+    checksums = {path: crc32(source.data) for path, source in plan.files.items()} if tracks else {}
+    made_from = tuple((checksums | dict(parent.checksums if parent else ())).items())
+    for track in tracks:
+        if track.final is None or not (found := _written(track, plan.tree)):
+            continue
+        parsed, path = found
+        value = track.final()
+        if equal(at(value, "spec"), at(parsed.values, *path, "spec")):
+            yield from (each for each in deployments_in(parsed, plan.tree) if each.written_at == path)
+            continue
+        patches = tuple(PatchAddress.of(step.patch.source) for step in track.observations if step.patch)
+        model = Deployment("", parsed.source.name, path, b"", 0, "", made_from, parent or build.name, patches)
+        namespace = at(value, "metadata", "namespace")
+        for each in _expanded(value, model, plan.tree):
+            label = f"{namespace}/{each.name}" if isinstance(namespace, str) else each.name
+            yield each._replace(name=f"{each.file} ({label}, as built by {parent.file if parent else build.name})")
+
+
+def _written(track: BuiltObject, tree: Tree) -> tuple[Parsed, Path] | None:
+    """Find the file that an object of a build began in, and its place there. A remote one has none."""
+    if track.origin is None or track.origin.parsed.source.path is None:
+        return None
+    parsed, line = tree.parsed(track.origin.parsed.source.path), track.origin.location(()).line or 0
+    above = [path for path, _ in _objects(parsed) if parsed.line(int(path[0]), path[1:]) <= line]
+    return (parsed, above[-1]) if above else None
+
+
+def plan_for(deployment: Deployment, tree: Tree, request: Request) -> Plan:
+    """Plan a deployment. If it has no parent, its settings are those that this tree has."""
+    parsed = tree.parsed(os.path.abspath(deployment.file))
+    if deployment.parent is None and not deployment.is_current(tree):
+        deployment = same_among(deployments_in(parsed, tree), deployment)
+    return plan_in(parsed, deployment, tree, request)
+
+
+def same_among(deployments: Sequence[Deployment], deployment: Deployment) -> Deployment:
+    """Find a deployment again, among those that other files give."""
+    same = [each for each in deployments if each.name == deployment.name]
+    written = deployment.file, at(deployment.value, "metadata", "name"), deployment.part
+    same += [each for each in deployments if (each.file, at(each.value, "metadata", "name"), each.part) == written]
+    if not same:
+        raise NotExamined("these files do not deploy it")
+    return same[0]
+
+
+def plan_in(
+    parsed: Parsed, deployment: Deployment, tree: Tree, request: Request, objects: Source | None = None
+) -> Plan:
+    """Plan a deployment of a text. With no objects given, they are what its path builds."""
+    if deployment.skipped:
+        raise NotExamined(deployment.skipped)
+    plan = Plan(tree, is_restricted=request.load_restrictor != "LoadRestrictionsNone")
+    plan.has_own_folder, plan.deployment = False, deployment
+    settings, checkout = Settings(deployment, parsed, tree), Checkout.around(deployment.file, tree)
+    given = None
     if objects:
-        inner.resources = [inner.add_file(objects)]
+        given = Layer(plan, os.getcwd(), parsed, {})
+        given.resources = [given.add_file(objects)]
+    site: Path = ("spec",)
+    if settings.get("kind") == "Kustomization":
+        flux.read_kustomization(plan, settings, checkout, given)
+    elif settings.get("kind") == "HelmRelease":
+        flux.read_release(plan, settings, given)
     else:
-        inner.resources = _resources(plan, inner, folder, is_deep=at(value, "kind") == "Kustomization")
-    for layer in reversed(layers):
-        if layer is not inner:
-            layer.resources = [layers[layer.number + 1]]
-        layer.read()
-    for member, kind in (("labels", "LabelTransformer"), ("annotations", "AnnotationsTransformer")):
-        if isinstance(pairs := at(value, "spec", "commonMetadata", member), dict):
-            place = (document, "spec", "commonMetadata", member)
-            entry: Json = {"apiVersion": "builtin", "kind": kind, "metadata": {"name": member}, member: pairs}
-            entry["fieldSpecs"] = [{"path": f"metadata/{member}", "create": True}]
-            step = layers[0].add_step("transformers", entry, inner.location(place), place)
-            step.kind, step.settings = f"common{member.capitalize()}", pairs
-    for index, text in children(at(value, *_ARGO_IMAGES)):
-        listed = (document, *_ARGO_IMAGES, index)
-        inner.add_step("images", _image(str(text)), inner.location(listed), listed)
-    if at(value, "spec", "postBuild") is not ABSENT:
-        plan.left_out.append((f"postBuild in {parsed.source.name}", "its variables are left as they are written"))
+        source = argocd.sources_of(settings.value)[deployment.part]
+        argocd.read_source(plan, settings, checkout, given, source)
+        site = (*source, "kustomize")
+    if given and settings.entries(*site, "components"):
+        why = "they are not applied, since they lie under its path and the objects were given instead"
+        plan.left_out.append((f"components in {parsed.source.name}", why))
+    patches = [tree.source(address.file) for address in deployment.patched_by if tree.is_file(address.file)]
+    for text in (parsed.source, objects, *patches):
+        if text and text.path:
+            plan.files[os.path.abspath(text.path)] = text
     return plan
 
 
-def _image(text: str) -> Json:
-    """Read [NAME=]IMAGE[:TAG][@DIGEST] as `kustomize edit set image` does. A * leaves a part as it is."""
-    name, _, reference = text.rpartition("=")
-    reference, _, digest = reference.partition("@")
-    image, tag = reference.rsplit(":", 1) if ":" in reference.rpartition("/")[2] else (reference, "")
-    parts = {"name": name or image, "newName": image if name else "", "newTag": tag, "digest": digest}
-    return {member: part for member, part in parts.items() if part not in ("", "*")}
+def settings_in(value: Json) -> bool:
+    """Tell whether an object is one of Flux's or Argo CD's that may have settings for kustomize."""
+    return _deploys(value)
 
 
-def _folder(plan: Plan, parsed: Parsed, value: Json) -> str:
-    """Find the folder that an object's path names."""
-    name = parsed.source.name
-    if at(value, "kind") == "HelmRelease":
-        raise InputError(f"{name} patches what a chart renders; give that first: jpdebug rendered.yaml {name}")
-    paths = [path for path in (at(value, "spec", "path"), at(value, "spec", "source", "path")) if isinstance(path, str)]
-    if paths:
-        for top in _possible_tops(os.path.abspath(parsed.source.path or name)):
-            folder = plan.tree.resolve(os.path.join(top, paths[0].lstrip("/")))
-            is_inside = os.path.join(folder, "").startswith(os.path.join(plan.tree.resolve(top), ""))
-            if is_inside and plan.tree.is_folder(folder):
-                return folder
-    advice = f"give its objects first: jpdebug objects.yaml {name}"
-    raise InputError(f"the path of {name} is not in this repository; {advice}")
-
-
-def _possible_tops(file: str) -> list[str]:
-    """Return the top of a file's repository. Outside git, that may be any folder above it but the root."""
-    above: list[str] = []
-    folder = os.path.dirname(file)
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == os.path.dirname(folder):
-            return above
-        above.append(folder)
-        folder = os.path.dirname(folder)
-    return [folder]
-
-
-def _resources(plan: Plan, layer: Layer, folder: str, *, is_deep: bool) -> list[Json]:
-    """Read a folder's kustomization, or else every YAML file in it. Flux takes those in the folders below too."""
-    if plan.tree.kustomization_in(folder):
-        return [plan.read_folder(folder, layer)]
-    resources = []
-    for path in sorted(entry.path for entry in os.scandir(folder)):
-        if is_deep and plan.tree.is_folder(path) and not os.path.islink(path):
-            resources += _resources(plan, layer, path, is_deep=True)
-        elif path.endswith((".yaml", ".yml")):
-            resources.append(layer.add_file(layer.load(os.path.relpath(path, layer.folder))))
-    return resources
+def plan_of(plan: Plan, parsed: Parsed, document: int, objects: Source | None = None) -> Plan:
+    """Plan the first deployment of one document, with the tree and the restrictor of another plan."""
+    request = Request((), load_restrictor=None if plan.is_restricted else "LoadRestrictionsNone")
+    for deployment in deployments_in(parsed, plan.tree):
+        if deployment.written_at == (document,):
+            return plan_in(parsed, deployment, plan.tree, request, objects)
+    raise NotExamined("it deploys nothing that kustomize builds")

@@ -1,0 +1,194 @@
+"""How Argo CD builds one source of an Application."""
+
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import partial
+
+from jpdebug.kustomize.plan import LastStep, Layer, Plan
+from jpdebug.model.errors import NotExamined
+from jpdebug.model.values import Json, Path, at, children, replaced
+from jpdebug.repository.checkout import Checkout, folder_at
+from jpdebug.repository.deployment import Settings
+
+_CLUSTER_WIDE = re.compile(
+    r"Cluster\w+|\w+(?:Class|Review|WebhookConfiguration|AdmissionPolicy|AdmissionPolicyBinding)|Namespace|Node"
+    r"|PersistentVolume|CustomResourceDefinition|APIService|CSIDriver|CSINode|VolumeAttachment|ComponentStatus"
+    r"|CertificateSigningRequest|FlowSchema|PriorityLevelConfiguration|PodSecurityPolicy|IPAddress|ServiceCIDR"
+    r"|ResourceSlice|VolumeSnapshotContent|StorageVersion\w*"
+)
+_NEEDS_HELM = "it is a Helm chart, which jpdebug does not render"
+
+
+def sources_of(application: Json) -> list[Path]:
+    """List where an Application has its sources."""
+    listed = at(application, "spec", "sources")
+    if isinstance(listed, list) and listed:
+        return [("spec", "sources", index) for index in range(len(listed))]
+    return [("spec", "source")]
+
+
+def read_source(plan: Plan, settings: Settings, checkout: Checkout, given: Layer | None, site: Path) -> None:
+    """Fill in the plan of a source. With no objects `given`, they are what its path builds."""
+    layer = given or _open_path(plan, settings, checkout, site)
+    site = (*site, "kustomize")
+    components = settings.entries(*site, "components")
+    if settings.get(*site, "ignoreMissingComponents") is True:
+        components = layer.without_missing(components)
+    if not given:
+        own = [entry for entry, _ in layer.entries("components")]
+        layer.append("components", [(entry, place) for entry, place in components if entry not in own])
+    _edit(layer, settings, site)
+    layer.read()
+    namespace = settings.get("spec", "destination", "namespace")
+    if isinstance(namespace, str) and namespace:
+        where = settings.place("spec", "destination", "namespace").location
+        plan.last_steps.append(LastStep("destination.namespace", "finishing", where, partial(_placed, namespace)))
+
+
+def _open_path(plan: Plan, settings: Settings, checkout: Checkout, site: Path) -> Layer:
+    """Return the kustomization of the path, or one that lists the files of a plain folder."""
+    path, url, place = settings.get(*site, "path"), settings.get(*site, "repoURL"), settings.place(*site, "path")
+    if isinstance(settings.get(*site, "chart"), str):
+        raise NotExamined(_NEEDS_HELM)
+    if not isinstance(path, str):
+        raise NotExamined("it has no path, so it is only a part of an Application")
+
+    def siblings() -> list[Json]:
+        sources = [at(each, *own) for each in checkout.objects("Application") for own in sources_of(each)]
+        return [at(source, "path") for source in sources if at(source, "repoURL") == url]
+
+    top = checkout.top_for(path, plan.tree, checkout.is_at(url), siblings)
+    if top is None:
+        if not checkout.follows(dict(children(settings.get(*site))).get("targetRevision")):
+            raise NotExamined("its path is not here, but its source is another revision")
+        return plan.missing_folder(path, place)
+    folder = plan.tree.resolve(folder_at(top, path))
+    _read_overrides(plan, settings, site, folder)
+    tools = {tool for tool, options in children(settings.get(*site)) if isinstance(options, dict)}
+    if "plugin" in tools:
+        raise NotExamined("a plugin of the Argo CD server builds it")
+    if "helm" in tools or (not tools and plan.tree.is_file(os.path.join(folder, "Chart.yaml"))):
+        if "helm" in tools or not plan.tree.kustomization_in(folder):
+            raise NotExamined(_NEEDS_HELM)
+    if plan.tree.kustomization_in(folder) and ("kustomize" in tools or not _has_directory(settings, site)):
+        return plan.open_folder(folder_at(top, path))
+    files = list(_manifests(plan, folder, "", settings.get(*site, "directory")))
+    layer = plan.plain_folder(folder, files, place)
+    if any(value for _, value in children(settings.get(*site, "kustomize"))):
+        message = f"{path} has no kustomization.yaml, which the settings under kustomize: need"
+        layer.refuse(message, place, "bad-resource", path)
+    return layer
+
+
+def _has_directory(settings: Settings, site: Path) -> bool:
+    """Tell whether a source asks for a plain folder. Argo CD drops a block that sets nothing."""
+    return any(value for _, value in children(settings.get(*site, "directory")))
+
+
+def _read_overrides(plan: Plan, settings: Settings, site: Path, folder: str) -> None:
+    for name in (".argocd-source.yaml", f".argocd-source-{settings.get('metadata', 'name')}.yaml"):
+        file = os.path.join(folder, name)
+        if plan.tree.is_file(file) and plan.may_load(folder, file):
+            plan.files[file] = plan.tree.source(file)
+            if isinstance(options := at(plan.tree.parsed(file).values, 0), dict):
+                settings.override(replaced(settings.value, site, _merged(settings.get(*site), options)), file)
+
+
+def _merged(value: Json, patch: Json) -> Json:
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(children(value)) | {key: _merged(at(value, key), child) for key, child in patch.items()}
+    return {key: child for key, child in merged.items() if child is not None}
+
+
+def _manifests(plan: Plan, top: str, inside: str, options: Json) -> Iterator[str]:
+    """Yield the files of a plain folder that Argo CD takes objects from."""
+    tree = plan.tree
+    for name in tree.names_in(os.path.join(top, inside)):
+        relative = os.path.join(inside, name)
+        path = os.path.join(top, relative)
+        if tree.is_folder(path):
+            if at(options, "recurse") is True and tree.resolve(path) == path and name != ".git":
+                yield from _manifests(plan, top, relative, options)
+        elif not tree.is_file(path) or not _is_included(relative, options):
+            continue
+        elif name.endswith(".jsonnet"):
+            plan.left_out.append((tree.name(path), "jpdebug does not run Jsonnet"))
+        elif name.endswith((".yaml", ".yml", ".json")):
+            if not plan.may_load(top, path):
+                plan.left_out.append((tree.name(path), "it is a link that leads outside its folder"))
+                continue
+            plan.files[path] = source = tree.source(path)
+            is_manifest = all(map(source.mentions, ("apiVersion", "kind", "metadata")))
+            if is_manifest and not source.mentions("+argocd:skip-file-rendering"):
+                yield path
+
+
+def _is_included(name: str, options: Json) -> bool:
+    include, exclude = (dict(children(options)).get(key) for key in ("include", "exclude"))
+    if exclude and _matches(name, str(exclude)):
+        return False
+    return not include or _matches(name, str(include))
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """Match a pattern in which * also crosses folders, and {a,b} is a choice."""
+    choice = re.search(r"\{([^{}]*)\}", pattern)
+    if choice is None:
+        return fnmatchcase(name, pattern)
+    return any(_matches(name, pattern[: choice.start()] + each + pattern[choice.end() :]) for each in choice[1].split(","))
+
+
+def _edit(layer: Layer, settings: Settings, site: Path) -> None:
+    """Make the changes for which Argo CD runs `kustomize edit`."""
+    options = dict(children(settings.get(*site)))
+    for field in ("namePrefix", "nameSuffix", "namespace"):
+        if options.get(field):
+            layer.edit(field, [(options[field], settings.place(*site, field))])
+    for text, place in settings.entries(*site, "images"):
+        layer.put("images", _image(str(text), [entry for entry, _ in layer.entries("images")]), place)
+    for entry, place in settings.entries(*site, "replicas"):
+        count = at(entry, "count")
+        if isinstance(count, str) and count.isdecimal():
+            entry = entry | {"count": int(count)}
+        layer.put("replicas", entry, place)
+    for field in ("images", "replicas"):
+        if options.get(field):
+            layer.edit(field, sorted(layer.entries(field), key=lambda each: str(at(each[0], "name"))))
+    for field, force in (("commonLabels", "forceCommonLabels"), ("commonAnnotations", "forceCommonAnnotations")):
+        pairs = dict(children(options.get(field)))
+        if not pairs:
+            continue
+        place, own = settings.place(*site, field), dict(children(layer.content.get(field)))
+        if field == "commonLabels" and options.get("labelWithoutSelector") is True:
+            entry = {"pairs": pairs, "includeTemplates": options.get("labelIncludeTemplates") is True}
+            layer.append("labels", [(entry, place)])
+            continue
+        if (taken := sorted(own.keys() & pairs.keys())) and options.get(force) is not True:
+            message = f"the kustomization's {field} already has {taken[0]}, and {force} is not set"
+            layer.refuse(message, place, "refused", f"{field} {taken[0]}")
+        layer.append(field, [(own | pairs, place)])
+    layer.append("patches", settings.entries(*site, "patches"))
+
+
+def _image(text: str, entries: list[Json]) -> Json:
+    """Read [NAME=]IMAGE[:TAG][@DIGEST] as `kustomize edit set image` does. A * keeps that part of the old entry."""
+    name, _, reference = text.rpartition("=")
+    reference, _, digest = reference.partition("@")
+    image, tag = reference.rsplit(":", 1) if ":" in reference.rpartition("/")[2] else (reference, "")
+    parts = {"name": name or image, "newName": image if name else "", "newTag": tag, "digest": digest}
+    old = next((entry for entry in entries if at(entry, "name") == parts["name"]), {})
+    parts |= {member: old.get(member, "") for member, part in parts.items() if part == "*"}
+    return {member: part for member, part in parts.items() if part}
+
+
+def _placed(namespace: str, value: Json) -> Json:
+    """Give a namespace to an object that lacks one. Only the cluster knows whether a custom kind takes one."""
+    group = str(at(value, "apiVersion")).rpartition("/")[0]
+    is_built_in = "." not in group or group.endswith(".k8s.io")
+    metadata = dict(children(at(value, "metadata")))
+    if metadata.get("namespace") or not is_built_in or _CLUSTER_WIDE.fullmatch(str(at(value, "kind"))):
+        return value
+    return value | {"metadata": metadata | {"namespace": namespace}}

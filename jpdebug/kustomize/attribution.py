@@ -45,9 +45,7 @@ class Attribution:
         """`names` are those that the object has had, if known. `look` gives it before a step or after it, or ABSENT."""
         self._steps, self._names, self._look = plan.steps, names, look
         self._variables = {
-            f"$({at(entry, 'name')})": place.location
-            for layer in plan.layers
-            for entry, place in layer.entries("vars")
+            f"$({at(entry, 'name')})": place.location for layer in plan.layers for entry, place in layer.entries("vars")
         }
         # These give the plain fields more to reach, from one kustomization upwards.
         self._configurations = [

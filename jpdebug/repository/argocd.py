@@ -69,11 +69,13 @@ def _open_path(plan: Plan, settings: Settings, checkout: Checkout, site: Path) -
     tools = {tool for tool, options in children(settings.get(*site)) if isinstance(options, dict)}
     if "plugin" in tools:
         raise NotExamined("a plugin of the Argo CD server builds it")
-    if "helm" in tools or (not tools and plan.tree.is_file(os.path.join(folder, "Chart.yaml"))):
-        if "helm" in tools or not plan.tree.kustomization_in(folder):
+    if "helm" in tools:
+        raise NotExamined(_NEEDS_HELM)
+    if "kustomize" in tools or not _has_directory(settings, site):
+        if plan.tree.kustomization_in(folder):
+            return plan.open_folder(folder_at(top, path))
+        if plan.tree.is_file(os.path.join(folder, "Chart.yaml")):
             raise NotExamined(_NEEDS_HELM)
-    if plan.tree.kustomization_in(folder) and ("kustomize" in tools or not _has_directory(settings, site)):
-        return plan.open_folder(folder_at(top, path))
     files = list(_manifests(plan, folder, "", settings.get(*site, "directory")))
     layer = plan.plain_folder(folder, files, place)
     if any(value for _, value in children(settings.get(*site, "kustomize"))):
@@ -138,7 +140,9 @@ def _matches(name: str, pattern: str) -> bool:
     choice = re.search(r"\{([^{}]*)\}", pattern)
     if choice is None:
         return fnmatchcase(name, pattern)
-    return any(_matches(name, pattern[: choice.start()] + each + pattern[choice.end() :]) for each in choice[1].split(","))
+    return any(
+        _matches(name, pattern[: choice.start()] + each + pattern[choice.end() :]) for each in choice[1].split(",")
+    )
 
 
 def _edit(layer: Layer, settings: Settings, site: Path) -> None:
@@ -179,7 +183,7 @@ def _image(text: str, entries: list[Json]) -> Json:
     reference, _, digest = reference.partition("@")
     image, tag = reference.rsplit(":", 1) if ":" in reference.rpartition("/")[2] else (reference, "")
     parts = {"name": name or image, "newName": image if name else "", "newTag": tag, "digest": digest}
-    old = next((entry for entry in entries if at(entry, "name") == parts["name"]), {})
+    old: Json = next((entry for entry in entries if at(entry, "name") == parts["name"]), {})
     parts |= {member: old.get(member, "") for member, part in parts.items() if part == "*"}
     return {member: part for member, part in parts.items() if part}
 

@@ -87,7 +87,9 @@ def _open_path(plan: Plan, settings: Settings, checkout: Checkout) -> Layer:
 
     def siblings() -> list[Json]:
         others = checkout.objects("Kustomization")
-        return [at(each, "spec", "path") for each in others if _named(at(each, "spec", "sourceRef")) == _named(reference)]
+        return [
+            at(each, "spec", "path") for each in others if _named(at(each, "spec", "sourceRef")) == _named(reference)
+        ]
 
     top = checkout.top_for(path, plan.tree, is_here, siblings)
     if top is None:
@@ -141,7 +143,8 @@ class _Archive:
 
     def _rules(self, folder: str) -> list[tuple[str, str]]:
         """List the lines that hold in a folder, each with the folder that it starts from. A later one wins."""
-        plan, rules = self._plan, []
+        plan = self._plan
+        rules: list[tuple[str, str]] = []
         while True:
             file = os.path.join(folder, ".sourceignore")
             if plan.tree.is_file(file) and plan.tree.resolve(file) == file:
@@ -180,7 +183,9 @@ def _add_variables(plan: Plan, settings: Settings) -> None:
         why = "its values are in the cluster, so those variables are left as they are written"
         plan.left_out.append((f"postBuild.substituteFrom in {file}", why))
     if variables or settings.get(*site, "substituteStrategy") == "Always":
-        change = partial(_with_known_variables if needs_cluster else substituted, variables=variables)
+        change = partial(
+            _with_known_variables if needs_cluster else partial(substituted, always=True), variables=variables
+        )
         plan.last_steps.append(LastStep("postBuild", "finishing", settings.place(*site, "substitute").location, change))
 
 
@@ -200,7 +205,7 @@ def _with_known_variables(value: Json, variables: dict[str, str]) -> Json:
     switch = "kustomize.toolkit.fluxcd.io/substitute"
     if any(at(value, "metadata", member, switch) == "disabled" for member in ("labels", "annotations")):
         return value
-    return substituted(escaped(value), variables)
+    return substituted(escaped(value), variables, always=True)
 
 
 def _with_metadata(member: str, pairs: dict[str, Json], value: Json) -> Json:

@@ -245,7 +245,8 @@ def test_flux_settings_are_listed_as_skipped_without_kustomize(cli, monkeypatch)
     monkeypatch.setenv("PATH", "")
     done = cli("apply objects flux --format json", objects=DEPLOYMENT, flux=FLUX)
     assert done.json["spec"]["replicas"] == 3
-    assert all(f"{setting} in flux" in done.err for setting in ("targetNamespace", "images", "commonMetadata"))
+    assert all(f"{setting} in flux" in done.err for setting in ("targetNamespace", "images"))
+    assert done.json["metadata"]["labels"] == {"tier": "front", "team": "a"}
 
 
 @needs_kustomize

@@ -4,17 +4,19 @@ import hashlib
 import os
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from jpdebug.case.case import Case, Earlier
 from jpdebug.case.request import Choice, Loaded, Request
 from jpdebug.case.tree import GIT, KUSTOMIZATION_FILES, Tree, checkout_above, checkout_of, environment, git, is_within
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import Json, at, is_kubernetes_object, type_name
 from jpdebug.model.words import listing
+from jpdebug.repository.files import files_below
 
 _MOST_LINKS = 40
 Load = Callable[[Request], Loaded]
@@ -65,6 +67,7 @@ class Revision(Tree):
     def __init__(self, name: str, near: str, *, names_relative: bool = True, offline: bool = True) -> None:
         super().__init__(names_relative=names_relative)
         self._top, self._offline = _checkout(near), offline
+        self._commit = ""
         self._entries = self._entries_at(name)
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
         self._moved: dict[str, str] = {}
@@ -85,7 +88,8 @@ class Revision(Tree):
             return {}  # there is no commit yet, so everything is new
         if commit is None:
             raise InputError(f"--since {name} names no commit here; in a shallow clone, fetch it first")
-        entries = _listing(self._top, commit.strip(), self._offline)
+        self._commit = commit.strip()
+        entries = _listing(self._top, self._commit, self._offline)
         if entries is None:
             raise InputError(self._with_advice(f"git cannot list the files of {name}"))
         return entries
@@ -144,12 +148,40 @@ class Revision(Tree):
         real = self.resolve(path)
         return self._blob(real) if self._holds(real) else super().read(real)
 
+    def names_in(self, folder: str) -> list[str]:
+        real = self.resolve(folder)
+        return sorted(self._names.get(real, ())) if self._holds(os.path.join(real, "")) else super().names_in(real)
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for folder, name in map(os.path.split, self._entries):
+            names.setdefault(folder, []).append(name)
+        return names
+
     def differs(self, path: str, data: bytes) -> bool:
         """Tell whether a file that now holds this data held other data then. Its id shows that without reading it."""
         real = self.resolve(path)
         then = self._entries.get(real, _Entry()).id
         now = hashlib.new("sha256" if len(then) > 40 else "sha1", b"blob %d\0%b" % (len(data), data))
         return self._holds(real) and now.hexdigest() != then
+
+    @cached_property
+    def changes(self) -> set[str]:
+        """List the files that have been added, changed or deleted since."""
+        now = set(files_below(self._top))
+        then = {path for path, entry in self._entries.items() if entry.mode not in (_FOLDER, _SUBMODULE)}
+        # This also lists a file that was only touched, since git may not refresh its index here.
+        listed = git(self._top, "diff-index", "--name-only", "-z", self._commit, "--", offline=self._offline) or ""
+        touched = {os.path.join(self._top, name) for name in listed.split("\0")[:-1]}
+        touched |= {path for path in then if self._entries[path].checkout != self._top}
+        return (now ^ then) | set(filter(self._differs_on_disk, touched & then))
+
+    def _differs_on_disk(self, path: str) -> bool:
+        try:
+            return self.differs(path, Tree.read(self, path))
+        except InputError:
+            return True
 
     def _blob(self, path: str) -> bytes:
         _, id, top = self._entries[path]
@@ -224,12 +256,17 @@ def _at_revision(revision: str, request: Request, now: Loaded, load: Load) -> Lo
     with Revision(revision, names[0], names_relative=is_relative, offline=request.offline) as tree:
         paths = {name: os.path.abspath(name) for name in names}
         then = Loaded([])
+        is_needed = now.findings or any(choice.holds for choice in now.choices) or _has_targets(now)
         try:
-            if _is_folder(names[0]):
+            if request.deployment:
+                if is_needed and tree.is_file(paths[names[0]]):
+                    with suppress(NotExamined):  # It was not deployed from here then.
+                        then = load(request._replace(tree=tree, select=None))
+            elif _is_folder(names[0]):
                 for path in paths.values():
                     tree.find_if_moved(path if os.path.isdir(path) else os.path.dirname(path))
                 there = [name for name, path in paths.items() if tree.is_file(path) or tree.kustomization_in(path)]
-                if there and (now.findings or any(choice.holds for choice in now.choices) or _has_targets(now)):
+                if there and is_needed:
                     then = load(request._replace(inputs=there, tree=tree, select=None, expect=None))
             elif all(map(tree.is_file, paths.values())):
                 then = load(request._replace(inputs=[tree.source(path) for path in paths.values()], tree=tree))

@@ -1,23 +1,27 @@
-"""Which builds cover every kustomization below some folders, and which of them a change can reach."""
+"""Which builds cover every kustomization and deployment below some folders, and which of them a change can reach."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from jpdebug.case.request import Request
-from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree, git
+from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree, checkout_of, is_within
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError
+from jpdebug.model.values import walk
 from jpdebug.repository.builder import new_plan
+from jpdebug.repository.deployed import Deployed, deployed_from, planned, with_deployments
 from jpdebug.repository.earlier import Revision
+from jpdebug.repository.files import files_below, paths_from, words_in
 
 
 class Folder(NamedTuple):
-    """One kustomization of a repository."""
+    """One build of a repository: a kustomization, or what Flux or Argo CD makes of a folder."""
 
     name: str
     kustomization: str
+    """The file of its kustomization. A deployment that has none gives its own file."""
     request: Request
     """What loads this folder alone."""
     files: frozenset[str]
@@ -29,72 +33,134 @@ class Folder(NamedTuple):
 
 
 def folders_of(request: Request) -> list[Folder]:
-    """Find the kustomizations below the inputs. A base or a component is left out if an overlay covers it."""
+    """Find the builds below the inputs. A folder is left out if an overlay or a deployment covers it."""
     names = [str(name) for name in request.inputs]
     tree = Tree(names_relative=not any(map(os.path.isabs, names)))
     folders: dict[str, Folder] = {}
+    deployments: dict[str, Folder] = {}
+    repositories: dict[str, list[Deployed]] = {}
     used: set[str] = set()
+    deployed: set[str] = set()
     for name in names:
+        files = list(files_below(name)) if os.path.isdir(name) else []
+        kustomizations = _kustomizations(name, files, tree)
         with ExitStack() as cleanup:
             then = None
             if request.since:
                 then = cleanup.enter_context(Revision(request.since, name, offline=request.offline))
-            for file in _kustomizations(name, tree):
-                folder, uses = _read(file, tree, then, request)
-                folders.setdefault(os.path.realpath(folder.name), folder)
-                used |= uses
-                tree.trim()
+            found = []
+            if not _is_alone(name, files, kustomizations):
+                top = checkout_of(name) or os.path.realpath(name)
+                if top not in repositories:
+                    repositories[top] = deployed_from(list(files_below(top)), tree, request)
+                found = [each for each in repositories[top] if _belongs_to(os.path.realpath(name), each)]
+                for each in found:
+                    deployments[each.name] = _folder_of(each, top, tree, then, request)
+                    deployed.update(_covered_by(each))
+            if not (found or kustomizations):
+                raise InputError(f"{name} is a folder with no kustomization.yaml in it or below it")
+            for file in kustomizations:
+                if (real := os.path.realpath(os.path.dirname(file))) not in deployed:
+                    folder, uses = _read(file, tree, then, request)
+                    folders.setdefault(real, folder)
+                    used |= uses
+                    tree.trim()
     named = {os.path.realpath(name if os.path.isdir(name) else os.path.dirname(name)) for name in names}
-    return [each for real, each in folders.items() if real not in used or (real in named and not each.skipped)]
+    plain = [each for real, each in folders.items() if real not in used or (real in named and not each.skipped)]
+    return [*plain, *deployments.values()]
 
 
 def is_alone(name: str) -> bool:
-    """Tell whether a folder has a kustomization, and none below it."""
-    files = _kustomizations(name, Tree())
-    return len(files) == 1 and os.path.normpath(name) in (files[0], os.path.dirname(files[0]) or ".")
+    """Tell whether a folder has a kustomization, and neither another one nor a deployment below it."""
+    files = list(files_below(name)) if os.path.isdir(name) else []
+    return _is_alone(name, files, _kustomizations(name, files, Tree()))
 
 
-def _kustomizations(name: str, tree: Tree) -> list[str]:
+def _is_alone(name: str, files: list[str], kustomizations: list[str]) -> bool:
+    if len(kustomizations) != 1 or any(with_deployments(files)):
+        return False
+    return os.path.normpath(name) in (os.path.normpath(kustomizations[0]), os.path.dirname(kustomizations[0]) or ".")
+
+
+def _kustomizations(name: str, files: list[str], tree: Tree) -> list[str]:
     if not os.path.isdir(name):
         return [name]
-    found = (tree.kustomization_in(folder) for folder in sorted({name, *_folders_below(name)}))
-    if files := list(dict.fromkeys(map(os.path.normpath, filter(None, found)))):
-        return files
-    raise InputError(f"{name} is a folder with no kustomization.yaml in it or below it")
+    folders = {name, *map(os.path.dirname, filter(_is_kustomization, files))}
+    found = filter(None, map(tree.kustomization_in, sorted(folders)))
+    return list(dict.fromkeys(map(os.path.normpath, found)))
 
 
-def _folders_below(top: str) -> Iterator[str]:
-    """Yield the folders that have a kustomization. What git ignores is left out, unless it was asked for."""
-    listed = git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    if listed is None or (not listed and git(top, "check-ignore", os.path.abspath(top))):
-        yield from (folder for folder, _, files in os.walk(top) if set(files) & set(KUSTOMIZATION_FILES))
-        return
-    for name in listed.split("\0")[:-1]:
-        path = os.path.join(top, name)
-        if os.path.basename(name) in KUSTOMIZATION_FILES:
-            yield os.path.dirname(path)
-        elif name != "./" and os.path.exists(os.path.join(path, ".git")) and not os.path.islink(path):
-            yield from _folders_below(path)  # a submodule
+def _belongs_to(folder: str, deployed: Deployed) -> bool:
+    """Tell whether a folder holds a deployment, one of its ancestors, or what it builds."""
+    return any(is_within(path, folder) for path in (deployed.file, *deployed.ancestors, deployed.folder) if path)
+
+
+def _covered_by(deployed: Deployed) -> Iterator[str]:
+    """Yield the folders that need no build of their own, since a deployment stands for them."""
+    if deployed.plan and deployed.folder:
+        yield deployed.folder
+        if not deployed.skipped:
+            yield from _examined_through(deployed.plan)
+
+
+def _folder_of(deployed: Deployed, top: str, tree: Tree, then: Revision | None, request: Request) -> Folder:
+    files = frozenset({deployed.file, *map(os.path.realpath, deployed.plan.files if deployed.plan else ())})
+    kustomization = tree.kustomization_in(deployed.folder) if deployed.folder else None
+    is_reached = then is None or _is_reached(deployed, top, then, request)
+    own = deployed.request_from(request)
+    return Folder(deployed.name, tree.name(kustomization or deployed.file), own, files, is_reached, deployed.skipped)
+
+
+def _is_reached(deployed: Deployed, top: str, then: Revision, request: Request) -> bool:
+    if not then.changes.isdisjoint({deployed.file, *deployed.shaped_by}):
+        return True
+    if deployed.plan and _has_changed(deployed.plan, then):
+        return True
+    if not deployed.deployment or not then.changes:
+        return False
+    if not deployed.plan:
+        # What it reads is unknown, so any path that it spells may be among that. `$values/` names another source.
+        words = words_in(Tree().read(deployed.file))
+        words |= {word.partition("/")[2] for word in words if word.startswith("$") and "/" in word}
+        paths = paths_from(top, words)
+        paths |= {path for folder in filter(os.path.isdir, paths) for path in paths_from(folder, words)}
+        return _has_change_below({path for path in paths if is_within(path, top)}, then)
+    if all(map(os.path.lexists, then.changes)):
+        return False
+    old = planned(deployed.deployment, then, request).plan  # It may have read a file that is deleted.
+    return old is None or old.files.keys() != deployed.plan.files.keys()
+
+
+def _has_change_below(paths: Iterable[str], then: Revision) -> bool:
+    starts = tuple(os.path.join(path, "") for path in paths)
+    return any(os.path.join(path, "").startswith(starts) for path in then.changes)
 
 
 def _read(file: str, tree: Tree, then: Revision | None, request: Request) -> tuple[Folder, set[str]]:
     """Return a folder, and the folders that are examined through it."""
     name = os.path.dirname(file) or "."
     plan = _planned(name, tree, request)
-    is_sound = bool(plan.layers) and not any(layer.problems for layer in plan.layers)
     skipped = plan.obstacle(offline=request.offline)
     if plan.layers and plan.layers[0].content.get("kind") == "Component":
         skipped = "it is a component, and no overlay that is examined uses it"
     is_reached = then is None or _has_changed(plan, then)
-    if then and not is_reached and (not is_sound or any(step.problem for step in plan.steps)):
+    if then and not is_reached and (not _is_sound(plan) or any(step.problem for step in plan.steps)):
         is_reached = _planned(name, then, request).files.keys() != plan.files.keys()  # a file may have been deleted
     files = frozenset(map(os.path.realpath, plan.files))
-    uses = set() if skipped else {os.path.dirname(path) for path in plan.files if _is_kustomization(path)}
-    if not is_sound:  # its build may stop short of its bases, so they are built alone too
-        uses &= {layer.folder for layer in plan.layers if layer.owner is not layer}
-    return Folder(name, file, request._replace(inputs=[file]), files, is_reached, skipped), uses - {
-        os.path.realpath(name)
-    }
+    uses = set() if skipped else _examined_through(plan) - {os.path.realpath(name)}
+    return Folder(name, file, request._replace(inputs=[file]), files, is_reached, skipped), uses
+
+
+def _is_sound(plan: Plan) -> bool:
+    return bool(plan.layers) and not any(layer.problems for layer in plan.layers)
+
+
+def _examined_through(plan: Plan) -> set[str]:
+    folders = {os.path.dirname(path) for path in plan.files if _is_kustomization(path)}
+    if _is_sound(plan):
+        return folders
+    # Its build may stop short of its bases, so they are built alone too.
+    return folders & {layer.folder for layer in plan.layers if layer.owner is not layer}
 
 
 def _is_kustomization(path: str) -> bool:
@@ -113,4 +179,19 @@ def _has_changed(plan: Plan, then: Revision) -> bool:
         not plan.files
         or any(then.differs(path, source.data) for path, source in plan.files.items())
         or any(then.resolve(link) != target for link, target in plan.links.items())
+        or (bool(plan.unsupported) and _has_change_below(_read_by_helm(plan), then))
     )
+
+
+def _read_by_helm(plan: Plan) -> Iterator[str]:
+    """Yield the values files and the folders of charts, which a plan does not read."""
+    for layer in plan.layers:
+        fields = ("helmCharts", "helmChartInflationGenerator", "generators")
+        if not any(map(layer.content.get, fields)):
+            continue
+        settings = [layer.content.get(field) for field in (*fields, "helmGlobals")]
+        words = {value for _, value in walk(settings) if isinstance(value, str) and value}
+        for name, _ in layer.entries("generators"):  # A generator may be a chart, written inline or in a file.
+            source = layer.files.get(str(name))
+            words |= words_in(source.data if source else str(name).encode())
+        yield from paths_from(layer.folder, {"charts", *words} - {"/"})

@@ -188,9 +188,12 @@ class FolderFixes:
         users, known = [], []
         for folder in folders:
             if used := ids.intersection(map(file_id, folder.files)):
-                users.append(User(folder.name, used, whole_build(folder.kustomization, self._request)))
+                request = whole_build(str(folder.request.inputs[0]), self._request)
+                request = request._replace(deployment=folder.request.deployment)
+                users.append(User(folder.name, used, request, folder.skipped))
                 known.append(folder.files)
-        return users + users_of(paths, self._request, known)
+        given = {user.name for user in users}
+        return users + [user for user in users_of(paths, self._request, known) if user.name not in given]
 
     def _may_object(self, user: User, proposed: dict[PatchId, Patch]) -> bool:
         """Tell whether a user must be examined. It need not be if all its objects asked for the edits."""

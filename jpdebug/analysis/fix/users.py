@@ -18,15 +18,14 @@ from jpdebug.case.request import Choice, Loaded, Request
 from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError, NotExamined
-from jpdebug.model.values import ABSENT, Json, equal, walk
+from jpdebug.model.values import ABSENT, Json, equal
 from jpdebug.repository.builder import Builder, new_plan
-from jpdebug.repository.gitops import plan_of, settings_in
+from jpdebug.repository.deployed import Deployed, deployed_from
+from jpdebug.repository.files import every_file_below, paths_from, words_in
+from jpdebug.repository.gitops import Deployment
 from jpdebug.repository.sweep import sweep
 from jpdebug.text.files import file_id
 from jpdebug.text.patch import Patch
-
-_NOT_SEARCHED = {".git", ".cache", ".venv", "node_modules"}
-_WORD = re.compile(r"""[^\s'",\[\]{}]+""")
 
 
 class User(NamedTuple):
@@ -38,24 +37,38 @@ class User(NamedTuple):
     request: Request
     skipped: str = ""
     """Why it cannot be examined, if that is known before it is built."""
+    folder: str | None = None
+    """For a deployment, the real path of the folder that it builds."""
 
 
 def users_of(paths: Collection[str], request: Request, known: Iterable[Iterable[str]] = ()) -> list[User]:
-    """Find each kustomization, Flux file or Argo CD file that applies any of these files to its own objects.
+    """Find each kustomization and each deployment that applies any of these files to its own objects.
 
     An overlay is no user of its base's patches, which meet the same objects whatever is built on them.
     `known` has the files of each build that the caller has at hand. A use that is part of one of those is left out.
     """
     search = _Search(paths, request)
     builds = [set(map(file_id, files)) for files in known]
-    every_id, users = set(map(file_id, paths)), []
-    for file in search.candidates():
+    every_id, files = set(map(file_id, paths)), search.files()
+    deployments = deployed_from(files, Tree(), request)
+    others = [each for each in deployments if not _is_asked_for(each, request)]
+    users = [user for each in others if (user := search.user_of(each, every_id))]
+    deployed = {each.folder for each in deployments}
+    for file in files:
+        if os.path.basename(file) not in KUSTOMIZATION_FILES or os.path.dirname(file) in deployed:
+            continue
         own_id = file_id(file)
         ids = every_id.difference(*(build for build in builds if own_id in build))
         with suppress(InputError):  # a file that cannot be opened names nothing
             if ids and (user := search.user_at(file, ids)):
                 users.append(user)
     return users
+
+
+def _is_asked_for(deployed: Deployed, request: Request) -> bool:
+    if isinstance(request.deployment, Deployment):
+        return request.deployment.name == deployed.name
+    return deployed.file in [os.path.realpath(name) for name in request.inputs if isinstance(name, str)]
 
 
 def whole_build(name: str, request: Request) -> Request:
@@ -71,16 +84,8 @@ class _Search:
         self._homes = {folder: file for folder in above if (file := self._tree.kustomization_in(folder))}
         """The kustomizations whose folders hold the files."""
 
-    def candidates(self) -> Iterator[str]:
-        """Yield the files that may use the patches. Flux and Argo CD can only do so through a component."""
-        has_component = any(b"Component" in self._tree.read(file) for file in self._homes.values())
-        for top in self._tops():
-            for folder, folders, names in os.walk(top):
-                folders[:] = sorted(set(folders) - _NOT_SEARCHED)
-                for name in sorted(names):
-                    is_wanted = name in KUSTOMIZATION_FILES or (has_component and name.endswith((".yaml", ".yml")))
-                    if is_wanted and os.path.isfile(path := os.path.join(folder, name)):
-                        yield path
+    def files(self) -> list[str]:
+        return [file for top in self._tops() for file in every_file_below(top) if os.path.isfile(file)]
 
     def _tops(self) -> list[str]:
         """List the folders to search: each file's repository, or else the folders known to belong with the file."""
@@ -102,59 +107,53 @@ class _Search:
         tops = {top for top in tops if top != os.path.dirname(top)}  # never a whole disk
         return sorted(top for top in tops if tops.isdisjoint(map(str, PurePath(top).parents)))
 
+    def user_of(self, deployed: Deployed, ids: set[object]) -> User | None:
+        """Return a deployment as a user, if it applies any of the files with these ids."""
+        request = deployed.request_from(whole_build(deployed.file, self._request))
+        if deployed.plan:
+            used = ids & set(map(file_id, _own_patch_files(deployed.plan)))
+            return User(deployed.name, used, request, deployed.skipped, deployed.folder) if used else None
+        # With no plan, all that is known is what it spells. It can add a patch file only through a component.
+        text = self._tree.read(deployed.file)
+        components = [home for home, file in self._homes.items() if b"Component" in self._tree.read(file)]
+        names = {os.path.basename(os.path.normpath(word)) for word in words_in(text)}
+        if components and b"components" in text and (b"{{" in text or names & set(map(os.path.basename, components))):
+            return User(deployed.name, ids, request, deployed.skipped)
+        return None
+
     def user_at(self, file: str, ids: set[object]) -> User | None:
-        """Return the build that a file describes, if it applies any of the files with these ids."""
+        """Return a kustomization as a user, if it applies any of the files with these ids."""
         self._tree.trim()
-        text = self._tree.read(file).decode(errors="ignore").replace("\0", "")
-        folder, is_kustomization = os.path.dirname(file), os.path.basename(file) in KUSTOMIZATION_FILES
-        if not is_kustomization and not ("components" in text and re.search(r"fluxcd\.io/|argoproj\.io/", text)):
-            return None
-        named = {file_id(os.path.join(folder, word)) for word in set(_WORD.findall(text))} | {file_id(file)}
+        data, folder = self._tree.read(file), os.path.dirname(file)
+        text = data.decode(errors="ignore").replace("\0", "")
+        named = set(map(file_id, {file, *paths_from(folder, words_in(data))}))
         may_name_one = named & ids or any(os.path.basename(path) in text for path in self._paths)
         if not may_name_one and not re.search(r"(?i)components|transformers", text):
             return None  # which spares reading most builds
-        name = self._tree.name(folder if is_kustomization else file)
-        request = whole_build(self._tree.name(file), self._request)
+        name, request = self._tree.name(folder), whole_build(self._tree.name(file), self._request)
         try:
-            plans = self._plans(file, self._request._replace(load_restrictor="LoadRestrictionsNone"))
+            plan = self._plan(folder, self._request._replace(load_restrictor="LoadRestrictionsNone"))
         except InputError:
             if named & ids or named & set(map(file_id, self._homes.keys() - {folder})):
                 return User(name, ids, request, "its kustomization cannot be read")
             return None
-        if not is_kustomization and self._has_unread_use(file):
-            reason = "jpdebug does not build an Argo CD ApplicationSet, or an Application with several sources"
-            return User(name, ids, request, reason)
-        used = ids & {file_id(path) for plan in plans for path in _own_patch_files(plan)}
-        return User(name, used, request, self._obstacle(file, plans)) if used else None
+        used = ids & set(map(file_id, _own_patch_files(plan)))
+        if not used or plan.layers[0].content.get("kind") == "Component":
+            return None
+        return User(name, used, request, self._obstacle(folder, plan))
 
-    def _has_unread_use(self, file: str) -> bool:
-        """Tell whether an Argo CD object names one of the components, in a place that no plan is made from."""
-        components = set(map(os.path.basename, self._homes))
-        for path, entry in walk(self._tree.parsed(file).values):
-            is_entry = path[-3:-1] == ("kustomize", "components") and path[1:-3] != ("spec", "source")
-            if is_entry and ("{{" in str(entry) or os.path.basename(os.path.normpath(str(entry))) in components):
-                return True
-        return False
+    def _plan(self, folder: str, request: Request) -> Plan:
+        plan = new_plan(self._tree, request)
+        plan.read_folder(folder)
+        return plan
 
-    def _plans(self, file: str, request: Request) -> list[Plan]:
-        if os.path.basename(file) in KUSTOMIZATION_FILES:
-            plan = new_plan(self._tree, request)
-            top = plan.read_folder(os.path.dirname(file))
-            return [] if top.content.get("kind") == "Component" else [plan]
-        parsed, plans = self._tree.parsed(file), []
-        for document, value in enumerate(parsed.values):
-            if settings_in(value):
-                with suppress(InputError):  # what it builds is in another repository
-                    plans.append(plan_of(new_plan(self._tree, request), parsed, document))
-        return plans
-
-    def _obstacle(self, file: str, unrestricted: list[Plan]) -> str:
+    def _obstacle(self, folder: str, unrestricted: Plan) -> str:
         """Say why a build cannot be examined under the load restrictor that was given."""
         try:
-            allowed = self._plans(file, self._request)
+            allowed = self._plan(folder, self._request)
         except InputError as error:
             return str(error)
-        if [plan.files.keys() for plan in allowed] != [plan.files.keys() for plan in unrestricted]:
+        if allowed.files.keys() != unrestricted.files.keys():
             return "it reads files outside its folder, which needs --load-restrictor LoadRestrictionsNone"
         return ""
 
@@ -214,14 +213,25 @@ def objections(
             return
         for choice in built.patched:
             if unasked := {place: edits[place] for place in places if not has_asked(choice, place)}:
-                yield from _objections_of(choice.open(), unasked, edited)
+                meant = {place for place in unasked if has_asked_undeployed(user, choice, place)}
+                yield from _objections_of(choice.open(), unasked, edited, meant)
+
+    def has_asked_undeployed(user: User, choice: Choice, place: PatchId) -> bool:
+        """Tell whether the same object asked from the folder that a deployment builds."""
+        names = (user.folder, os.path.relpath(user.folder)) if user.folder else ()
+        return any(has_asked(choice._replace(overlay=name), place) for name in names)
 
     for found in sweep(users, builder, examine):
         yield from found
 
 
-def _objections_of(case: Case, edits: Mapping[PatchId, Patch], edited: Case | None) -> Iterator[tuple[PatchId, str]]:
-    """Try the edits on one object, one by one and then together, since only some may be written in the end."""
+def _objections_of(
+    case: Case, edits: Mapping[PatchId, Patch], edited: Case | None, meant: set[PatchId]
+) -> Iterator[tuple[PatchId, str]]:
+    """Try the edits on one object, one by one and then together, since only some may be written in the end.
+
+    The edits in `meant` are meant to change it, so they only must not break it.
+    """
     met = [place for place in edits if place in map(id_of_patch, case.patches)]
     trials = [[place] for place in met]
     if len(met) > 1:
@@ -232,14 +242,14 @@ def _objections_of(case: Case, edits: Mapping[PatchId, Patch], edited: Case | No
             for patch in case.patches
             if (place := id_of_patch(patch)) in places
         }
-        if harm := _harm(case, revised, edited):
+        if harm := _harm(case, revised, edited, is_meant=meant.issuperset(places)):
             yield from ((place, f"the edit {harm} {case.title}, which the patch also reaches") for place in places)
 
 
-def _harm(case: Case, revised: dict[Patch, Patch], edited: Case | None) -> str | None:
+def _harm(case: Case, revised: dict[Patch, Patch], edited: Case | None, *, is_meant: bool) -> str | None:
     """Say what the revised patches would do to an object that did not ask for them, or return None."""
     before, after = Run(case).timeline.result, Run(case.with_revised(revised)).timeline.result
-    is_document, has_asked = False, False
+    is_document, has_asked = False, is_meant
     if edited and equal(case.document, edited.document):
         is_document, has_asked = True, _lead_up(case, revised) == _lead_up(edited, revised)
     if before is ABSENT:

@@ -143,8 +143,9 @@ class RepositoryPicker(Menu):
         def opened() -> Session:
             inputs = Inputs.of(row.folder.request, self._show_secrets, self._sharers)
             inputs.has_others = True
-            choices = sorted(inputs.choices, key=lambda choice: (choice.object != row.object, not choice.holds))
-            return inputs.open(choices[0])
+            # The findings about the build belong to the folder's row, so an object's row opens without them.
+            choices = inputs.loaded.choices if row.object else inputs.choices
+            return inputs.open(min(choices, key=lambda choice: (choice.object != row.object, not choice.holds)))
 
         def show(session: Session) -> None:
             # A save may change any folder that reads the same patches.
@@ -168,4 +169,6 @@ class RepositoryPicker(Menu):
         self.call_later(self._check_waiting)
 
     def _sharers(self, paths: Sequence[object]) -> list[str]:
-        return [each.kustomization for each in self._all if not each.files.isdisjoint(paths)]
+        """List the kustomizations that read some files. Saving looks for the deployments itself."""
+        plain = [each for each in self._all if not each.request.deployment]
+        return [each.kustomization for each in plain if not each.files.isdisjoint(paths)]

@@ -166,5 +166,5 @@ def test_an_argo_application_with_several_sources_stops_an_edit_to_its_component
             "app.yaml": {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "spec": {"sources": sources}},
         }
     )
-    assert "app.yaml uses the patch too" in cli("fix a --guard --write").err
+    assert "would break Thing/t in app.yaml" in cli("fix a --guard --write").err
     assert Path("part/p.yaml").read_text() == patch

@@ -8,7 +8,9 @@ import pytest
 
 from jpdebug.case.request import Request
 from jpdebug.repository.folders import folders_of, is_alone
+from jpdebug.tui.screens.repository import RepositoryPicker
 from tests.cli.test_repository import COMPONENT, CONTAINERS, FAILING, IMAGE, TARGETED, deployment, git
+from tests.support.app import piloted, using
 
 pytestmark = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")
 
@@ -126,3 +128,15 @@ def test_a_deployment_does_not_stop_a_fix_that_its_own_folder_needs(cli, commit,
     write({"app/web.yaml": deployment("proxy", "shop")})
     cli("fix app --since HEAD --write --unsafe-fixes")
     assert f"{CONTAINERS}/1/image" in Path("app/ops.yaml").read_text()
+
+
+@piloted
+async def test_the_picker_gives_a_finding_about_a_build_to_its_own_row(commit):
+    both = [*patches(IMAGE), *patches(IMAGE, "StatefulSet")]
+    commit(APP | {"cluster/app.yaml": flux("app", "./app", patches=both)})
+    async with using(RepositoryPicker(folders_of(Request(["."])))) as user:
+        await user.sees("> cluster/app.yaml (app)", "1 warning", "Deployment/web", "applies")
+        assert user.text.count("warning") == 1
+        await user.press("down", "enter")
+        await user.sees("Deployment/web in cluster/app.yaml")
+        assert "warning" not in user.text

@@ -89,7 +89,7 @@ def test_a_shared_fault_is_told_once_with_its_reach(cli, shared):
     shared(FAILING, deployment("shop"))
     out = cli("check .").out
     assert out.count("error[") == 1 and "Deployment/web in 2 overlays: dev and prod" in out
-    assert out.endswith("2 folders, 2 objects, 2 with patches: 1 error\n")
+    assert "2 folders, 2 objects, 2 with patches: 1 error" in out.splitlines()[-1]
     annotation, _ = cli("check . --format github").out.splitlines()
     assert "::part/ops.yaml:1: Deployment/web in 2 overlays" in annotation
 

@@ -132,7 +132,7 @@ def test_a_deployment_does_not_stop_a_fix_that_its_own_folder_needs(cli, commit,
 
 @piloted
 async def test_the_picker_gives_a_finding_about_a_build_to_its_own_row(commit):
-    both = [*patches(IMAGE), *patches(IMAGE, "StatefulSet")]
+    both = [*patches(IMAGE), {"target": {"kind": "Deployment", "name": "webb"}, "patch": IMAGE}]
     commit(APP | {"cluster/app.yaml": flux("app", "./app", patches=both)})
     async with using(RepositoryPicker(folders_of(Request(["."])))) as user:
         await user.sees("> cluster/app.yaml (app)", "1 warning", "Deployment/web", "applies")

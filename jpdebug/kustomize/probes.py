@@ -6,8 +6,10 @@ import tempfile
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
+from functools import cached_property
 from typing import NamedTuple
 
+from jpdebug.kustomize.batch import Footprint
 from jpdebug.kustomize.copies import (
     ProbedCopy,
     Scratch,
@@ -20,6 +22,7 @@ from jpdebug.kustomize.copies import (
 from jpdebug.kustomize.plan import BuildStep, Layer, Plan
 from jpdebug.kustomize.process import KustomizeError, Printed, Process
 from jpdebug.kustomize.steps import PATCHES
+from jpdebug.kustomize.turns import Queued, current_turn
 from jpdebug.model.errors import stop_if_cancelled
 
 _MOST_FAILURES = 5
@@ -40,6 +43,7 @@ class Watch:
         self._can_be_copied = self._is_unedited and not any(fixed_names(layer) for layer in plan.layers)
         self._stopped: dict[tuple[Layer, int], list[Printed]] = {}
         self._unprobed: set[BuildStep] = set()
+        self._turn = current_turn.get()
         self.failures: list[BuildFailure] = []
         self.outputs: list[list[Printed]] = []
         """Of the probed builds. The last is of the whole."""
@@ -83,6 +87,8 @@ class Watch:
         return self._stopped[layer, end]
 
     def _try_build(self, layer: Layer, selection: StepSelection) -> list[Printed]:
+        # Cached properties ask for this. In Python 3.11 they hold a lock, so waiting for other jobs could never end.
+        self._turn = None
         with ExitStack() as self._cleanup:
             try:
                 return self._start_copy(layer, selection).objects()
@@ -171,16 +177,24 @@ class Watch:
     def _select(self, kept: Collection[BuildStep], probed: Collection[BuildStep]) -> StepSelection:
         return StepSelection(set(kept), set(probed), self._texts)
 
-    def _start(self, folder: str) -> Process:
+    @cached_property
+    def _footprint(self) -> Footprint:
+        return Footprint(self._plan, offline=self._offline)
+
+    def _start(self, folder: str) -> Process | Queued:
         """Start kustomize on a folder. Every build starts here."""
-        process = Process(folder, is_restricted=self._plan.is_restricted, offline=self._offline)
+        process: Process | Queued
+        if self._turn and not (self._texts or self._footprint.is_alone):
+            process = Queued(folder, self._footprint, self._turn)
+        else:
+            process = Process(folder, is_restricted=self._plan.is_restricted, offline=self._offline)
         self._cleanup.callback(process.stop)
         return process
 
-    def _start_copy(self, layer: Layer, selection: StepSelection) -> Process:
+    def _start_copy(self, layer: Layer, selection: StepSelection) -> Process | Queued:
         return self._start(ProbedCopy(self._plan, selection, self._scratch()).write(layer))
 
-    def _start_real(self) -> Process:
+    def _start_real(self) -> Process | Queued:
         if self._can_be_copied:
             return self._start(plain_copy(self._plan, self._scratch()))
         return self._start_copy(self._plan.layers[0], self._select(self._plan.steps, ())._replace(is_real=True))

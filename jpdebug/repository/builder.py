@@ -2,16 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from jpdebug.case.request import Choice, Loaded, Request
 from jpdebug.case.tree import Tree
 from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.plan import Plan
+from jpdebug.kustomize.turns import in_turns
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.repository.gitops import plan_of
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
 
+AT_ONCE = 30
+"""How many requests are loaded together, so that their builds can share kustomize processes."""
 _MOST_REMEMBERED = 8
 """A build holds all its objects, so remembering every one would let memory grow with the repository."""
 
@@ -25,19 +29,23 @@ class Builder:
 
     def build_all(self, requests: Sequence[Request]) -> Iterator[Loaded | InputError]:
         """Yield, in order, what each request loads or why it cannot be loaded."""
-        for request in requests:
-            try:
-                yield self.build(request)
-            except InputError as error:
-                yield error
+        for start in range(0, len(requests), AT_ONCE):
+            yield from in_turns([partial(self._build_or_error, each) for each in requests[start : start + AT_ONCE]])
+
+    def _build_or_error(self, request: Request) -> Loaded | InputError:
+        try:
+            return self.build(request)
+        except InputError as error:
+            return error
 
     def build(self, request: Request) -> Loaded:
         key = tuple(tuple(value) if isinstance(value, list) else value for value in request._replace(known=None))
         if key not in self._built:
-            if len(self._built) == _MOST_REMEMBERED:
-                del self._built[next(iter(self._built))]
             self._built[key] = self.load(request)
-        return self._built[key]
+        loaded = self._built[key]
+        if len(self._built) > _MOST_REMEMBERED:
+            del self._built[next(iter(self._built))]
+        return loaded
 
 
 def new_plan(tree: Tree, request: Request) -> Plan:

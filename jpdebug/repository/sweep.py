@@ -1,6 +1,7 @@
 """Running one job on each of many builds. Checking, fixing, the picker and saving all go through here."""
 
 import gc
+import math
 import os
 import signal
 from collections import deque
@@ -10,7 +11,7 @@ from typing import Protocol, TypeVar
 from jpdebug.case.request import Loaded, Request
 from jpdebug.model.errors import InputError, NotExamined, stop_if_cancelled
 from jpdebug.model.signals import Stopped, stop_at_once_on_signals, stop_on_signals
-from jpdebug.repository.builder import Builder
+from jpdebug.repository.builder import AT_ONCE, Builder
 
 
 class Buildable(Protocol):
@@ -41,11 +42,12 @@ def sweep(
         yield from _in_processes(targets, builder, job)
         return
     builds = builder.build_all([target.request for target in targets if not target.skipped])
-    for target in targets:
+    for number, target in enumerate(targets, 1):
         stop_if_cancelled()
         yield job(target, NotExamined(target.skipped) if target.skipped else next(builds))
         if len(targets) > 1 and not gc.isenabled():
-            gc.collect()  # A build is full of cycles, and commands turn the collector off.
+            # A build is full of cycles, and commands turn the collector off. Builds become garbage a batch at a time.
+            gc.collect(0 if number % AT_ONCE else 2)
 
 
 def _in_processes(
@@ -54,10 +56,14 @@ def _in_processes(
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import active_children
 
-    pool = ProcessPoolExecutor(min(len(targets), os.cpu_count() or 1), initializer=_start_worker)
+    cores = min(len(targets), os.cpu_count() or 1)
+    rounds = math.ceil(len(targets) / (cores * AT_ONCE))
+    size = math.ceil(len(targets) / (cores * rounds))  # Each core gets an equal share.
+    shares = [targets[start : start + size] for start in range(0, len(targets), size)]
+    pool = ProcessPoolExecutor(min(cores, len(shares)), initializer=_start_worker)
     try:
         # Not pool.map, which cancels the waiting folders; a pool that then loses a worker prints a traceback.
-        futures = deque(pool.submit(_in_worker, [target], Builder(builder.load), job) for target in targets)
+        futures = deque(pool.submit(_in_worker, share, Builder(builder.load), job) for share in shares)
         while futures:
             yield from futures.popleft().result()
     except BaseException as error:
@@ -79,7 +85,7 @@ def _start_worker() -> None:
 
 
 def _in_worker(targets: Sequence[Target], builder: Builder, job: Job[Target, Result]) -> list[Result]:
-    gc.collect()  # This frees the last build.
+    gc.collect()  # This frees the last builds.
     try:
         stop_on_signals()
         results = list(sweep(targets, builder, job))

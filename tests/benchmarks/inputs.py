@@ -115,9 +115,20 @@ def write_all(folder, seed):
             (folder / name / file).write_bytes(data)
     _write_overlay(folder / "overlay", 100)
     _write_overlay(folder / "wide", 500)
+    for count in (10, 100):
+        _write_merges(folder / f"merges{count}", count)
     for bases in (3, 30):
         _write_repository(folder / f"json{bases}", bases, merges=False)
         _write_repository(folder / f"mixed{bases}", bases, merges=True)
+
+
+def _write_merges(folder, count):
+    """One build, in which each Deployment has a strategic merge patch of its own."""
+    folder.mkdir(exist_ok=True)
+    headers = [f"apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web{number}\n" for number in range(count)]
+    (folder / "all.yaml").write_text("---\n".join(f"{header}spec:\n  replicas: 1\n" for header in headers))
+    patches = [{"patch": f"{header}spec:\n  replicas: 3\n"} for header in headers]
+    (folder / "kustomization.yaml").write_bytes(dump({"resources": ["all.yaml"], "patches": patches}, "yaml"))
 
 
 def _write_repository(folder, bases, *, merges):

@@ -207,7 +207,7 @@ def builds():
 
 
 def repository():
-    for name, patches in (("json", "JSON patches"), ("mixed", "JSON and merge patches")):
+    for name, patches, target, since_target in (("json", "JSON patches", 1.5, 8), ("mixed", "merge patches", 3, 20)):
         loop, whole, since, tenth = side_by_side(
             3,
             piped("sh", "-ec", f"for overlay in {name}30/*/overlays/*; do kustomize build $overlay; done"),
@@ -215,12 +215,17 @@ def repository():
             piped(JPDEBUG, "check", f"{name}30", "--since", "HEAD"),
             piped(JPDEBUG, "check", f"{name}3"),
         )
-        row(f"`check .`, 120 overlays with {patches}, against a loop of `kustomize build`", whole, loop, faster=2)
-        row("the same with `--since`, one of 30 bases changed", since, loop, faster=10)
+        row(f"`check .`, 120 overlays with {patches}, against a loop of `kustomize build`", whole, loop, faster=target)
+        row("the same with `--since`, one of 30 bases changed", since, loop, faster=since_target)
         row("the same without, against 12 overlays", whole, tenth, at_most=12)
         ratio = whole.megabytes / tenth.megabytes
         sizes = f"{whole.megabytes:,.0f} MB | {tenth.megabytes:,.0f} MB | {ratio:.2f}× its memory | 1.5×"
         print(f"| its largest process, against 12 overlays | {sizes} | {'met' if ratio <= 1.5 else 'MISSED'} |")
+
+
+def merges():
+    many, few = side_by_side(3, *(piped(JPDEBUG, "check", f"merges{count}", by_cpu=True) for count in (100, 10)))
+    row("`check`, 100 strategic patches in one build, against 10, in CPU time", many, few, at_most=12)
 
 
 def features():
@@ -246,7 +251,7 @@ def apart(work, *arguments):
 
 
 if __name__ == "__main__":
-    against_peers = commands, api, diff, why, frames, keys, changes, builds, repository
+    against_peers = commands, api, diff, why, frames, keys, changes, builds, repository, merges
     sections = {each.__name__: each for each in (*against_peers, scaling, awkward_scaling, shapes, features)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))

@@ -61,7 +61,7 @@ class Checkout:
         return self._objects[kind]
 
     def _read(self, kind: str) -> Iterator[Json]:
-        signs = "-e", f"^kind: *{kind} *", "-e", r"toolkit\.fluxcd\.io/\|argoproj\.io/"
+        signs = "-e", f"^kind: *{kind} *", "-e", r"\.fluxcd\.io/\|argoproj\.io/"
         names = self._git("grep", "-lzG", "--untracked", "--all-match", *signs, "--", "*.yaml", "*.yml")
         for name in names.split("\0")[:-1]:
             with suppress(InputError):

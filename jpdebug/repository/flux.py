@@ -80,10 +80,13 @@ def _open_path(plan: Plan, settings: Settings, checkout: Checkout) -> Layer:
         if not isinstance(reference, dict):
             raise NotExamined("it has neither a path nor a sourceRef, so it is only a part of a Kustomization")
         path = ""
-    source = _source(settings, checkout)
+    if at(reference, "kind") == "ExternalArtifact":
+        reference, path = _through_artifact(reference, path, checkout)
+    source = _source(reference, settings, checkout)
     is_here = checkout.is_at(at(source, "spec", "url"))
-    if _named(reference) == ("GitRepository", "flux-system") and source:
-        is_here = True  # flux bootstrap gives this name to the repository that holds it
+    # flux bootstrap gives this name to the repository that holds it.
+    if _named(reference) == ("GitRepository", "flux-system") and (source or checkout.top_with(path, plan.tree)):
+        is_here = True
 
     def siblings() -> list[Json]:
         others = checkout.objects("Kustomization")
@@ -110,12 +113,37 @@ def _named(value: Json) -> tuple[Json, Json]:
     return at(value, "kind"), at(value, "name")
 
 
-def _source(settings: Settings, checkout: Checkout) -> Json:
+def _through_artifact(reference: Json, path: str, checkout: Checkout) -> tuple[Json, str]:
+    """Return the source and the path that an ArtifactGenerator copies from, if it keeps the folders as they lie."""
+    path = os.path.normpath(path.lstrip("/"))
+    for generator in checkout.objects("ArtifactGenerator"):
+        sources = {at(each, "alias"): each for _, each in children(at(generator, "spec", "sources"))}
+        for _, artifact in children(at(generator, "spec", "artifacts")):
+            copies = [copy for _, copy in children(at(artifact, "copy"))]
+            starts = set(map(_start_of, copies))
+            if at(artifact, "name") != at(reference, "name") or len(starts) != 1 or not (start := starts.pop()):
+                continue
+            targets = [copy["to"].removeprefix("@artifact/") for copy in copies]
+            if start[0] in sources and any(f"{path}/".startswith(target) for target in targets):
+                return sources[start[0]], os.path.normpath(os.path.join(start[1], path))
+    return reference, path
+
+
+def _start_of(copy: Json) -> tuple[str, str] | None:
+    """Return the source's alias, and its folder that becomes the artifact's top, for a copy of a whole folder."""
+    origin = re.fullmatch(r"@([\w-]+)/((?:[\w.-]+/)*)\*\*", str(at(copy, "from")))
+    target = re.fullmatch(r"@artifact/((?:[\w.-]+/)*)", str(at(copy, "to")))
+    if origin and target and len(copy) == 2 and f"/{origin[2]}".endswith(f"/{target[1]}"):
+        return origin[1], origin[2].removesuffix(target[1])
+    return None
+
+
+def _source(reference: Json, settings: Settings, checkout: Checkout) -> Json:
     """Find the GitRepository that a Kustomization names. Its namespace may be set only by a build."""
-    kind, name = _named(settings.get("spec", "sourceRef"))
+    kind, name = _named(reference)
     if kind != "GitRepository":
         return None
-    namespaces = settings.get("spec", "sourceRef", "namespace"), settings.get("metadata", "namespace")
+    namespaces = at(reference, "namespace"), settings.get("metadata", "namespace")
     namespace = next((each for each in namespaces if isinstance(each, str)), None)
     found = [each for each in checkout.objects(kind) if at(each, "metadata", "name") == name]
     found = [each for each in found if isinstance(at(each, "spec", "url"), str)]
@@ -176,8 +204,7 @@ def _is_ignored(path: str, rules: Sequence[tuple[str, str]]) -> bool:
 
 def _add_variables(plan: Plan, settings: Settings) -> None:
     site = "spec", "postBuild"
-    written = children(settings.get(*site, "substitute"))
-    variables = {str(name): value if isinstance(value, str) else encode(value).decode() for name, value in written}
+    variables = {str(name): value for name, value in children(settings.get(*site, "substitute"))}
     if needs_cluster := bool(list(children(settings.get(*site, "substituteFrom")))):
         file = settings.place(*site, "substituteFrom").location.file
         why = "its values are in the cluster, so those variables are left as they are written"
@@ -189,7 +216,7 @@ def _add_variables(plan: Plan, settings: Settings) -> None:
         plan.last_steps.append(LastStep("postBuild", "finishing", settings.place(*site, "substitute").location, change))
 
 
-def _with_known_variables(value: Json, variables: dict[str, str]) -> Json:
+def _with_known_variables(value: Json, variables: dict[str, Json]) -> Json:
     """Fill in these variables, and leave the others, whose values the cluster may have."""
 
     def escape(match: re.Match[str]) -> str:
@@ -202,10 +229,9 @@ def _with_known_variables(value: Json, variables: dict[str, str]) -> Json:
             return [escaped(child) for child in node]
         return re.sub(r"\$\$|\$\{#?(\w+)", escape, node) if isinstance(node, str) else node
 
-    switch = "kustomize.toolkit.fluxcd.io/substitute"
-    if any(at(value, "metadata", member, switch) == "disabled" for member in ("labels", "annotations")):
-        return value
-    return substituted(escaped(value), variables, always=True)
+    guarded = escaped(value)
+    filled = substituted(guarded, variables, always=True)
+    return value if filled is guarded else filled  # An object can opt out, and then keeps its escapes.
 
 
 def _with_metadata(member: str, pairs: dict[str, Json], value: Json) -> Json:

@@ -159,11 +159,6 @@ def plan_in(
     return plan
 
 
-def settings_in(value: Json) -> bool:
-    """Tell whether an object is one of Flux's or Argo CD's that may have settings for kustomize."""
-    return _deploys(value)
-
-
 def plan_of(plan: Plan, parsed: Parsed, document: int, objects: Source | None = None) -> Plan:
     """Plan the first deployment of one document, with the tree and the restrictor of another plan."""
     request = Request((), load_restrictor=None if plan.is_restricted else "LoadRestrictionsNone")

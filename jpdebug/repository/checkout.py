@@ -95,7 +95,7 @@ class Checkout:
     def top_for(self, path: str, tree: Tree, is_here: bool | None, siblings: Callable[[], list[Json]]) -> str | None:
         """Return the top for a source's path, or None if the path is missing. Raise if it may be another repository's.
 
-        Where the URL does not tell, the evidence is that this path or one of its `siblings` in the source exists here.
+        Where the URL does not tell, the evidence is that this path or most of its `siblings` in the source exist here.
         """
         if is_here is False:
             raise NotExamined(f"its source is another repository; {_ADVICE}")
@@ -104,7 +104,8 @@ class Checkout:
         top = self.top_with(path, tree)
         if is_here or (top and not _is_top(path)):
             return top
-        if any(isinstance(each, str) and not _is_top(each) and self.top_with(each, tree) for each in siblings()):
+        others = {each for each in siblings() if isinstance(each, str) and not _is_top(each)} - {path}
+        if 2 * sum(bool(self.top_with(each, tree)) for each in others) > len(others):
             return top
         if top:
             raise NotExamined(f"nothing shows that its source is this repository; {_ADVICE}")

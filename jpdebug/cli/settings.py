@@ -72,7 +72,8 @@ def included_folders(request: Request, exclusions: Sequence[Exclusion]) -> "tupl
     kept: list[Folder] = []
     excluded: list[Folder] = []
     for folder in folders_of(request):
-        (excluded if is_excluded(folder.kustomization) else kept).append(folder)
+        files = folder.kustomization, str(folder.request.inputs[0])  # A deployment is written in a file of its own.
+        (excluded if any(map(is_excluded, files)) else kept).append(folder)
     # A base is examined through its overlays. If they are all excluded, it is examined alone.
     tops = [folder_of(str(name)) for name in request.inputs]
     unread = {path for folder in excluded for path in folder.files}.difference(*(folder.files for folder in kept))

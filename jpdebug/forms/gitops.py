@@ -13,7 +13,7 @@ from jpdebug.forms.table import Given
 from jpdebug.kustomize.build import Build
 from jpdebug.model.errors import NotExamined
 from jpdebug.model.values import ABSENT, at
-from jpdebug.repository.builder import _loaded, load_folders
+from jpdebug.repository.builder import load_folders, loaded_from
 from jpdebug.repository.gitops import Deployment, deployments_built_by, deployments_in, plan_for, plan_in, same_among
 from jpdebug.text.embedding import unfenced
 from jpdebug.text.parsed import Parsed
@@ -50,7 +50,7 @@ def _load_all(
             skipped.append((name, error.reason))
     if not builds:
         raise NotExamined(skipped[0][1], skipped[0][0])
-    return _loaded(builds, request, skipped)
+    return loaded_from(builds, request, skipped)
 
 
 def _load_one(deployment: Deployment, request: Request, tree: Tree) -> Loaded:
@@ -62,7 +62,7 @@ def _load_one(deployment: Deployment, request: Request, tree: Tree) -> Loaded:
         else:
             parent = _load_one(deployment.parent, request, tree)
         deployment = same_among(deployments_built_by(parent), deployment)
-    return _loaded([Build(plan_for(deployment, tree, request), name, offline=request.offline)], request)
+    return loaded_from([Build(plan_for(deployment, tree, request), name, offline=request.offline)], request)
 
 
 def _is_merge_patch(parsed: Parsed, given: Given) -> bool:

@@ -39,8 +39,9 @@ class Watch:
 
     def __init__(self, plan: Plan, *, offline: bool, texts: Mapping[BuildStep, str]) -> None:
         self._plan, self._offline, self._texts = plan, offline, texts
-        self._is_unedited = plan.has_own_folder and not (texts or plan.spare_target)
-        self._can_be_copied = self._is_unedited and not any(fixed_names(layer) for layer in plan.layers)
+        self._is_unedited = not (texts or plan.spare_target)
+        is_as_on_disk = plan.has_own_folder and not any(fixed_names(layer) for layer in plan.layers)
+        self._can_be_copied = self._is_unedited and is_as_on_disk
         self._stopped: dict[tuple[Layer, int], list[Printed]] = {}
         self._unprobed: set[BuildStep] = set()
         self._turn = current_turn.get()

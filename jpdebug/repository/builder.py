@@ -10,9 +10,6 @@ from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.plan import Plan
 from jpdebug.kustomize.turns import in_turns
 from jpdebug.model.errors import InputError, NotExamined
-from jpdebug.repository.gitops import plan_of
-from jpdebug.text.parsed import Parsed
-from jpdebug.text.source import Source
 
 AT_ONCE = 30
 """How many requests are loaded together, so that their builds can share kustomize processes."""
@@ -79,25 +76,10 @@ def load_folders(names: Sequence[str], request: Request) -> Loaded:
             if len(names) == 1:
                 raise NotExamined(reason.reason, name) from None
             skipped.append((name, str(reason)))
-    return _loaded(builds, request, skipped)
+    return loaded_from(builds, request, skipped)
 
 
-def load_gitops(parsed: Parsed, documents: Sequence[int], request: Request, objects: Source | None) -> Loaded:
-    """Build some of the Flux or Argo CD objects in a file."""
-    builds = []
-    for document in documents:
-        plan = plan_of(new_plan(request.tree or Tree(), request), parsed, document, objects)
-        name = parsed.source.name
-        if len(documents) > 1:
-            name += f" (document {document + 1})"
-        for source in (parsed.source, objects):
-            if source and source.path:
-                plan.files[os.path.abspath(source.path)] = source
-        builds.append(Build(plan, name, offline=request.offline))
-    return _loaded(builds, request)
-
-
-def _loaded(builds: Sequence[Build], request: Request, skipped: Sequence[tuple[str, str]] = ()) -> Loaded:
+def loaded_from(builds: Sequence[Build], request: Request, skipped: Sequence[tuple[str, str]] = ()) -> Loaded:
     findings = [finding for build in builds for finding in build.findings(of_all_objects=not request.select)]
     remote = [(f"the patches inside {name}", "it is remote") for build in builds for name in build.plan.remote]
     skipped = [*skipped, *remote, *(each for build in builds for each in build.plan.left_out)]

@@ -157,12 +157,3 @@ def plan_in(
         if text and text.path:
             plan.files[os.path.abspath(text.path)] = text
     return plan
-
-
-def plan_of(plan: Plan, parsed: Parsed, document: int, objects: Source | None = None) -> Plan:
-    """Plan the first deployment of one document, with the tree and the restrictor of another plan."""
-    request = Request((), load_restrictor=None if plan.is_restricted else "LoadRestrictionsNone")
-    for deployment in deployments_in(parsed, plan.tree):
-        if deployment.written_at == (document,):
-            return plan_in(parsed, deployment, plan.tree, request, objects)
-    raise NotExamined("it deploys nothing that kustomize builds")

@@ -85,8 +85,8 @@ def _unlisted(folders: Sequence[str], is_wanted: Callable[[str], bool], tree: Tr
 
 
 def _folders(plan: Plan) -> list[str]:
-    """List the folders of a build's kustomizations. A Flux or Argo CD file has none of its own."""
-    layers = [layer for layer in plan.layers if plan.has_own_folder or layer.parsed is not plan.layers[0].parsed]
+    """List the folders of a build's kustomizations. A plain folder that Flux or Argo CD builds has none."""
+    layers = [layer for layer in plan.layers if plan.has_own_folder or layer.places]
     return list(dict.fromkeys(layer.folder for layer in layers))
 
 

@@ -64,7 +64,8 @@ def test_trace_marks_what_never_ran(cli):
 def test_input_never_reaches_the_terminal_as_a_control(cli, command):
     key = HOSTILE.replace("/", "~1")
     patch = [{"op": "add", "path": f"/{key}", "value": [HOSTILE + "2"]}]
-    done = cli(command, "doc patch", doc={HOSTILE: [{"name": HOSTILE}]}, patch=patch)
+    inputs = "0 doc patch" if command.startswith("why") else "doc patch"
+    done = cli(command, inputs, doc={HOSTILE: [{"name": HOSTILE}]}, patch=patch)
     assert done.out and (done.out + done.err).replace("\n", "").isprintable()
     assert not any(line.startswith("::error") for line in done.out.splitlines())
 

@@ -231,7 +231,7 @@ def test_what_needs_the_network_or_helm_is_listed_and_not_run(cli, write, overla
 def test_flux_and_argo_cd_open_alone_and_honour_their_targets(cli, write, overlay, host):
     overlay("namePrefix: p-")
     patches = "[{target: {name: %s}, patch: '- {op: add, path: /spec/replicas, value: 3}'}]"
-    write({"clusters/app.yaml": host % (patches % "p-web"), "other.yaml": host % (patches % "other")})
+    write({"clusters/app.yaml": host % (patches % "web"), "other.yaml": host % (patches % "other")})
     result = cli("apply clusters/app.yaml --format json").json
     assert (result["metadata"]["name"], result["metadata"]["namespace"], result["spec"]["replicas"]) == (
         "p-web",

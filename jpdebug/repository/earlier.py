@@ -16,7 +16,9 @@ from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import Json, at, is_kubernetes_object, type_name
 from jpdebug.model.words import listing
+from jpdebug.repository.builder import load_folders
 from jpdebug.repository.files import files_below
+from jpdebug.repository.gitops import Deployment, deployments_built_by, deployments_in, same_among
 
 _MOST_LINKS = 40
 Load = Callable[[Request], Loaded]
@@ -275,6 +277,44 @@ def _at_revision(revision: str, request: Request, now: Loaded, load: Load) -> Lo
     if tree.gaps:
         return Loaded([], not_examined=[(listing(names), tree.gaps[0])])
     return then
+
+
+def build_at(revision: str, request: Request, load: Load) -> Loaded | None:
+    """Build a request's one folder or deployment as a revision has it. Return None if it was not there then."""
+    name = near = str(request.inputs[0])
+    while not os.path.exists(near):  # It may have been deleted since.
+        near = os.path.dirname(near) or "."
+    with Revision(revision, near, names_relative=not os.path.isabs(name), offline=request.offline) as tree:
+        plain = request._replace(tree=tree, since=None, was=None, select=None, patch_at=None, expect=None)
+        try:
+            return _built_in(tree, request.deployment or name, plain, load)
+        finally:
+            if tree.gaps:
+                raise NotExamined(tree.gaps[0])
+
+
+def _built_in(tree: Revision, what: object, request: Request, load: Load) -> Loaded | None:
+    if not isinstance(what, Deployment):
+        folder = str(what)
+        if os.path.basename(folder) in KUSTOMIZATION_FILES:
+            folder = os.path.dirname(folder) or "."
+        return load_folders([folder], request) if tree.kustomization_in(os.path.abspath(folder)) else None
+    path = os.path.abspath(what.file)
+    if not tree.is_file(path):
+        return None
+    if not what.is_current(tree):
+        if what.parent is None:
+            deployments = deployments_in(tree.parsed(path), tree)
+        else:
+            parent = _built_in(tree, what.parent, request, load) or Loaded([])
+            if any(build.fails for build in parent.builds):
+                raise NotExamined("the build that deploys it fails")
+            deployments = deployments_built_by(parent)
+        try:
+            what = same_among(deployments, what)
+        except NotExamined:
+            return None
+    return load(request._replace(inputs=[what.file], deployment=what))
 
 
 def _has_targets(loaded: Loaded) -> bool:

@@ -8,14 +8,31 @@ from operator import is_not
 from typing import Literal, NamedTuple
 
 from jpdebug.analysis.run import Run
-from jpdebug.elements.keys import is_kin, name_key
+from jpdebug.elements.keys import is_kin, name_key, natural_name
 from jpdebug.elements.matcher import match
-from jpdebug.engine.draft import ids_of
+from jpdebug.engine.draft import identify, ids_of
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model.effect import INSERTED, OVERWRITTEN, READ, REMOVED, Effect, Identity, maker
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, fingerprint
+from jpdebug.model.operation import operations, raw_op
+from jpdebug.model.values import (
+    ABSENT,
+    CONTAINERS,
+    MASK,
+    Hidden,
+    Json,
+    Path,
+    at,
+    equal,
+    fingerprint,
+    is_kubernetes_object,
+)
+from jpdebug.model.words import clip
 
 ChangeKind = Literal["lost", "new", "edited", "moved"]
+
+_MOST_PARTS = 8
+_WAYS_TO_A_POD = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
+_POD_LISTS = ("containers", "initContainers", "ephemeralContainers", "volumes")
 
 
 class Change(NamedTuple):
@@ -53,6 +70,12 @@ class Change(NamedTuple):
         return nodes[::-1]
 
     @property
+    def undone(self) -> "Change":
+        """Return the change that leads back from the result to the original."""
+        parent = self.parent.undone if self.parent else None
+        return Change(parent, self.identity, self.new_key, self.old_key, self.new, self.old, self.is_move)
+
+    @property
     def old_path(self) -> Path:
         return tuple(node.old_key for node in self.lineage if node.old_key is not None)
 
@@ -69,6 +92,64 @@ def changes_in(run: Run) -> "Changes | None":
     if run.controller or run.result is ABSENT or run.case.source.is_made_up:
         return None
     return Changes(run.timeline)
+
+
+def changes_between(old: Json, new: Json) -> Iterator[Change]:
+    """Yield the changes between two documents that no run connects. Elements are matched by name."""
+    return iter(Changes(Timeline(old, operations([raw_op("replace", "", new)]))))
+
+
+def remover(timeline: Timeline, lost: Change) -> int:
+    """Return the op that kept a node of another document out of a timeline's result, or 0 if none did."""
+    assert lost.parent
+    nodes = lost.lineage
+    parent = identify(timeline.result, lost.parent.path)
+    for step in reversed(timeline.steps):
+        for effect in step.effects:
+            depth = len(effect.identity)
+            if effect.kind not in (REMOVED, OVERWRITTEN) or step.stays_in_array or depth >= len(nodes):
+                continue
+            if effect.identity[: len(parent)] != parent[:depth]:
+                continue
+            if depth > len(parent) and isinstance(lost.old_key, str) and effect.identity[-1] != lost.old_key:
+                continue
+            is_taken = _holds(effect.old, nodes[depth:], is_exact=True)
+            if is_taken and not _holds(effect.new, nodes[depth:], is_exact=True):
+                return step.number
+    return 0
+
+
+def has_version_of(document: Json, lost: Change) -> bool:
+    """Tell whether a document has a node that another has lost, perhaps with another value."""
+    return _holds(document, lost.lineage, is_exact=True)
+
+
+def named_path(document: Json, path: Path) -> str:
+    """Show a path with the names of its elements in place of their indexes: `containers › app › image`."""
+    parts, node = [], document
+    for key in path:
+        node = at(node, key)
+        name = _element_name(node) if isinstance(key, int) else None
+        parts.append(name or clip(str(key), 64) or '""')
+    if is_kubernetes_object(document):
+        parts = parts[_obvious_keys(path) :]
+    if len(parts) > _MOST_PARTS:
+        parts[2 : 3 - _MOST_PARTS] = ["…"]
+    return " › ".join(parts) or "the whole document"
+
+
+def _element_name(element: Json) -> str | None:
+    if any(isinstance(at(element, key), Hidden) for key in ("name", name_key(element) or "name")):
+        return MASK
+    return natural_name(element)
+
+
+def _obvious_keys(path: Path) -> int:
+    """Return how many keys at the start of a path in a Kubernetes object go without saying."""
+    for way in _WAYS_TO_A_POD:
+        if path[: len(way)] == way and len(path) > len(way) and path[len(way)] in _POD_LISTS:
+            return len(way)
+    return 1 if len(path) > 1 and path[0] == "spec" else 0
 
 
 class Changes:
@@ -256,13 +337,18 @@ def _out_of_order(sources: Sequence[int]) -> set[int]:
     return {j for j, high, low in zip(indexes, highest_so_far, lowest_to_come, strict=True) if high != low}
 
 
-def _holds(value: Json, nodes: Sequence[Change]) -> bool:
-    """Tell whether a value is a version of the first of some nodes, and has the others below it."""
+def _holds(value: Json, nodes: Sequence[Change], *, is_exact: bool = False) -> bool:
+    """Tell whether a value is a version of the first of some nodes, and has the others below it.
+
+    With `is_exact`, the last node must be equal if it is a list or an object that has no name to be known by.
+    """
     first, *below = nodes
-    if value is ABSENT or (isinstance(first.old_key, int) and not _is_same(first.old, value)):
+    is_element = isinstance(first.old_key, int)
+    if value is ABSENT or (is_element and not _is_same(first.old, value)):
         return False
     if not below:
-        return True
+        is_nameless = is_element and isinstance(value, CONTAINERS) and not name_key(first.old)
+        return equal(first.old, value) if is_exact and is_nameless else True
     if isinstance(below[0].old_key, str):
-        return _holds(at(value, below[0].old_key), below)
-    return isinstance(value, list) and any(_holds(element, below) for element in value)
+        return _holds(at(value, below[0].old_key), below, is_exact=is_exact)
+    return isinstance(value, list) and any(_holds(element, below, is_exact=is_exact) for element in value)

@@ -8,7 +8,7 @@ from jpdebug.engine.draft import find, identify
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead, Timeline
 from jpdebug.model import pointer
-from jpdebug.model.effect import READ, Effect, Identity
+from jpdebug.model.effect import READ, REMOVED, Effect, Identity
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, Json, Path, equal
 
@@ -59,6 +59,25 @@ def identities(timeline: Timeline, anchor: Anchor) -> list[Identity]:
     for number in range(start + 1, len(trail)):
         trail[number] = carried(trail[number - 1], timeline.steps[number - 1])
     return trail
+
+
+def origins(timeline: Timeline, path: Path) -> Iterator[tuple[int, Path]]:
+    """Yield the ops that wrote a node of the result, latest first, each with the node's path inside its value.
+
+    A move only carries a value, so it is passed over. Last comes 0 with the path in the original, if the node is there.
+    """
+    identity = identify(timeline.result, path)
+    for step in reversed(timeline.steps):
+        target = step.target
+        if step.kind == "move":
+            identity = carried_back(identity, step)
+        elif target and target.kind not in (READ, REMOVED) and is_within(identity, target.identity):
+            inside, value = find(target.new, identity[len(target.identity) :])
+            if value is not ABSENT:
+                yield step.number, inside
+    original, value = find(timeline.original, identity)
+    if value is not ABSENT:
+        yield 0, original
 
 
 def extend_trail(trail: list[Identity], steps: Sequence[Step]) -> list[int]:

@@ -36,6 +36,8 @@ class Choice(NamedTuple):
     holds: Sequence[str] = ()
     """The patches that reach this object of a kustomization, as --patch-at takes them."""
     former_names: Callable[[], Sequence[str]] = tuple
+    output: Callable[[], str] | None = None
+    """Gives the object as its build prints it, usually without parsing. None if no build prints it."""
 
     @property
     def place(self) -> tuple[str, str, str]:

@@ -104,8 +104,22 @@ class Build:
             holds = [step.pointer for step in track.observations]
             note = "" if track.final or self.fails else "not in the output"
             former = partial(self._former_names, track)
-            choices.append(Choice(partial(self.case, track), names[0], "", note, names, self.name, holds, former))
+            choice = Choice(partial(self.case, track), names[0], "", note, names, self.name, holds, former)
+            choices.append(choice._replace(output=partial(self._output_of, track)) if track.final else choice)
         return choices
+
+    def _output_of(self, track: BuiltObject) -> str:
+        assert track.final
+        return self._printed.get(track) or encode(track.final()).decode()
+
+    @cached_property
+    def _printed(self) -> dict[BuiltObject, str]:
+        """Map each object to the text that kustomize printed, unless Flux or Argo CD goes on to change it."""
+        texts = [printed.text for printed in self._watch.built or ()] if self._watch else []
+        tracks = [track for track in self.objects if track.final]
+        if self.plan.last_steps or len(texts) != len(tracks):
+            return {}
+        return dict(zip(tracks, texts, strict=True))
 
     def selections(self) -> list[Selection]:
         """List the objects that each patch's target selects."""

@@ -1,0 +1,259 @@
+"""How two builds differ, and which line makes each difference."""
+
+import copyreg
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from jpdebug.analysis.changes import Change, ChangeKind, changes_between, has_version_of, named_path, remover
+from jpdebug.analysis.history import origins
+from jpdebug.analysis.run import Run, masked_run
+from jpdebug.analysis.why.places import NOWHERE, op_location, original_location
+from jpdebug.case.request import Choice, Loaded
+from jpdebug.case.secrets import masked
+from jpdebug.elements.keys import label
+from jpdebug.elements.tracker import is_within
+from jpdebug.engine.draft import as_original, identify
+from jpdebug.model import pointer
+from jpdebug.model.effect import READ
+from jpdebug.model.errors import NotExamined
+from jpdebug.model.operation import Location
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal
+from jpdebug.repository.earlier import _counterparts
+from jpdebug.rules.pitfalls import stale_index
+from jpdebug.rules.support.evidence import Evidence
+from jpdebug.stages.observed import Observed
+
+_RENAMING = ("namePrefix", "nameSuffix", "finishing")
+_MECHANICAL = (*_RENAMING, "namespace", "labels", "commonLabels", "commonAnnotations")
+
+copyreg.pickle(type(ABSENT), lambda _: "ABSENT")  # It must be the same object in another process.
+
+
+class Difference(NamedTuple):
+    """One way in which two builds differ. It is plain data, and its Secrets are masked."""
+
+    case: str
+    """KIND/NAME, as the new build has it. The namespace comes first where two objects share that."""
+    kind: ChangeKind
+    path: str
+    """A pointer into the new object, or into the old one for a removal. It is empty for a whole object."""
+    name: str
+    """The path with names in place of indexes. It is empty for a whole object."""
+    old: Json = ABSENT
+    new: Json = ABSENT
+    file: str | None = None
+    line: int | None = None
+    """What set the new value or removed the old. A line that was deleted from a file leaves only the file."""
+    op: int = 0
+    """The step in the new run, or 0."""
+    note: str = ""
+    folders: tuple[str, ...] = ()
+    """The builds that differ in this way. The caller fills it in."""
+    is_mechanical: bool = False
+    """It only follows from a namespace, a label, an affix or a name hash."""
+
+    @property
+    def is_loss(self) -> bool:
+        """Tell whether the node is gone, or all that it held is."""
+        if self.kind == "edited":
+            return isinstance(self.old, CONTAINERS) and bool(self.old)
+        return self.kind == "lost"
+
+
+def differences(old: Loaded, new: Loaded, *, show_secrets: bool = False) -> list[Difference]:
+    """List how two builds differ, with losses first. A build that fails has no objects to compare, and is refused."""
+    if any(build.fails for build in (*old.builds, *new.builds)):
+        raise NotExamined("a build that fails cannot be compared")
+
+    def run(choice: Choice) -> Run:
+        return Run(choice.open()) if show_secrets else masked_run(choice.open())
+
+    found: list[Difference] = []
+    for then, now in _paired(old, new):
+        if then and then.output and now and now.output:
+            if then.output() != now.output():
+                found += _Comparison(_name(now), run(then), run(now)).differences()
+        elif then and then.output:
+            found.append(_lost_object(_name(then), run(then), run(now) if now else None))
+        elif now and now.output:
+            made = run(now)
+            where = made.case.source.location(()) or NOWHERE
+            found.append(Difference(_name(now), "new", "", "", ABSENT, masked(made.result), *where))
+    return sorted(found, key=lambda each: (not each.is_loss, each.is_mechanical, each.kind != "new"))
+
+
+def _name(choice: Choice) -> str:
+    return next((name for name in choice.aliases if not name.isdigit()), choice.object)
+
+
+def _paired(old: Loaded, new: Loaded) -> Iterator[tuple[Choice | None, Choice | None]]:
+    """Yield each object with its other self, or with None."""
+    then, now = old.choices, new.choices
+    if len(old.builds) == len(new.builds) == 1:  # They may be two overlays.
+        then, now = ([choice._replace(overlay="") for choice in side] for side in (then, now))
+    counterparts = _counterparts(now, then)
+    left = {choice.place: choice for choice in then}
+    for choice in now:
+        other = counterparts.get(choice.place)
+        yield left.pop(other.place) if other and _share_origin(other, choice) else None, choice
+    for choice in left.values():
+        yield choice, None
+
+
+def _share_origin(old: Choice, new: Choice) -> bool:
+    """Tell whether two objects ever had one name, or are written at one place. Having one kind is not enough."""
+    if any(name in old.aliases for name in new.aliases if not name.isdigit()):
+        return True
+    if set(old.former_names()) & set(new.former_names()):
+        return True
+    where = old.open().source.location(())
+    return where is not None and where == new.open().source.location(())
+
+
+def _lost_object(name: str, then: Run, now: Run | None) -> Difference:
+    lost = Difference(name, "lost", "", "", masked(then.result))
+    if now and now.timeline.result is None:  # A patch deletes it.
+        number = len(now.timeline.steps)
+        file, line = op_location(now, number)
+        return lost._replace(file=file, line=line, op=number)
+    return lost._replace(note=_came_from("It", then.case.source.location(()) or NOWHERE))
+
+
+def _came_from(subject: str, where: Location) -> str:
+    return f"{subject} came from {_place(where)}." if where.file else ""
+
+
+def _place(where: Location) -> str:
+    return f"{where.file}:{where.line}" if where.line else f"{where.file}"
+
+
+class _Cause(NamedTuple):
+    """What made a node as one run has it."""
+
+    op: int = 0
+    where: Location = NOWHERE
+    transformer: str = ""
+    value: Json = ABSENT
+
+
+class _Comparison:
+    """One object in two builds."""
+
+    def __init__(self, name: str, then: Run, now: Run) -> None:
+        self._name, self._then, self._now = name, then, now
+
+    def differences(self) -> Iterator[Difference]:
+        then, now = self._then.result, self._now.result
+        if then is ABSENT or now is ABSENT:
+            raise NotExamined(f"kustomize builds {self._name}, but jpdebug cannot follow its steps")
+        return map(self._difference, changes_between(as_original(then), as_original(now)))
+
+    def _difference(self, change: Change) -> Difference:
+        before, after = _causes(self._then, change.undone), _causes(self._now, change)
+        old, new = before[0], after[0]
+        if change.kind == "edited":
+            # An affix or a hash only passes on a name that was already different.
+            old_base, new_base = _before_renaming(before), _before_renaming(after)
+            if new_base.value is not ABSENT and not equal(old_base.value, new_base.value):
+                old, new = old_base, new_base
+        if new.op:
+            is_mechanical = _is_mechanical(self._now, new, change)
+        else:
+            is_mechanical = _is_mechanical(self._then, old, change.undone)
+        where = new.where
+        if change.kind == "lost" and not new.op and not old.op:
+            where = self._file_without(change)
+        document = self._then.result if change.kind == "lost" else self._now.result
+        return Difference(
+            self._name,
+            change.kind,
+            pointer.join(masked(list(change.path))),
+            named_path(document, change.path),
+            masked(change.old),
+            masked(change.new),
+            *where,
+            op=new.op,
+            note=self._note(change, old, new),
+            is_mechanical=is_mechanical,
+        )
+
+    def _file_without(self, lost: Change) -> Location:
+        """Return the object's own file if a node is no longer written in it."""
+        file = original_location(self._now, ()).file
+        if file != original_location(self._then, ()).file or has_version_of(self._now.timeline.original, lost):
+            return NOWHERE
+        return Location(file, None)
+
+    def _note(self, change: Change, old: _Cause, new: _Cause) -> str:
+        for old_op, new_op, note in self._shifted:
+            if old.op == old_op or new.op == new_op:
+                return note
+        if change.kind == "moved":
+            return f"It moved from index {change.old_key} to {change.new_key}."
+        if new.op:
+            return ""
+        if change.kind == "lost":
+            return _came_from("It", old.where)
+        if change.kind == "new":
+            return f"In the old build, {_place(old.where)} removed it." if old.where.file else ""
+        return _came_from("The old value", old.where) if old.op else ""
+
+    @cached_property
+    def _shifted(self) -> list[tuple[int, int, str]]:
+        """List each unchanged op that now reaches another element: its number then, its number now, and a note."""
+        then, now = (Evidence(run.case, run.onward, ABSENT) for run in (self._then, self._now))
+        stale = {finding.op for finding in stale_index.compare(then, now, "before")}
+        shifted = []
+        for old, new, _ in stale_index.unchanged(then.timeline, now.timeline) if stale else ():
+            if new.number in stale:
+                index = stale_index._repointed(new, then.before(old), now.before(new))[1][0]
+                reaches = "nothing" if index.new is ABSENT else label(index.new)
+                note = f"{_place(op_location(self._now, new.number))} used to reach {label(index.old)}"
+                note += f", and now reaches {reaches}{stale_index._cause(then, old, now, new, index)}."
+                shifted.append((old.number, new.number, note))
+        return shifted
+
+
+def _causes(run: Run, change: Change) -> list[_Cause]:
+    """List what gave a node its new state in a run, latest first. The list is never empty."""
+    if change.kind == "lost":
+        number = remover(run.timeline, change)
+        return [_cause(run, number, ()) if number else _Cause()]
+    if change.kind == "moved":
+        identity = identify(run.result, change.path)
+        moves = [step for step in run.timeline.steps if step.stays_in_array]
+        moves = [step for step in moves if step.effects[0].identity[:-1] == identity[:-1]]
+        if moves:
+            own = [step for step in moves if step.effects[0].identity == identity]
+            return [_cause(run, own[-1].number, ()) if own else _Cause()]
+    return [_cause(run, *origin) for origin in origins(run.timeline, change.path)] or [_Cause()]
+
+
+def _cause(run: Run, number: int, inside: Path) -> _Cause:
+    timeline = run.timeline
+    if not number:
+        return _Cause(0, original_location(run, inside), value=at(timeline.original, *inside))
+    value = at(timeline.steps[number - 1].effects[-1].new, *inside)
+    return _Cause(number, op_location(run, number, inside), _transformer(run, number), value)
+
+
+def _transformer(run: Run, number: int) -> str:
+    stage = run.timeline.section_of(number).stage
+    return stage.transformer if isinstance(stage, Observed) else ""
+
+
+def _before_renaming(causes: Sequence[_Cause]) -> _Cause:
+    return next((cause for cause in causes if cause.transformer not in _RENAMING), _Cause())
+
+
+def _is_mechanical(run: Run, cause: _Cause, change: Change) -> bool:
+    """Tell whether a node is all the work of a namespace, a label, an affix or a hash."""
+    if cause.transformer not in _MECHANICAL or change.new is ABSENT:
+        return False
+    identity = identify(run.result, change.path)
+    return all(
+        _transformer(run, step.number) in _MECHANICAL
+        for step in run.timeline.steps[cause.op :]
+        if any(effect.kind != READ and is_within(effect.identity, identity) for effect in step.effects)
+    )

@@ -91,9 +91,7 @@ async def test_why_and_timeline_jump_to_their_op(env_var):
         await user.press("w")
         await user.sees("The result does not have", "deploy.yaml:31", "patch.yaml:30")
         await user.press("enter")
-        await user.sees("op 0/12")
-        await user.press("}", "w", "down", "enter")
-        await user.sees("op 9/12")
+        await user.sees("op 9/12", "What happens")  # A row about a loss goes to the step that lost it.
         await user.type(":5\n")
         await user.press("t")
         await user.sees("Timeline", "op 9 remove 3")

@@ -31,7 +31,8 @@ _PATCHING: tuple[str, ...] = (
     "--patch-at",
     "--show-secrets",
 )
-_PATCHING += ("--online", "--offline", "--load-restrictor")
+_BUILDING = ("--online", "--offline", "--load-restrictor")
+_PATCHING += _BUILDING
 _JUDGING = (*_PATCHING, "--expect", "--schema")
 _COMPARING = (*_JUDGING, "--was", "--since")
 _DRIFTING = ("--ignore", "--exact", "--exact-metadata", "--schema:drift", "--pruned", "--select", "--show-secrets")
@@ -92,10 +93,10 @@ COMMANDS = {
     ),
     "diff": Command(
         "documents.run_diff",
-        "print a patch from one document to another",
-        "diff old.yaml new.yaml",
-        ("old", "new", "--select"),
-        _DATA,
+        "show how builds differ and which lines do it; for two files, print a patch",
+        "diff . --since origin/main --format markdown",
+        ("inputs:diff", "--since:diff", "--select", "--exclude", "--show-secrets", *_BUILDING),
+        (*_REPORT, "markdown", "yaml"),
     ),
     "drift": Command(
         "systems.run_drift",
@@ -161,8 +162,7 @@ _ARGUMENTS = {
         "INPUT", "DOC PATCH..., a kustomization, an AdmissionReview or a case file; - is stdin", nargs="*"
     ),
     "what": _option("WHAT", "a key, a name, a value or a path; add =VALUE for the value that you expected"),
-    "old": _option("FROM", "the document to start from"),
-    "new": _option("TO", "the document to arrive at"),
+    "inputs:diff": _option("INPUT", "FROM TO, as two folders or two files; or folders, with --since", nargs="+"),
     "desired": _option("DESIRED", "the object that the controller wants, or a drift case file"),
     "actual": _option("ACTUAL", "the object that the cluster has", nargs="?"),
     "demo": _option("NAME", "see --list", nargs="?"),
@@ -180,6 +180,7 @@ _ARGUMENTS = {
     "--expect": _option("FILE", "the document that you meant to get"),
     "--was": _option("FILE", "the document that the patch was right for"),
     "--since": _option("REV", "the git revision that the patches were right for; only new findings count"),
+    "--since:diff": _option("REV", "compare every build with what it was at this git revision"),
     "--notes": _flag("show every note, also for several cases, and say if a patch is not safe to run twice"),
     "--select": _option("KIND/NAME", "which object, where the input has several"),
     "--patch-at": _option("POINTER", "which patch, where the input has several"),
@@ -207,7 +208,9 @@ _ARGUMENTS = {
     "--key": _flag("print the key to the worksheet"),
     "--list": _flag("list the samples"),
 }
-_FILES = ("inputs", "old", "new", "desired", "actual", "lesson", "--answer", "--expect", "--schema", "--was")
+_FILES = ("inputs", "desired", "actual", "lesson", "--answer", "--expect", "--schema", "--was")
+_MARK = "\0"
+"""No word of a command line can hold this."""
 
 _OVERVIEW = """\
 A debugger for JSON Patch: which op went wrong, on which element, because of which earlier op.
@@ -236,11 +239,25 @@ def _fill(parser: argparse.ArgumentParser, command: Command, file_completion: ob
     for name in command.arguments:
         flags = ("-p", name) if name == "--patch" else (name.partition(":")[0],)
         action = parser.add_argument(*flags, **_ARGUMENTS[name])
+        if not action.option_strings:
+            action.type = lambda word: word.removeprefix(_MARK)
         if file_completion and flags[-1] in _FILES:
             action.complete = file_completion  # type: ignore[attr-defined]
     if command.formats:
         default = "the input's" if command.formats == _DATA else command.formats[0]
+        if command is COMMANDS["diff"]:
+            default += ", and for two files the input's"
         parser.add_argument("--format", choices=command.formats, help=f"default: {default}")
+
+
+def _marked(words: Sequence[str], command: Command) -> Sequence[str]:
+    """Mark the arguments after `--`, which argparse may take for options. Options may still follow a WHAT."""
+    if "--" not in words:
+        return words
+    start = words.index("--")
+    rest = words[start + 1 :]
+    end = 1 if "what" in command.arguments else len(rest)
+    return [*words[:start], *(_MARK + word for word in rest[:end]), *rest[end:]]
 
 
 def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
@@ -256,7 +273,7 @@ def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
         epilog = f"example:\n  jpdebug {command.example}"
         parser = _Parser(f"jpdebug {name}", None, command.help, epilog, formatter_class=_Layout)
     _fill(parser, command)
-    options = parser.parse_intermixed_args(argv if command is DEBUG else argv[1:])
+    options = parser.parse_intermixed_args(_marked(argv if command is DEBUG else argv[1:], command))
     if "--online" in command.arguments:
         if options.online and options.offline:
             parser.error("give either --online or --offline")

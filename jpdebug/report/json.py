@@ -18,6 +18,7 @@ from jpdebug.view.history import event_text
 from jpdebug.view.narration import sentence, shifted, status_of
 
 if TYPE_CHECKING:
+    from jpdebug.analysis.build_diff import BuildDiff
     from jpdebug.analysis.compare import EngineResult
 
 
@@ -96,12 +97,28 @@ def survey_data(survey: Survey) -> Json:
     rest: Json = {"engine": "kubernetes", "via": None, "outcome": "failed" if breaks else "applied", "failed_op": None}
     cases = list(survey.case_reports)
     worst = max([*cases, rest], key=lambda report: ["applied", "unknown", "failed"].index(report["outcome"]))
-    skipped = [{"what": what, "reason": reason} for what, reason in survey.not_examined]
     report = {member: worst[member] for member in rest}
-    report |= {"findings": findings, "cases": cases, "not_examined": skipped}
+    report |= {"findings": findings, "cases": cases, "not_examined": _reasons(survey.not_examined)}
     if survey.excluded:
         report["excluded"] = survey.excluded
     return report
+
+
+def diff_data(diff: "BuildDiff") -> Json:
+    """Return the report on how builds differ. Its values are already masked."""
+    return {
+        "builds": diff.builds,
+        "changes": [
+            {name: value for name, value in each._asdict().items() if value is not ABSENT} for each in diff.differences
+        ],
+        "idle_edits": [edit._asdict() for edit in diff.idle_edits],
+        "failures": _reasons(diff.failures),
+        "not_examined": _reasons(diff.not_examined),
+    }
+
+
+def _reasons(pairs: Iterable[tuple[str, str]]) -> list[Json]:
+    return [{"what": what, "reason": reason} for what, reason in pairs]
 
 
 def trace_data(run: Run, findings: Sequence[Finding]) -> Json:

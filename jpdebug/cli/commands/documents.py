@@ -1,5 +1,6 @@
 """jpdebug apply and jpdebug diff, which print a document or a patch for another program to read."""
 
+import os
 import sys
 from argparse import Namespace
 
@@ -80,7 +81,15 @@ def print_alarms(case: Case, options: Namespace) -> list[str]:
 
 
 def run_diff(options: Namespace) -> int:
-    old, new = (read_document(name, options.select) for name in (options.old, options.new))
+    if options.since or any(map(os.path.isdir, options.inputs)):
+        from jpdebug.cli.commands.builds import run_build_diff
+
+        return run_build_diff(options)
+    if len(options.inputs) != 2:
+        raise InputError("give two files, two folders, or a folder and --since REV")
+    if options.format in ("text", "markdown"):
+        raise InputError(f"--format {options.format} is for builds; two files give a patch, in json or yaml")
+    old, new = (read_document(name, options.select) for name in options.inputs)
     ops = diff(old.document, new.document)
     output.data(dump(ops, options.format or old.document_format))
     return int(bool(ops))

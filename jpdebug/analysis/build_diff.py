@@ -17,7 +17,8 @@ from jpdebug.model.values import ABSENT, encode
 from jpdebug.repository.builder import Builder
 from jpdebug.repository.earlier import Revision, build_at
 from jpdebug.repository.folders import Folder
-from jpdebug.repository.gone import gone_folders
+from jpdebug.repository.gitops import Deployment
+from jpdebug.repository.gone import formerly_patched, gone_folders
 from jpdebug.repository.settings import Exclusion
 from jpdebug.repository.sweep import sweep
 
@@ -72,15 +73,17 @@ class Comparison:
         edits: list[Edit] = []
         gone: list[Folder] = []
         unlisted: list[IdleEdit] = []
+        former: dict[Deployment, Deployment] = {}
         for name in map(str, self._request.inputs):
             with Revision(self._request.since or "", name, offline=self._request.offline) as then:
                 edits += edits_since(then, {path for folder in reached for path in folder.files})
                 gone += gone_folders(name, then, folders, self._request)
+                former |= formerly_patched(then, reached, load)
                 unlisted += unlisted_edits(name, then, folders, self._request, exclusions)
         gone = [each for each in gone if not any(rule.covers(each.kustomization) for rule in exclusions)]
         targets = list({folder.name: folder for folder in (*gone, *reached)}.values())
         job = partial(self._compare_folder, list(dict.fromkeys(edits)))
-        builder = Builder(partial(_both_versions, {each.request.deployment for each in gone} - {None}))
+        builder = Builder(partial(_both_versions, {folder.request.deployment for folder in gone} - {None}, former))
         with closing(sweep(targets, builder, job, in_parallel=True)) as swept:
             outcomes = list(with_progress(swept, len(targets)))
         idle = idle_in_all(edits, [(folder, own) for folder, (_, own) in zip(targets, outcomes, strict=True)])
@@ -140,7 +143,7 @@ class Comparison:
         return diff._replace(differences=[each for each in diff.differences if each.case in picked])
 
 
-def _both_versions(gone_deployments: set[object], request: Request) -> Loaded:
+def _both_versions(gone_deployments: set[object], former: dict[Deployment, Deployment], request: Request) -> Loaded:
     versions = _Versions([])
     versions.old = versions.new = None
     try:
@@ -148,6 +151,8 @@ def _both_versions(gone_deployments: set[object], request: Request) -> Loaded:
             versions.new = load(request._replace(since=None))
     except InputError as error:
         versions.new = error
+    if isinstance(request.deployment, Deployment):
+        request = request._replace(deployment=former.get(request.deployment, request.deployment))
     try:
         versions.old = build_at(request.since or "", request, load)
     except InputError as error:

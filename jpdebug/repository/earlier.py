@@ -17,6 +17,7 @@ from jpdebug.model.finding import Finding
 from jpdebug.model.values import Json, at, is_kubernetes_object, type_name
 from jpdebug.model.words import listing
 from jpdebug.repository.builder import load_folders
+from jpdebug.repository.checkout import Checkout
 from jpdebug.repository.files import files_below
 from jpdebug.repository.gitops import Deployment, deployments_built_by, deployments_in, same_among
 
@@ -151,7 +152,7 @@ class Revision(Tree):
         return self._blob(real) if self._holds(real) else super().read(real)
 
     def names_in(self, folder: str) -> list[str]:
-        real = self.resolve(folder)
+        real = self.resolve(os.path.normpath(folder))
         return sorted(self._names.get(real, ())) if self._holds(os.path.join(real, "")) else super().names_in(real)
 
     @cached_property
@@ -160,6 +161,13 @@ class Revision(Tree):
         for folder, name in map(os.path.split, self._entries):
             names.setdefault(folder, []).append(name)
         return names
+
+    def deployments_in(self, path: str) -> list[Deployment]:
+        """List the deployments that a file had. An ApplicationSet gets the folders of this revision."""
+        if self.source(path).mentions("directories"):
+            folders = [each for each, entry in self._entries.items() if entry.mode == _FOLDER]
+            Checkout.around(path, self).folders = sorted(os.path.relpath(each, self._top) for each in folders)
+        return deployments_in(self.parsed(path), self)
 
     def differs(self, path: str, data: bytes) -> bool:
         """Tell whether a file that now holds this data held other data then. Its id shows that without reading it."""
@@ -302,19 +310,20 @@ def _built_in(tree: Revision, what: object, request: Request, load: Load) -> Loa
     path = os.path.abspath(what.file)
     if not tree.is_file(path):
         return None
-    if not what.is_current(tree):
-        if what.parent is None:
-            deployments = deployments_in(tree.parsed(path), tree)
-        else:
-            parent = _built_in(tree, what.parent, request, load) or Loaded([])
-            if any(build.fails for build in parent.builds):
-                raise NotExamined("the build that deploys it fails")
-            deployments = deployments_built_by(parent)
-        try:
-            what = same_among(deployments, what)
-        except NotExamined:
-            return None
-    return load(request._replace(inputs=[what.file], deployment=what))
+    deployments = tree.deployments_in(path)
+    if what.parent and what.is_current(tree):
+        deployments = [what]
+    elif what.parent:
+        parent = _built_in(tree, what.parent, request, load) or Loaded([])
+        if any(build.fails for build in parent.builds):
+            raise NotExamined("the build that deploys it fails")
+        deployments = deployments_built_by(parent)
+    try:
+        what = same_among(deployments, what)
+    except NotExamined:
+        return None
+    loaded = load(request._replace(inputs=[what.file], deployment=what))
+    return None if any(finding.variant == "missing-path" for finding in loaded.findings) else loaded
 
 
 def _has_targets(loaded: Loaded) -> bool:

@@ -1,22 +1,22 @@
-"""The builds that a revision had, and that are no longer there."""
+"""The builds that a revision had, and that are gone or are now deployed in another way."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from jpdebug.case.request import Request
+from jpdebug.case.request import Loaded, Request
 from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree, is_within
-from jpdebug.model.errors import InputError
+from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.repository.deployed import Deployed, _seems_to_deploy, planned
-from jpdebug.repository.earlier import Revision
+from jpdebug.repository.earlier import Load, Revision, build_at
 from jpdebug.repository.folders import Folder, _belongs_to, _planned
-from jpdebug.repository.gitops import Deployment, deployments_in
+from jpdebug.repository.gitops import Deployment, deployments_built_by, deployments_in, same_among
 
 
 def gone_folders(name: str, then: Revision, folders: Sequence[Folder], request: Request) -> list[Folder]:
     """List the deployments and overlays below a folder that are gone. `folders` are the builds that it has now."""
     top, now = os.path.realpath(name), Tree()
-    deployments = [each for each in _gone_deployments(then, now, request) if _belongs_to(top, each)]
+    deployments = [each for each in _gone_deployments(then, now, folders, request) if _belongs_to(top, each)]
     gone = [Folder(each.name, each.file, each.request_from(request), frozenset(), True, "") for each in deployments]
     files = [path for path in sorted(then.changes) if os.path.basename(path) in KUSTOMIZATION_FILES]
     files = [path for path in files if is_within(path, top) and not now.kustomization_in(os.path.dirname(path))]
@@ -39,10 +39,34 @@ def gone_folders(name: str, then: Revision, folders: Sequence[Folder], request: 
     return gone
 
 
-def _gone_deployments(then: Revision, now: Tree, request: Request) -> Iterator[Deployed]:
-    for path in sorted(then.changes):
+def formerly_patched(then: Revision, reached: Sequence[Folder], load: Load) -> dict[Deployment, Deployment]:
+    """Map each deployment that its parent no longer changes to what that parent made of it."""
+    children = [each.request.deployment for each in reached if isinstance(each.request.deployment, Deployment)]
+    as_written = {child: os.path.realpath(child.file) for child in children if child.parent is None}
+    found = {}
+    for parent in reached:
+        own = [
+            child for child, file in as_written.items() if file in parent.files and child != parent.request.deployment
+        ]
+        if not own or then.changes.isdisjoint(parent.files - {as_written[child] for child in own}):
+            continue
+        with suppress(InputError):  # The parent is reported as a build of its own.
+            old = deployments_built_by(build_at(parent.request.since or "", parent.request, load) or Loaded([]))
+            for child in own:
+                with suppress(NotExamined):
+                    found[child] = same_among([each for each in old if each.parent], child)
+    return found
+
+
+def _gone_deployments(then: Revision, now: Tree, folders: Sequence[Folder], request: Request) -> Iterator[Deployed]:
+    paths = set(then.changes)
+    if not all(map(os.path.lexists, paths)):  # An ApplicationSet loses an Application with each of its folders.
+        deployments = [folder.request.deployment for folder in folders]
+        files = {os.path.realpath(each.file) for each in deployments if isinstance(each, Deployment)}
+        paths |= {file for file in files if now.source(file).mentions("directories")}
+    for path in sorted(paths):
         with suppress(InputError):  # A file that cannot be read is reported with the builds that are there now.
             if path.endswith((".yaml", ".yml", ".json")) and then.is_file(path) and _seems_to_deploy(then.read(path)):
                 kept = {each.name for each in deployments_in(now.parsed(path), now)} if now.is_file(path) else set()
-                old = deployments_in(then.parsed(path), then)
+                old = then.deployments_in(path)
                 yield from (planned(each, then, request) for each in old if each.name not in kept)

@@ -170,6 +170,30 @@ def test_a_deployment_comes_changes_and_goes(since, write, text):
     assert rows(since().json, "folders", "kind") == [(name, "lost")]
 
 
+def test_a_child_changes_when_its_parent_stops_patching_it(since, write):
+    patch = "- {op: replace, path: /spec/images/0/newTag, value: v9}"
+    parent = "resources: [apps.yaml]\n"
+    write({"clusters/apps.yaml": FLUX})
+    write({"clusters/kustomization.yaml": f"{parent}patches:\n- target: {{name: apps}}\n  patch: '{patch}'\n"})
+    commit()
+    write({"clusters/kustomization.yaml": parent})
+    assert ("Deployment/web", "shop:v9", "shop:v7") in rows(since().json, "case", "old", "new")
+
+
+def test_the_folders_of_an_application_set_come_and_go(since, write):
+    source = {"repoURL": "https://example.com/shop.git", "path": "{{path}}"}
+    generator = {"git": {"repoURL": source["repoURL"], "directories": [{"path": "apps/*"}]}}
+    template = {"metadata": {"name": "{{path.basename}}"}, "spec": {"source": source}}
+    head = {"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "all"}}
+    write({"set.yaml": head | {"spec": {"generators": [generator], "template": template}}})
+    write({"apps/one/web.yaml": WEB, "apps/two/web.yaml": WEB})
+    commit()
+    Path("apps/two").rename("apps/three")
+    report = since().json
+    assert rows(report, "folders", "kind") == [(["set.yaml (two)"], "lost"), (["set.yaml (three)"], "new")]
+    assert report["failures"] == []
+
+
 def test_secrets_show_only_that_they_changed(since, write, cli):
     write({"qa/kustomization.yaml": PLAIN + "secretGenerator:\n- {name: db, literals: [password=hunter2]}\n"})
     commit()

@@ -1,7 +1,7 @@
 """The net effect of a run: how its result differs from its original, and which op made each difference."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, compress, count, filterfalse
 from operator import is_not
@@ -94,9 +94,9 @@ def changes_in(run: Run) -> "Changes | None":
     return Changes(run.timeline)
 
 
-def changes_between(old: Json, new: Json) -> Iterator[Change]:
-    """Yield the changes between two documents that no run connects. Elements are matched by name."""
-    return iter(Changes(Timeline(old, operations([raw_op("replace", "", new)]))))
+def changes_between(old: Json, new: Json, renames: Mapping[str, str]) -> Iterator[Change]:
+    """Yield the changes between two documents that no run connects. Elements are matched by name, or by a new name."""
+    return iter(Changes(Timeline(old, operations([raw_op("replace", "", new)])), renames))
 
 
 def remover(timeline: Timeline, lost: Change) -> int:
@@ -155,8 +155,8 @@ def _obvious_keys(path: Path) -> int:
 class Changes:
     """The differences between a timeline's original and its result. What no op has touched is never looked at."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self.timeline = timeline
+    def __init__(self, timeline: Timeline, renames: Mapping[str, str] | None = None) -> None:
+        self.timeline, self._renames = timeline, renames
         self._writes: dict[Identity, list[tuple[int, Effect]]] = defaultdict(list)
         self._moves: dict[Identity, dict[str | int, int]] = defaultdict(dict)
         """For each list, the last op that moved each element within it."""
@@ -247,7 +247,8 @@ class Changes:
         if equal(old, new):
             return
         ids = ids_of(new)
-        sources, suspects, placed = _paired_by_value(old, new) if is_rewritten else self._paired_by_id(node)
+        known = _renamed(old, new, self._renames) if self._renames else old
+        sources, suspects, placed = _paired_by_value(known, new) if is_rewritten else self._paired_by_id(node)
         # An element that was taken out, and then put in again, is neither lost nor new.
         gone: dict[object, list[int]] = defaultdict(list)
         arrivals = [j for j in suspects if sources[j] < 0]
@@ -302,6 +303,17 @@ def _paired_by_value(old: list[Json], new: list[Json]) -> _Pairing:
         if _is_same(old[i], new[j]):
             sources[j] = i
     return _Pairing(sources, range(len(new)), {j for _, j in moved})
+
+
+def _renamed(old: list[Json], new: list[Json], renames: Mapping[str, str]) -> list[Json]:
+    """Return an old list in which each element that refers to a renamed object has the name that the new list uses."""
+    names = [at(element, "name") for element in new]
+    known = []
+    for element in old:
+        name = at(element, "name")
+        is_renamed = isinstance(name, str) and name not in names and renames.get(name, name) in names
+        known.append(element | {"name": renames[name]} if is_renamed else element)
+    return known
 
 
 def _members(node: Change) -> Iterator[Change]:

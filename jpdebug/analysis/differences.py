@@ -1,7 +1,7 @@
 """How two builds differ, and which line makes each difference."""
 
 import copyreg
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from jpdebug.elements.keys import label
 from jpdebug.elements.tracker import is_within
 from jpdebug.engine.draft import as_original, identify
 from jpdebug.model import pointer
-from jpdebug.model.effect import READ
 from jpdebug.model.errors import NotExamined
 from jpdebug.model.operation import Location
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal
@@ -25,7 +24,8 @@ from jpdebug.rules.support.evidence import Evidence
 from jpdebug.stages.observed import Observed
 
 _RENAMING = ("namePrefix", "nameSuffix", "finishing")
-_MECHANICAL = (*_RENAMING, "namespace", "labels", "commonLabels", "commonAnnotations")
+_MECHANICAL = ("namePrefix", "nameSuffix", "namespace", "labels", "commonLabels", "commonAnnotations")
+_NAME = ("metadata", "name")
 
 copyreg.pickle(type(ABSENT), lambda _: "ABSENT")  # It must be the same object in another process.
 
@@ -48,7 +48,7 @@ class Difference(NamedTuple):
     op: int = 0
     """The step in the new run, or 0."""
     note: str = ""
-    folders: tuple[str, ...] = ()
+    folders: Sequence[str] = ()
     """The builds that differ in this way. The caller fills it in."""
     is_mechanical: bool = False
     """It only follows from a namespace, a label, an affix or a name hash."""
@@ -70,21 +70,38 @@ def differences(old: Loaded, new: Loaded, *, show_secrets: bool = False) -> list
         return Run(choice.open()) if show_secrets else masked_run(choice.open())
 
     found: list[Difference] = []
-    for then, now in _paired(old, new):
+    pairs = list(_paired(old, new))
+    renames = {_own_name(then): _own_name(now) for then, now in pairs if then and now}
+    for then, now in pairs:
         if then and then.output and now and now.output:
             if then.output() != now.output():
-                found += _Comparison(_name(now), run(then), run(now)).differences()
+                found += _Comparison(_name(now), run(then), run(now), old, new).differences(renames)
         elif then and then.output:
             found.append(_lost_object(_name(then), run(then), run(now) if now else None))
         elif now and now.output:
             made = run(now)
             where = made.case.source.location(()) or NOWHERE
             found.append(Difference(_name(now), "new", "", "", ABSENT, masked(made.result), *where))
-    return sorted(found, key=lambda each: (not each.is_loss, each.is_mechanical, each.kind != "new"))
+    return sorted(_with_references(found), key=lambda each: (not each.is_loss, each.is_mechanical, each.kind != "new"))
 
 
 def _name(choice: Choice) -> str:
     return next((name for name in choice.aliases if not name.isdigit()), choice.object)
+
+
+def _own_name(choice: Choice) -> str:
+    return _name(choice).rpartition("/")[2]
+
+
+def _with_references(found: list[Difference]) -> Iterator[Difference]:
+    """Give each reference that kustomize has mended the line that renames its object."""
+    renamed = [each for each in found if each.path == pointer.join(_NAME)]
+    for each in found:
+        places = set()
+        if each.is_mechanical and not each.file:
+            places = {(other.file, other.line) for other in renamed if (other.old, other.new) == (each.old, each.new)}
+        file, line = places.pop() if len(places) == 1 else (each.file, each.line)
+        yield each._replace(file=file, line=line)
 
 
 def _paired(old: Loaded, new: Loaded) -> Iterator[tuple[Choice | None, Choice | None]]:
@@ -92,17 +109,28 @@ def _paired(old: Loaded, new: Loaded) -> Iterator[tuple[Choice | None, Choice | 
     then, now = old.choices, new.choices
     if len(old.builds) == len(new.builds) == 1:  # They may be two overlays.
         then, now = ([choice._replace(overlay="") for choice in side] for side in (then, now))
-    counterparts = _counterparts(now, then)
-    left = {choice.place: choice for choice in then}
-    for choice in now:
-        other = counterparts.get(choice.place)
-        yield left.pop(other.place) if other and _share_origin(other, choice) else None, choice
-    for choice in left.values():
-        yield choice, None
+    found = _counterparts(now, then)
+    pairs = {each.place: found[each.place] for each in now if _share_origin(found.get(each.place), each)}
+    taken = {each.place for each in pairs.values()}
+    left = {each.place: each for each in then if each.place not in taken}
+    # A base that is used twice gives two objects one first name. A name from later in the build tells them apart.
+    holders: dict[object, tuple[list[Choice], list[Choice]]] = {}
+    arrivals = [each for each in now if each.place not in pairs]
+    for side, choices in enumerate((list(left.values()), arrivals) if left and arrivals else ()):
+        for each in choices:
+            for name in sorted(each.former_names()):
+                holders.setdefault((each.overlay, name), ([], []))[side].append(each)
+    for olds, news in holders.values():
+        if len(olds) == len(news) == 1 and olds[0].place in left and news[0].place not in pairs:
+            pairs[news[0].place] = left.pop(olds[0].place)
+    yield from ((pairs.get(each.place), each) for each in now)
+    yield from ((each, None) for each in left.values())
 
 
-def _share_origin(old: Choice, new: Choice) -> bool:
+def _share_origin(old: Choice | None, new: Choice) -> bool:
     """Tell whether two objects ever had one name, or are written at one place. Having one kind is not enough."""
+    if old is None:
+        return False
     if any(name in old.aliases for name in new.aliases if not name.isdigit()):
         return True
     if set(old.former_names()) & set(new.former_names()):
@@ -140,30 +168,29 @@ class _Cause(NamedTuple):
 class _Comparison:
     """One object in two builds."""
 
-    def __init__(self, name: str, then: Run, now: Run) -> None:
+    def __init__(self, name: str, then: Run, now: Run, old: Loaded, new: Loaded) -> None:
         self._name, self._then, self._now = name, then, now
+        self._old, self._new = old, new
 
-    def differences(self) -> Iterator[Difference]:
+    def differences(self, renames: Mapping[str, str]) -> Iterator[Difference]:
         then, now = self._then.result, self._now.result
         if then is ABSENT or now is ABSENT:
             raise NotExamined(f"kustomize builds {self._name}, but jpdebug cannot follow its steps")
-        return map(self._difference, changes_between(as_original(then), as_original(now)))
+        return map(self._difference, changes_between(as_original(then), as_original(now), renames))
 
     def _difference(self, change: Change) -> Difference:
         before, after = _causes(self._then, change.undone), _causes(self._now, change)
-        old, new = before[0], after[0]
-        if change.kind == "edited":
-            # An affix or a hash only passes on a name that was already different.
-            old_base, new_base = _before_renaming(before), _before_renaming(after)
-            if new_base.value is not ABSENT and not equal(old_base.value, new_base.value):
-                old, new = old_base, new_base
-        if new.op:
-            is_mechanical = _is_mechanical(self._now, new, change)
-        else:
-            is_mechanical = _is_mechanical(self._then, old, change.undone)
+        old, new = _deciding(before, after) if change.kind == "edited" else (before[0], after[0])
+        old, new = _at_key(self._old, old, change.path), _at_key(self._new, new, change.path)
         where = new.where
-        if change.kind == "lost" and not new.op and not old.op:
-            where = self._file_without(change)
+        is_mechanical = _is_mechanical(self._now, new, change)
+        if is_mechanical and not where.file and change.path == _NAME:
+            where = original_location(self._now, ())  # The hash follows from the generator.
+        elif not new.op and _is_mechanical(self._then, old, change.undone):
+            # Only the old build has the line, so its number is in the note.
+            is_mechanical, where = True, Location(old.where.file, None)
+        elif change.kind == "lost" and not new.op and not old.op:
+            where = self._file_without(change, old.where.file)
         document = self._then.result if change.kind == "lost" else self._now.result
         return Difference(
             self._name,
@@ -178,10 +205,9 @@ class _Comparison:
             is_mechanical=is_mechanical,
         )
 
-    def _file_without(self, lost: Change) -> Location:
-        """Return the object's own file if a node is no longer written in it."""
-        file = original_location(self._now, ()).file
-        if file != original_location(self._then, ()).file or has_version_of(self._now.timeline.original, lost):
+    def _file_without(self, lost: Change, file: str | None) -> Location:
+        """Return the file that had a node, if the object is still written there and the node is not."""
+        if file != original_location(self._now, ()).file or has_version_of(self._now.timeline.original, lost):
             return NOWHERE
         return Location(file, None)
 
@@ -238,9 +264,29 @@ def _cause(run: Run, number: int, inside: Path) -> _Cause:
     return _Cause(number, op_location(run, number, inside), _transformer(run, number), value)
 
 
+def _at_key(loaded: Loaded, cause: _Cause, path: Path) -> _Cause:
+    """Go on from a generator to the line that gives it one key."""
+    if len(path) != 2 or path[0] not in ("data", "binaryData"):
+        return cause
+    places = (build.key_location(cause.where, str(path[1])) for build in loaded.builds)
+    return cause._replace(where=next(filter(None, places), cause.where))
+
+
 def _transformer(run: Run, number: int) -> str:
     stage = run.timeline.section_of(number).stage
     return stage.transformer if isinstance(stage, Observed) else ""
+
+
+def _deciding(before: Sequence[_Cause], after: Sequence[_Cause]) -> tuple[_Cause, _Cause]:
+    """Choose the old and the new cause of an edit. An affix or a hash may only pass on what already differed."""
+    old, new = _before_renaming(before), _before_renaming(after)
+    if new.value is not ABSENT and not equal(old.value, new.value):
+        return old, new
+    while len(before) > 1 and len(after) > 1 and before[0].transformer == after[0].transformer:
+        if after[0].transformer not in _RENAMING or equal(before[1].value, after[1].value):
+            break
+        before, after = before[1:], after[1:]
+    return before[0], after[0]
 
 
 def _before_renaming(causes: Sequence[_Cause]) -> _Cause:
@@ -249,11 +295,16 @@ def _before_renaming(causes: Sequence[_Cause]) -> _Cause:
 
 def _is_mechanical(run: Run, cause: _Cause, change: Change) -> bool:
     """Tell whether a node is all the work of a namespace, a label, an affix or a hash."""
-    if cause.transformer not in _MECHANICAL or change.new is ABSENT:
+    if not cause.op or change.new is ABSENT:
         return False
     identity = identify(run.result, change.path)
-    return all(
-        _transformer(run, step.number) in _MECHANICAL
-        for step in run.timeline.steps[cause.op :]
-        if any(effect.kind != READ and is_within(effect.identity, identity) for effect in step.effects)
-    )
+    later = [step for step in run.timeline.steps[cause.op :] if step.target]
+    numbers = [cause.op, *(step.number for step in later if is_within(step.effects[-1].identity, identity))]
+    for number in numbers:
+        if _transformer(run, number) == "finishing":  # This also fills in variables, which have a line.
+            is_name = not run.timeline.ops[number - 1].file and isinstance(change.new, str)
+            if not is_name and change.path != ("metadata", "namespace"):
+                return False
+        elif _transformer(run, number) not in _MECHANICAL:
+            return False
+    return True

@@ -131,6 +131,8 @@ class Built(Protocol):
 
     def selections(self) -> list[Selection]: ...
 
+    def key_location(self, generator: Location, key: str) -> Location | None: ...
+
 
 class Request(NamedTuple):
     """The inputs and options that decide which cases are read."""

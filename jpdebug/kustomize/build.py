@@ -8,6 +8,7 @@ from itertools import groupby
 from jpdebug.case.case import Case, object_name
 from jpdebug.case.request import Choice, Selection, selectors
 from jpdebug.case.sources import CaseSource
+from jpdebug.kustomize.generators import key_location
 from jpdebug.kustomize.new_entry import aim, plan_with_entry
 from jpdebug.kustomize.objects import BuiltObject, History, imitated, watched
 from jpdebug.kustomize.plan import BuildStep, Plan
@@ -133,6 +134,12 @@ class Build:
                 own = [place for place, track in zip(places, self.objects, strict=True) if step in track.observations]
                 met.setdefault(key, Selection(key, step.where, [])).places.extend(own)
         return list(met.values())
+
+    def key_location(self, generator: Location, key: str) -> Location | None:
+        """Find the line that gives a key of its data to the generator at some line, if there is one such generator."""
+        steps = [step for step in self.plan.steps if step.kind == "generator" and step.where == generator]
+        found = {key_location(step, key) for step in steps} - {None}
+        return found.pop() if len(found) == 1 else None
 
     def history(self, track: BuiltObject) -> History:
         if track not in self._histories:

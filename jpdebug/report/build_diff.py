@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from jpdebug.analysis.build_diff import BuildDiff
 from jpdebug.analysis.differences import Difference
+from jpdebug.analysis.result import Survey
+from jpdebug.model.values import MASK
 from jpdebug.model.words import count, listing, show, show_both
 from jpdebug.report.markdown import block
+from jpdebug.report.text import reasons_not_examined
 from jpdebug.view import texts
 from jpdebug.view.changes import _SIGNS, _table
-from jpdebug.view.lines import Line, plain, width_of
+from jpdebug.view.lines import Line, plain, width_of, wrap
 
 _MOST_FOLDERS = 6
 _VALUE_WIDTH = 72
@@ -74,11 +77,8 @@ def _block_within(lines: list[Line], room: int) -> str:
 
 def _parts(diff: BuildDiff, width: int) -> list[_Part]:
     folds: dict[object, list[Difference]] = {}
-    for index, difference in enumerate(diff.differences):
-        # A line that was deleted has no number, but the note says where it was.
-        is_foldable = difference.is_mechanical and (difference.line or difference.note)
-        key = (difference.file, difference.line, difference.note, difference.is_loss) if is_foldable else index
-        folds.setdefault(key, []).append(difference)
+    for index, difference in enumerate(_merged(diff.differences)):
+        folds.setdefault(_cause(difference) or index, []).append(difference)
     sections: dict[str, list[list[Difference]]] = {}
     for fold in sorted(folds.values(), key=lambda fold: not fold[0].is_loss):
         sections.setdefault(_heading(fold), []).append(fold)
@@ -86,7 +86,7 @@ def _parts(diff: BuildDiff, width: int) -> list[_Part]:
     others: list[Line] = []
     for heading, own in sections.items():
         lines = with_losses if own[0][0].is_loss else others
-        lines += [[(heading, "bold")], *_laid_out(_rows(own), width), []]
+        lines += [*wrap([(heading, "bold")], width, 4), *_laid_out(_rows(own), width), []]
     idle = [[(f"{_place(edit.file, edit.line)} ", "warning"), (edit.message, "")] for edit in diff.idle_edits]
     parts = [
         _Part("Changes that lose something", with_losses, is_open=len(with_losses) <= 20),
@@ -96,6 +96,28 @@ def _parts(diff: BuildDiff, width: int) -> list[_Part]:
         _Part("Not examined", _reasons("not examined", "warning", diff.not_examined)),
     ]
     return [part for part in parts if part.lines]
+
+
+def _merged(differences: Sequence[Difference]) -> list[Difference]:
+    """List once an object that comes or goes in several builds. Its row does not show what it holds in each."""
+    merged: dict[object, Difference] = {}
+    for index, each in enumerate(differences):
+        key = index if each.path else (each.case, each.kind, each.file, each.line, each.note)
+        if same := merged.get(key):
+            each = same._replace(folders=(*same.folders, *each.folders))
+        merged[key] = each
+    return list(merged.values())
+
+
+def _cause(difference: Difference) -> object:
+    """Return what a mechanical difference shares with the others in its row, or None if it has a row of its own."""
+    if not difference.is_mechanical:
+        return None
+    if difference.line or difference.note:  # A deleted line has no number, but the note says where it was.
+        return difference.file, difference.line, difference.note, difference.is_loss
+    if isinstance(difference.old, str) and isinstance(difference.new, str):  # No line writes a name's hash.
+        return difference.old, difference.new
+    return None
 
 
 def _heading(fold: Sequence[Difference]) -> str:
@@ -121,27 +143,33 @@ def _rows(folds: Sequence[Sequence[Difference]]) -> list[_Row]:
 
 
 def _row(fold: Sequence[Difference]) -> _Row:
-    first, *rest = fold
+    first = fold[0]
     sign, role = _SIGNS[first.kind]
     name = first.name if first.path else first.case
     below = texts.diff_lines(first.old, first.new) if first.kind == "edited" else []
-    text = "" if below else _change_text(first)
-    if rest:
-        objects = listing(dict.fromkeys(difference.case for difference in fold))
-        below.append([(f"The same line makes {count(len(rest), 'more change')}. It reaches {objects}.", "dim")])
-    return _Row([[(f"  {sign} ", role), (name, "")], [(text, role)], [(_place(first.file, first.line), "dim")]], below)
+    text = "these lines of its text:" if below else _change_text(first)
+    if len(fold) > 1:
+        objects = count(len({difference.case for difference in fold}), "object")
+        below.append([(f"This is one of {len(fold):,} changes with the same cause, in {objects}.", "dim")])
+    place = _place(first.file, first.line)
+    if not first.line and place in first.note:
+        place = ""  # The note says it better.
+    return _Row([[(f"  {sign} ", role), (name, "")], [(text, role)], [(place, "dim")]], below)
 
 
 def _change_text(difference: Difference) -> str:
     if difference.kind == "moved":
         return "moved"
+    if difference.old == difference.new == MASK:
+        return "changed, but the value is secret"
     if difference.kind == "edited":
         return " → ".join(show_both(difference.old, difference.new, _VALUE_WIDTH))
     if not difference.path:
         return difference.kind
     value = difference.old if difference.kind == "lost" else difference.new
-    if difference.path.rpartition("/")[2].isdigit() and isinstance(value, dict) and value.keys() == {"name", "value"}:
-        value = value["value"]  # The path already has its name.
+    if isinstance(value, dict) and difference.name.endswith(f" › {value.get('name')}"):
+        rest = {key: member for key, member in value.items() if key != "name"}  # The path already has its name.
+        value = rest["value"] if rest.keys() == {"value"} else rest or value
     shown = show(value, _VALUE_WIDTH)
     return f"lost {shown}" if difference.kind == "lost" else shown
 
@@ -166,17 +194,17 @@ def _paragraph(lines: list[Line]) -> list[Line]:
     return [*lines, []] if lines else []
 
 
-def _reasons(label: str, role: str, pairs: Iterable[tuple[str, str]]) -> list[Line]:
+def _reasons(label: str, role: str, pairs: Sequence[tuple[str, str]]) -> list[Line]:
     """Give each reason once, with the things that it applies to."""
-    things: dict[str, list[str]] = {}
-    for what, why in dict.fromkeys(pairs):
-        things.setdefault(why, []).append(what)
-    return _paragraph([[(f"{label} ", role), (f"{listing(own)}: {why}", "")] for why, own in things.items()])
+    return _paragraph([[(f"{label} ", role), (text, "")] for text in reasons_not_examined(Survey(not_examined=pairs))])
 
 
 def _totals(diff: BuildDiff) -> str:
-    counts = [count(len(diff.differences), "change") if diff.differences else "no changes"]
-    if losses := sum(difference.is_loss for difference in diff.differences):
+    differences = _merged(diff.differences)
+    counts = []
+    if diff.builds or differences:
+        counts.append(count(len(differences), "change") if differences else "no changes")
+    if losses := sum(difference.is_loss for difference in differences):
         counts[0] += f" ({count(losses, 'loss')})"
     if diff.idle_edits:
         counts.append(f"{count(len(diff.idle_edits), 'edit')} with no effect")
@@ -184,4 +212,6 @@ def _totals(diff: BuildDiff) -> str:
         counts.append(f"{len(diff.failures):,} not built")
     if diff.not_examined:
         counts.append(f"{len(diff.not_examined):,} not examined")
+    if not counts:
+        return "No build to compare: the change reaches none."
     return f"{count(diff.builds, 'build')} compared: {', '.join(counts)}"

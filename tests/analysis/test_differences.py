@@ -220,3 +220,35 @@ def test_the_differences_lead_to_the_new_object(compare, seed):
     old, new = web(), web()
     found = compare({"base/web.yaml": yaml.dump(old)}, {"base/web.yaml": yaml.dump(new)})
     assert applied(old, found) == new
+
+
+def test_a_merge_patch_that_replaces_a_list_and_reorders_another(compare):
+    merge = WEB[: WEB.index("  replicas")] + WEB[WEB.index("  template") :].replace("configMapRef", "secretRef")
+    before = {"base/web.yaml": WEB.replace("      containers:\n", PROXY)}
+    after = {"prod/kustomization.yaml": OVERLAY + "patches: [{path: merge.yaml}]\n", "prod/merge.yaml": merge}
+    found = compare(before, after)
+    assert [(each.kind, each.file, each.line) for each in found] == [
+        ("lost", "prod/merge.yaml", 11),
+        ("new", "prod/merge.yaml", 11),
+        ("moved", "prod/merge.yaml", 8),
+    ]
+
+
+def test_a_variable_of_flux_is_not_mechanical(write):
+    flux = """\
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: shop}
+spec:
+  path: ./base
+  sourceRef: {kind: GitRepository, name: flux-system}
+  postBuild:
+    substitute: {TAG: '%s'}
+"""
+    write({"base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": WEB.replace(":1", ":${TAG}")})
+    builds = []
+    for tag in "12":
+        write({"flux.yaml": flux % tag})
+        builds.append(load(Request(["flux.yaml"])))
+    [found] = differences(*builds)
+    assert (found.new, found.file, found.line, found.is_mechanical) == ("shop:2", "flux.yaml", 8, False)

@@ -17,8 +17,10 @@ from jpdebug.case.tree import Tree
 from jpdebug.kustomize.build import Build
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, walk
+from jpdebug.repository.deployed import planned
 from jpdebug.repository.earlier import Revision
 from jpdebug.repository.folders import Folder
+from jpdebug.repository.gitops import Deployment
 from jpdebug.repository.settings import Exclusion
 from jpdebug.repository.unlisted import not_listed
 from jpdebug.text.embedding import embedded
@@ -179,12 +181,24 @@ def idle_in_all(edits: Sequence[Edit], builds: Sequence[tuple[Folder, dict[Edit,
             continue
         reasons = {reason: name for name, reason in reversed(readers) if reason}
         message = "This edit changes none of the builds."
+        if not reasons and all(_is_written_in(edit.path, folder) for folder, _ in builds if edit.path in folder.files):
+            message = "This edit does not change what the file deploys. The file itself is in no build."
         for reason, name in reversed(reasons.items()):
             is_common = all(each == reason for _, each in readers)
             message += f" It {reason}." if is_common else f" In {name}, it {reason}."
         if (edit.path, message) not in told:
             told.add((edit.path, message))
             yield IdleEdit(Tree().name(edit.path), edit.line, message)
+
+
+def _is_written_in(path: str, folder: Folder) -> bool:
+    """Tell whether a file holds the Flux or Argo CD object of a build, and lies outside what that builds."""
+    deployment = folder.request.deployment
+    if not isinstance(deployment, Deployment) or os.path.realpath(deployment.file) != path:
+        return False
+    plan = planned(deployment, Tree(), folder.request).plan
+    files = [file for layer in plan.layers for file in layer.resource_files] if plan else []
+    return all(file.source.path != path for file in files)
 
 
 def unlisted_edits(

@@ -170,6 +170,14 @@ def test_a_deployment_comes_changes_and_goes(since, write, text):
     assert rows(since().json, "folders", "kind") == [(name, "lost")]
 
 
+def test_an_edit_to_a_deployment_that_nothing_builds_is_not_called_useless(since, write):
+    write({"clusters/apps.yaml": FLUX})
+    commit()
+    write({"clusters/apps.yaml": FLUX + "  prune: true\n"})
+    [idle] = since().json["idle_edits"]
+    assert idle["line"] == 9 and "The file itself is in no build" in idle["message"]
+
+
 def test_a_child_changes_when_its_parent_stops_patching_it(since, write):
     patch = "- {op: replace, path: /spec/images/0/newTag, value: v9}"
     parent = "resources: [apps.yaml]\n"

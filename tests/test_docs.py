@@ -39,6 +39,9 @@ def test_the_readmes_table_of_commands_runs(cli, walkthrough, write):
     walkthrough("wrong-env-var")
     shutil.copytree(".", "overlays/prod")
     write({"desired.yaml": "a: 1", "actual.yaml": "a: 2"})
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for words in ("init -q", "add -A", "commit -qm before", "update-ref refs/remotes/origin/main HEAD"):
+        subprocess.run([*git, *words.split()], check=True)
     commands = re.findall(r"\| `jpdebug (.*)` \|", (ROOT / "README.md").read_text(encoding="utf-8"))
     assert len(commands) > 5
     for command in sorted(commands, key=lambda command: "--write" in command):

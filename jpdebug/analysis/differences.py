@@ -1,6 +1,5 @@
 """How two builds differ, and which line makes each difference."""
 
-import copyreg
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from jpdebug.model import pointer
 from jpdebug.model.errors import NotExamined
 from jpdebug.model.operation import Location
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal
-from jpdebug.repository.earlier import _counterparts
+from jpdebug.repository.earlier import paired_choices
 from jpdebug.rules.pitfalls import stale_index
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.stages.observed import Observed
@@ -26,8 +25,6 @@ from jpdebug.stages.observed import Observed
 _RENAMING = ("namePrefix", "nameSuffix", "finishing")
 _MECHANICAL = ("namePrefix", "nameSuffix", "namespace", "labels", "commonLabels", "commonAnnotations")
 _NAME = ("metadata", "name")
-
-copyreg.pickle(type(ABSENT), lambda _: "ABSENT")  # It must be the same object in another process.
 
 
 class Difference(NamedTuple):
@@ -109,7 +106,7 @@ def _paired(old: Loaded, new: Loaded) -> Iterator[tuple[Choice | None, Choice | 
     then, now = old.choices, new.choices
     if len(old.builds) == len(new.builds) == 1:  # They may be two overlays.
         then, now = ([choice._replace(overlay="") for choice in side] for side in (then, now))
-    found = _counterparts(now, then)
+    found = paired_choices(now, then)
     pairs = {each.place: found[each.place] for each in now if _share_origin(found.get(each.place), each)}
     taken = {each.place for each in pairs.values()}
     left = {each.place: each for each in then if each.place not in taken}
@@ -233,10 +230,10 @@ class _Comparison:
         shifted = []
         for old, new, _ in stale_index.unchanged(then.timeline, now.timeline) if stale else ():
             if new.number in stale:
-                index = stale_index._repointed(new, then.before(old), now.before(new))[1][0]
+                index = stale_index.repointed(new, then.before(old), now.before(new))[1][0]
                 reaches = "nothing" if index.new is ABSENT else label(index.new)
                 note = f"{_place(op_location(self._now, new.number))} used to reach {label(index.old)}"
-                note += f", and now reaches {reaches}{stale_index._cause(then, old, now, new, index)}."
+                note += f", and now reaches {reaches}{stale_index.cause_of_shift(then, old, now, new, index)}."
                 shifted.append((old.number, new.number, note))
         return shifted
 

@@ -22,6 +22,9 @@ class _Absent:
     def __repr__(self) -> str:
         return "ABSENT"
 
+    def __reduce__(self) -> str:
+        return "ABSENT"  # So it is still the one object after it has passed between processes.
+
 
 ABSENT: Final[Any] = _Absent()
 """No value at all, which is not the same as null."""

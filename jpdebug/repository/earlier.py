@@ -226,7 +226,7 @@ def with_earlier(now: Loaded, request: Request, load: Load) -> Loaded:
         when, then = f"in {request.was}", load(plain._replace(inputs=[request.was, *request.inputs[1:]]))
     else:
         when, then = f"at {request.since}", _at_revision(request.since or "", plain, now, load)
-    counterparts = _counterparts(now.choices, then.choices)
+    counterparts = paired_choices(now.choices, then.choices)
 
     def opened(choice: Choice) -> Case:
         counterpart = counterparts.get(choice.place)
@@ -330,7 +330,7 @@ def _has_targets(loaded: Loaded) -> bool:
     return any(build.selections() for build in loaded.builds)
 
 
-def _counterparts(now: Sequence[Choice], then: Sequence[Choice]) -> dict[object, Choice]:
+def paired_choices(now: Sequence[Choice], then: Sequence[Choice]) -> dict[object, Choice]:
     """Pair each object with its earlier self: by name, by a former name in the build, or as the last of its kind."""
     keys: list[Callable[[Choice], object]] = [
         lambda choice: frozenset(name for name in choice.aliases if not name.isdigit()),

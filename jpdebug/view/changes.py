@@ -1,50 +1,19 @@
 """The net effect of a run, in the words that the app and the reports share."""
 
-from jpdebug.analysis.changes import Change, Changes, changes_in
+from jpdebug.analysis.changes import Change, Changes, changes_in, named_path
 from jpdebug.analysis.run import Run
 from jpdebug.case.case import object_name
-from jpdebug.elements.keys import name_key, natural_name
-from jpdebug.model.values import ABSENT, MASK, Hidden, Json, Path, at, is_kubernetes_object
-from jpdebug.model.words import clip, count, show, show_both
+from jpdebug.elements.keys import natural_name
+from jpdebug.model.values import ABSENT
+from jpdebug.model.words import count, show, show_both
 from jpdebug.view.findings import place_of
 from jpdebug.view.lines import Line, width_of
 
 _MOST_ROWS = 9
 _MOST_COUNTED = 200
-_MOST_PARTS = 8
 _WIDEST_COLUMN = 48
 _VALUE_WIDTH = 40
 _SIGNS = {"lost": ("-", "removed"), "new": ("+", "added"), "edited": ("~", "changed"), "moved": ("~", "moved")}
-_WAYS_TO_A_POD = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
-_POD_LISTS = ("containers", "initContainers", "ephemeralContainers", "volumes")
-
-
-def named_path(document: Json, path: Path) -> str:
-    """Show a path with the names of its elements in place of their indexes: `containers › app › image`."""
-    parts, node = [], document
-    for key in path:
-        node = at(node, key)
-        name = _element_name(node) if isinstance(key, int) else None
-        parts.append(name or clip(str(key), 64) or '""')
-    if is_kubernetes_object(document):
-        parts = parts[_obvious_keys(path) :]
-    if len(parts) > _MOST_PARTS:
-        parts[2 : 3 - _MOST_PARTS] = ["…"]
-    return " › ".join(parts) or "the whole document"
-
-
-def _element_name(element: Json) -> str | None:
-    if any(isinstance(at(element, key), Hidden) for key in ("name", name_key(element) or "name")):
-        return MASK
-    return natural_name(element)
-
-
-def _obvious_keys(path: Path) -> int:
-    """Return how many keys at the start of a path in a Kubernetes object go without saying."""
-    for way in _WAYS_TO_A_POD:
-        if path[: len(way)] == way and len(path) > len(way) and path[len(way)] in _POD_LISTS:
-            return len(way)
-    return 1 if len(path) > 1 and path[0] == "spec" else 0
 
 
 def change_text(change: Change) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from jpdebug.analysis.changes import named_path
 from jpdebug.analysis.run import Run
 from jpdebug.analysis.why.explanation import Answer, Attempt, Explanation
 from jpdebug.analysis.why.places import op_location
@@ -15,7 +16,6 @@ from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, hold
 from jpdebug.model.words import count, listing, show
 from jpdebug.stages.merge_ops import NULL_DELETES
 from jpdebug.stages.merge_origin import MergeOrigin
-from jpdebug.view.changes import named_path
 from jpdebug.view.findings import place_of
 from jpdebug.view.lines import Line, cells
 from jpdebug.view.narration import sentence

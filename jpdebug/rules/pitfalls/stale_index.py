@@ -22,7 +22,7 @@ def compare(then: Evidence, now: Evidence, when: str) -> Iterator[Finding]:
     for old, new, old_file in unchanged(then.timeline, now.timeline):
         if old.failure or not any(isinstance(key, int) for effect in old.effects for key in effect.path):
             continue
-        raw, stale = _repointed(new, then.before(old), now.before(new))
+        raw, stale = repointed(new, then.before(old), now.before(new))
         if not stale:
             continue
         first = stale[0]
@@ -36,7 +36,7 @@ def compare(then: Evidence, now: Evidence, when: str) -> Iterator[Finding]:
         fate = "is gone" if first.meant is None else f"is now at index {first.meant}"
         message = f"op {new.number} now reaches {reaches} at {short((*first.new_array, first.written))}."
         message += f" {when[0].upper()}{when[1:]} it reached {reached}, which {fate}"
-        message += f"{_cause(then, old, now, new, first)}."
+        message += f"{cause_of_shift(then, old, now, new, first)}."
         is_sure = is_sure and all(index.is_sure for index in stale)
         fix = None
         if raw is not None:
@@ -78,7 +78,7 @@ def _fingerprints(steps: Sequence[Step]) -> list[int]:
     return [fingerprint(step.op.raw) for step in steps]
 
 
-def _repointed(step: Step, old_document: Json, new_document: Json) -> tuple[Json, list[StaleIndex]]:
+def repointed(step: Step, old_document: Json, new_document: Json) -> tuple[Json, list[StaleIndex]]:
     """Return an op as it would reach its old elements, or None if one is gone, and the indexes that are stale."""
     raw, stale = step.op.raw, []
     for member in reversed(pointer_members(step.op.text("op"))):
@@ -109,7 +109,7 @@ def _takes_over(then: Evidence, old: Step, now: Evidence, new: Step) -> bool:
     return (meant, rest) == _split(new, "path")
 
 
-def _cause(then: Evidence, old: Step, now: Evidence, new: Step, stale: StaleIndex) -> str:
+def cause_of_shift(then: Evidence, old: Step, now: Evidence, new: Step, stale: StaleIndex) -> str:
     """Return a clause that names the first file which orders the list differently, if there is one."""
     before, after = _changes_to_order(then, old, stale.old_array), _changes_to_order(now, new, stale.new_array)
     old_origin, new_origin = next(iter(before)), next(iter(after))

@@ -11,6 +11,7 @@ from jpdebug.model.errors import NotExamined
 from jpdebug.model.values import Json, Path, at, children, replaced
 from jpdebug.repository.checkout import Checkout, folder_at
 from jpdebug.repository.deployment import Settings
+from jpdebug.repository.repeats import without_repeats
 
 _CLUSTER_WIDE = re.compile(
     r"Cluster\w+|\w+(?:Class|Review|WebhookConfiguration|AdmissionPolicy|AdmissionPolicyBinding)|Namespace|Node"
@@ -77,7 +78,12 @@ def _open_path(plan: Plan, settings: Settings, checkout: Checkout, site: Path) -
         if plan.tree.is_file(os.path.join(folder, "Chart.yaml")):
             raise NotExamined(_NEEDS_HELM)
     files = list(_manifests(plan, folder, "", settings.get(*site, "directory")))
-    layer = plan.plain_folder(folder, files, place)
+    sources = [plan.files[file] for file in files]
+    kept, left_out = without_repeats(sources, settings.get("spec", "destination", "namespace"))
+    layer = plan.plain_folder(folder, [] if left_out else files, place)
+    if left_out:
+        layer.resources = [layer.add_file(source) for source in kept]
+        plan.left_out += left_out
     if any(value for _, value in children(settings.get(*site, "kustomize"))):
         message = f"{path} has no kustomization.yaml, which the settings under kustomize: need"
         layer.refuse(message, place, "bad-resource", path)

@@ -11,7 +11,7 @@ from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.objects import BuiltObject
 from jpdebug.kustomize.plan import Layer, Plan
 from jpdebug.model.errors import NotExamined
-from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, equal
+from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, equal, replaced
 from jpdebug.repository import argocd, flux
 from jpdebug.repository.applicationsets import applications_of
 from jpdebug.repository.checkout import Checkout
@@ -60,8 +60,7 @@ def _expanded(value: Json, model: Deployment, tree: Tree) -> Iterator[Deployment
     kind, name = value["kind"], dict(children(at(value, "metadata"))).get("name", value["kind"])
     deployment = model._replace(name=str(name), encoded=encode(value))
     if kind == "ApplicationSet":
-        has_folders = b'"directories"' in deployment.encoded
-        applications, reasons = applications_of(value, Checkout.around(model.file, tree).folders if has_folders else ())
+        applications, reasons = _generated(value, Checkout.around(model.file, tree))
         for application in applications:
             yield from _expanded(application | {"kind": "Application"}, model, tree)
         yield from (deployment._replace(skipped=reason) for reason in dict.fromkeys(reasons))
@@ -71,6 +70,27 @@ def _expanded(value: Json, model: Deployment, tree: Tree) -> Iterator[Deployment
                 yield deployment._replace(name=f"{name}, source {part + 1}", part=part)
     elif kind != "HelmRelease" or (isinstance(renderers := at(value, "spec", "postRenderers"), list) and renderers):
         yield deployment
+
+
+def _generated(value: Json, checkout: Checkout) -> tuple[list[Json], list[str]]:
+    """Run each generator of an ApplicationSet, except one that lists the folders of another repository."""
+    generators = at(value, "spec", "generators")
+    if not isinstance(generators, list):
+        return applications_of(value, ())
+    applications, reasons = [], []
+    for generator in generators:
+        alone = replaced(value, ("spec", "generators"), [generator])
+        if at(generator, "git", "directories") is ABSENT:
+            made, why = applications_of(alone, ())
+        elif (is_here := checkout.is_at(at(generator, "git", "repoURL"))) is False:
+            made, why = [], ["the ApplicationSet's git generator lists the folders of another repository"]
+        else:
+            made, why = applications_of(alone, checkout.folders)
+            if not (made or why or is_here):
+                why = ["the ApplicationSet's git generator finds no folder here, and may mean another repository"]
+        applications += made
+        reasons += why
+    return applications, reasons
 
 
 def deployments_built_by(loaded: Loaded) -> list[Deployment]:
@@ -84,6 +104,9 @@ def _children(build: Build) -> Iterator[Deployment]:
     parent = plan.deployment if isinstance(plan.deployment, Deployment) else None
     checksums = {path: crc32(source.data) for path, source in plan.files.items()} if tracks else {}
     made_from = tuple((checksums | dict(parent.checksums if parent else ())).items())
+    maker = build.name
+    if parent:  # The variants of a parent that was itself patched share a file, and mostly differ in their folder.
+        maker = plan.tree.name(plan.layers[0].folder) if parent.parent else parent.file
     for track in tracks:
         if track.final is None or not (found := _written(track, plan.tree)):
             continue
@@ -97,7 +120,7 @@ def _children(build: Build) -> Iterator[Deployment]:
         namespace = at(value, "metadata", "namespace")
         for each in _expanded(value, model, plan.tree):
             label = f"{namespace}/{each.name}" if isinstance(namespace, str) else each.name
-            yield each._replace(name=f"{each.file} ({label}, as built by {parent.file if parent else build.name})")
+            yield each._replace(name=f"{each.file} ({label}, as built by {maker})")
 
 
 def _written(track: BuiltObject, tree: Tree) -> tuple[Parsed, Path] | None:

@@ -204,3 +204,33 @@ def test_a_child_runs_as_its_parent_builds_it(write, written, count):
             patch.source.embedding.respell("[]")
     write({"top.yaml": flux(PARENT % 9, "top")})
     assert b"replicas: 9" in built(child).builds[0].output("yaml")
+
+
+@pytest.mark.parametrize("first", [WEB, WEB.replace(" {name: web}\n", "\n  name: web\n  namespace: live\n")])
+def test_argo_cd_deploys_the_last_of_a_repeated_object(cli, write, first):
+    other = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}\n"
+    hook = "apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: migrate-}\n"
+    last = WEB.replace("replicas: 1", "replicas: 2")
+    write({"plain/a.yaml": f"{first}---\n{hook}---\n{other}", "plain/b.yaml": last, "a.yaml": argo(path="plain")})
+    assert names(cli, "a.yaml") == ["other", "web"]
+    assert cli("apply a.yaml --select Deployment/web --format json").json["spec"]["replicas"] == 2
+    result = cli("check .")
+    assert result.status == 0 and "deploys only the last one, which is in plain/b.yaml" in result.out
+
+
+@pytest.mark.parametrize(
+    ("url", "pattern", "reason"),
+    [
+        (URL, "a*", ""),
+        ("https://git.example/fork/fleet", "a*", ""),
+        ("https://git.example/fork/fleet", "z*", "finds no folder here"),
+        ("https://git.example/team/other", "a*", "lists the folders of another repository"),
+    ],
+)
+def test_a_git_generator_lists_only_this_repository(write, url, pattern, reason):
+    generators = [{"git": {"repoURL": url, "directories": [{"path": pattern}]}}]
+    spec = {"generators": generators, "template": argo(path="{{path}}")}
+    write({"set.yaml": argo() | {"kind": "ApplicationSet", "spec": spec}})
+    tree = Tree()
+    [found] = deployments_in(tree.parsed(str(Path("set.yaml").resolve())), tree)
+    assert reason in found.skipped and bool(found.skipped) == bool(reason)

@@ -2,17 +2,19 @@
 
 import os
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from jpdebug.case.request import Loaded, Request
 from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree
 from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.plan import Plan
+from jpdebug.kustomize.turns import in_turns
 from jpdebug.model.errors import InputError, NotExamined, stop_if_cancelled
-from jpdebug.repository.builder import new_plan
+from jpdebug.repository.builder import AT_ONCE, new_plan
 from jpdebug.repository.files import paths_from, words_in
 from jpdebug.repository.gitops import Deployment, deployments_built_by, deployments_in, plan_for
 
@@ -35,7 +37,7 @@ class Deployed(NamedTuple):
     shaped_by: frozenset[str] = frozenset()
     """The files through which its ancestors may change it."""
     ancestors: tuple[str, ...] = ()
-    """The files in which they are written."""
+    """The files in which they are written, and the folders that they build."""
 
     @property
     def folder(self) -> str | None:
@@ -112,6 +114,8 @@ class _Family:
         self._written = {file: list(self._written_in(file)) for file in sorted(holders)}
         self._met: set[str] = set()
         """The files that some parent has read, whether it made children of them or not."""
+        self._built: set[str | None] = set()
+        """The folders that a deployment has built, and whose children are therefore known."""
 
     def _written_in(self, file: str) -> Iterator[Deployed]:
         try:
@@ -138,7 +142,9 @@ class _Family:
         below = {file for parent, own in held for file in own - {parent.file}}
         roots = [each for each, own in held if each.file in own or each.file not in below]
         builds_itself = {each.file: each for each, own in held if each.file in own}
-        found = list(self._descendants(each for each in roots if builds_itself.get(each.file, each) is each))
+        roots = [each for each in roots if builds_itself.get(each.file, each) is each]
+        found = list(self._descendants(each for each in roots if each.deployment or not each.plan))
+        found += self._below_overlays([each for each in roots if each.plan and not each.deployment])
         for file, own in self._written.items():
             if file not in self._met and not any(each.file == file for each in found):
                 found += self._descendants(own)
@@ -167,14 +173,32 @@ class _Family:
                 name = self._tree.name(os.path.dirname(file))
                 yield Deployed(name, file, None, plan, plan.obstacle(offline=self._request.offline))
 
+    def _below_overlays(self, overlays: list[Deployed]) -> list[Deployed]:
+        """Follow the overlays, except one that turns out to be built by a deployment below another."""
+        families: dict[str | None, list[Deployed]] = {}
+        # The smallest go first, since it is usually a small one that points to a large one.
+        for overlay in sorted(overlays, key=lambda each: len(each.plan.origins) if each.plan else 0):
+            if overlay.folder not in self._built:
+                known = set(self._built)
+                family = list(self._descendants([overlay]))
+                for folder in self._built - known:
+                    families.pop(folder, None)
+                families[overlay.folder] = family
+        return [each for overlay in overlays for each in families.get(overlay.folder, ())]
+
     def _descendants(self, roots: Iterable[Deployed]) -> Iterator[Deployed]:
-        waiting: deque[tuple[Deployed, set[object]]] = deque((root, set()) for root in roots)
+        """Yield the roots and all below them. Those that wait together share kustomize processes."""
+        waiting: list[tuple[Deployed, set[object]]] = [(root, {_origin(root)}) for root in roots]
         while waiting:
             stop_if_cancelled()
-            parent, line = waiting.popleft()
-            yield parent
-            line = line | {_origin(parent)}
-            waiting += ((child, line) for child in self._children(parent) if _origin(child) not in line)
+            yield from (each for each, _ in waiting)
+            parents = [(each, line) for each, line in waiting if self._held_by(each)]
+            waiting = []
+            for start in range(0, len(parents), AT_ONCE):
+                batch = parents[start : start + AT_ONCE]
+                families = in_turns([partial(self._children, parent) for parent, _ in batch])
+                for (_, line), children in zip(batch, families, strict=True):
+                    waiting += [(child, line | {_origin(child)}) for child in children if _origin(child) not in line]
 
     def _children(self, parent: Deployed) -> list[Deployed]:
         if not parent.plan or not (held := self._held_by(parent)):
@@ -184,9 +208,12 @@ class _Family:
         if children is None:  # The parent is reported, and its children are taken as they are written.
             resources = {file.source.path for layer in parent.plan.layers for file in layer.resource_files}
             children = [each for file in sorted(held & resources) for each in self._written[file]]
+        elif parent.deployment:
+            self._built.add(parent.folder)
         read = set(map(self._tree.resolve, parent.plan.files)) - {child.file for child in children}
         shaped_by = parent.shaped_by | read | {parent.file}
-        return [each._replace(shaped_by=shaped_by, ancestors=(*parent.ancestors, parent.file)) for each in children]
+        ancestors = (*parent.ancestors, parent.file, parent.folder or parent.file)
+        return [each._replace(shaped_by=shaped_by, ancestors=ancestors) for each in children]
 
     def _as_built(self, name: str, plan: Plan) -> list[Deployed] | None:
         with suppress(InputError):

@@ -3,11 +3,25 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from jpdebug.case.tree import git
+from jpdebug.case.tree import Tree, git
 
 _WORD = re.compile(r"""[^\s'",\[\]{}]+""")
 _NOT_SEARCHED = {".git", ".cache", ".venv", "node_modules"}
+
+
+class StillTree(Tree):
+    """A tree for one search, during which no link changes. Overlays share bases, so most paths come up many times."""
+
+    @cached_property
+    def _resolved(self) -> dict[str, str]:
+        return {}
+
+    def resolve(self, path: str) -> str:
+        if path not in self._resolved:
+            self._resolved[path] = super().resolve(path)
+        return self._resolved[path]
 
 
 def files_below(top: str) -> Iterator[str]:

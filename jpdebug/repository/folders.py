@@ -13,7 +13,7 @@ from jpdebug.model.values import walk
 from jpdebug.repository.builder import new_plan
 from jpdebug.repository.deployed import Deployed, deployed_from, planned, with_deployments
 from jpdebug.repository.earlier import Revision
-from jpdebug.repository.files import files_below, paths_from, words_in
+from jpdebug.repository.files import StillTree, files_below, paths_from, words_in
 
 
 class Folder(NamedTuple):
@@ -35,7 +35,7 @@ class Folder(NamedTuple):
 def folders_of(request: Request) -> list[Folder]:
     """Find the builds below the inputs. A folder is left out if an overlay or a deployment covers it."""
     names = [str(name) for name in request.inputs]
-    tree = Tree(names_relative=not any(map(os.path.isabs, names)))
+    tree = StillTree(names_relative=not any(map(os.path.isabs, names)))
     folders: dict[str, Folder] = {}
     deployments: dict[str, Folder] = {}
     repositories: dict[str, list[Deployed]] = {}
@@ -104,7 +104,7 @@ def _covered_by(deployed: Deployed) -> Iterator[str]:
 
 
 def _folder_of(deployed: Deployed, top: str, tree: Tree, then: Revision | None, request: Request) -> Folder:
-    files = frozenset({deployed.file, *map(os.path.realpath, deployed.plan.files if deployed.plan else ())})
+    files = frozenset({deployed.file, *map(tree.resolve, deployed.plan.files if deployed.plan else ())})
     kustomization = tree.kustomization_in(deployed.folder) if deployed.folder else None
     is_reached = then is None or _is_reached(deployed, top, then, request)
     own = deployed.request_from(request)
@@ -146,7 +146,7 @@ def _read(file: str, tree: Tree, then: Revision | None, request: Request) -> tup
     is_reached = then is None or _has_changed(plan, then)
     if then and not is_reached and (not _is_sound(plan) or any(step.problem for step in plan.steps)):
         is_reached = _planned(name, then, request).files.keys() != plan.files.keys()  # a file may have been deleted
-    files = frozenset(map(os.path.realpath, plan.files))
+    files = frozenset(map(tree.resolve, plan.files))
     uses = set() if skipped else _examined_through(plan) - {os.path.realpath(name)}
     return Folder(name, file, request._replace(inputs=[file]), files, is_reached, skipped), uses
 

@@ -1,5 +1,6 @@
 """Sweeps follow Flux and Argo CD."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -140,3 +141,30 @@ async def test_the_picker_gives_a_finding_about_a_build_to_its_own_row(commit):
         await user.press("down", "enter")
         await user.sees("Deployment/web in cluster/app.yaml")
         assert "warning" not in user.text
+
+
+@pytest.mark.parametrize("padding", [0, 3])
+def test_an_overlay_that_a_patched_parent_builds_gives_its_children_once(commit, padding):
+    def moved(file, path):
+        ops = f"- {{op: replace, path: /spec/path, value: {path}}}"
+        return {"resources": [file], "patches": patches(ops, "Kustomization")}
+
+    top = moved("all.yaml", "./tenants")
+    maps = {
+        f"{n}.yaml": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": f"m{n}"}} for n in range(padding)
+    }
+    top["resources"] += maps
+    files = {"top/kustomization.yaml": top, "top/all.yaml": flux("all", "./unset")}
+    files |= {"tenants/kustomization.yaml": moved("../base", "./app"), "base/app.yaml": flux("app", "./unset")}
+    files["base/kustomization.yaml"] = {"resources": ["app.yaml"]}
+    commit(APP | files | {f"top/{name}": value for name, value in maps.items()})
+    names = [each.name for each in folders_of(Request(["."])) if each.name.startswith("base/app.yaml")]
+    assert names == ["base/app.yaml (flux-system/app, as built by tenants)"]
+
+
+def test_a_deployment_that_only_shares_the_file_does_not_stop_a_fix(cli, commit, write):
+    documents = [flux("app", "./app", patches=patches(IMAGE)), flux("broken", "./missing")]
+    commit(APP | {"cluster/all.yaml": "\n---\n".join(map(json.dumps, documents))})
+    write({"app/web.yaml": deployment("proxy", "shop")})
+    cli("fix . --since HEAD --write")
+    assert "containers/1/image" in Path("cluster/all.yaml").read_text()

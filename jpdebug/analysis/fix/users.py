@@ -15,13 +15,14 @@ from jpdebug.analysis.fix.repair import repair
 from jpdebug.analysis.run import Run, with_texts_rewritten
 from jpdebug.case.case import Case
 from jpdebug.case.request import Choice, Loaded, Request
-from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree
+from jpdebug.case.tree import KUSTOMIZATION_FILES
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.values import ABSENT, Json, equal
 from jpdebug.repository.builder import Builder, new_plan
 from jpdebug.repository.deployed import Deployed, deployed_from
-from jpdebug.repository.files import every_file_below, paths_from, words_in
+from jpdebug.repository.deployment import PatchAddress
+from jpdebug.repository.files import StillTree, every_file_below, paths_from, words_in
 from jpdebug.repository.gitops import Deployment
 from jpdebug.repository.sweep import sweep
 from jpdebug.text.files import file_id
@@ -50,7 +51,7 @@ def users_of(paths: Collection[str], request: Request, known: Iterable[Iterable[
     search = _Search(paths, request)
     builds = [set(map(file_id, files)) for files in known]
     every_id, files = set(map(file_id, paths)), search.files()
-    deployments = deployed_from(files, Tree(), request)
+    deployments = deployed_from(files, StillTree(), request)
     others = [each for each in deployments if not _is_asked_for(each, request)]
     users = [user for each in others if (user := search.user_of(each, every_id))]
     deployed = {each.folder for each in deployments}
@@ -79,7 +80,7 @@ def whole_build(name: str, request: Request) -> Request:
 class _Search:
     def __init__(self, paths: Collection[str], request: Request) -> None:
         self._paths, self._request = [os.path.realpath(path) for path in paths], request
-        self._tree = Tree()
+        self._tree = StillTree()
         above = {str(folder) for path in self._paths for folder in PurePath(path).parents}
         self._homes = {folder: file for folder in above if (file := self._tree.kustomization_in(folder))}
         """The kustomizations whose folders hold the files."""
@@ -202,7 +203,7 @@ def objections(
     """
 
     def examine(user: User, built: Loaded | InputError) -> Iterator[tuple[PatchId, str]]:
-        places = [place for place in edits if place.file in user.files]
+        places = [place for place in edits if place.file in user.files and not _is_beside(edits[place], user)]
         if not isinstance(built, InputError):
             has_asker = any(has_asked(choice, place) for choice in built.choices for place in places)
             if not has_asker and any(finding.rule == "build-fails" for finding in built.findings):
@@ -223,6 +224,18 @@ def objections(
 
     for found in sweep(users, builder, examine):
         yield from found
+
+
+def _is_beside(patch: Patch, user: User) -> bool:
+    """Tell whether a patch only shares a deployment's file, being written in another document of it."""
+    deployment = user.request.deployment
+    if not isinstance(deployment, Deployment):
+        return False
+    address = PatchAddress.of(patch.source)
+    file = file_id(address.file)
+    if file != file_id(deployment.file) or file in [file_id(each.file) for each in deployment.patched_by]:
+        return False
+    return bool(address.strings and address.strings[0]) and address.strings[0][0] != deployment.written_at[0]
 
 
 def _objections_of(

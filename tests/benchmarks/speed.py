@@ -223,6 +223,13 @@ def repository():
         print(f"| its largest process, against 12 overlays | {sizes} | {'met' if ratio <= 1.5 else 'MISSED'} |")
 
 
+def diff_builds():
+    for name, patches in (("json30", "JSON patches"), ("mixed30", "merge patches")):
+        ours, check = (piped(JPDEBUG, command, name, "--since", "HEAD", by_cpu=True) for command in ("diff", "check"))
+        title = f"`diff --since`, 120 overlays with {patches}, against `check --since`, in CPU time"
+        row(title, *side_by_side(ROUNDS, ours, check), at_most=1.2)
+
+
 def merges():
     many, few = side_by_side(3, *(piped(JPDEBUG, "check", f"merges{count}", by_cpu=True) for count in (100, 10)))
     row("`check`, 100 strategic patches in one build, against 10, in CPU time", many, few, at_most=12)
@@ -251,7 +258,7 @@ def apart(work, *arguments):
 
 
 if __name__ == "__main__":
-    against_peers = commands, api, diff, why, frames, keys, changes, builds, repository, merges
+    against_peers = commands, api, diff, why, frames, keys, changes, builds, repository, diff_builds, merges
     sections = {each.__name__: each for each in (*against_peers, scaling, awkward_scaling, shapes, features)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))

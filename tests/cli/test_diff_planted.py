@@ -197,22 +197,24 @@ def applied(objects, changes):
 
 
 def is_at_its_line(change, old_files):
-    """Tell whether the line writes the new value, or else removes or used to write the old one."""
+    """Tell whether the line writes the new value, or removes the old one."""
+    words = set(WORD.findall(json.dumps(change.get("new", change.get("old")))))
+    if not change.get("file"):
+        return False
+    if "new" not in change and not change.get("line"):  # The line was deleted, so only its file is left to name.
+        return not words.isdisjoint(WORD.findall(old_files[change["file"]]))
     lines = Path(change["file"]).read_text().splitlines()
     if change["path"] == "":
         return "account.yaml" in (Path(change["file"]).name, lines[change["line"] - 1].removeprefix("- "))
     if change["path"] == "/data/spare":
         return lines[change["line"] - 1].strip() == "spare: null"
-    if "new" not in change:
-        lines = old_files[change["file"]].splitlines()
     start = change["line"] - 1
     end = start + 1
     if lines[start].startswith("- op:"):  # An op may be named by its first line.
         end = next((number for number in range(end, len(lines)) if lines[number].startswith("- ")), len(lines))
     elif lines[start].endswith(":"):  # So may a mapping.
         end += 1
-    words = WORD.findall(json.dumps(change.get("new", change.get("old"))))
-    return not set(words).isdisjoint(WORD.findall(" ".join(lines[start:end])))
+    return not words.isdisjoint(WORD.findall(" ".join(lines[start:end])))
 
 
 @pytest.mark.parametrize("seed", range(len(EDITS)))

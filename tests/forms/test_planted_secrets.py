@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from jpdebug.repository import builder as opening
+from tests.cli.test_repository import git
 from tests.support.app import on_files, piloted
 
 needs_kustomize = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")
@@ -204,13 +205,14 @@ def leaks_of_fixes(cli, inputs, patches):
 
 @pytest.fixture
 def built_once(monkeypatch):
-    """Every report is of the same build, and kustomize is most of the time."""
-    builds, build_of = [], opening.build_of
+    """Every report is of the same builds, now or at a revision, and kustomize is most of the time."""
+    builds, build_of = {}, opening.build_of
 
-    def remembered(*arguments, **options):
-        if not builds:
-            builds.append(build_of(*arguments, **options))
-        return builds[0]
+    def remembered(name, tree, request):
+        key = Path(name.removesuffix("kustomization.yaml")), type(tree)
+        if key not in builds:
+            builds[key] = build_of(name, tree, request)
+        return builds[key]
 
     monkeypatch.setattr(opening, "build_of", remembered)
 
@@ -226,6 +228,37 @@ def test_no_report_of_a_build_holds_the_secret(cli, write, built_once, seed):
     assert not found
     told = cli("trace prod --show-secrets --format json")
     assert leaks(told.out) or told.status == 1, "the value was planted where no report would show it"
+
+
+def two_revisions(seed):
+    """The Secret's value changes, the Secret comes, it goes, or only its copies go. Both revisions build."""
+    planted = planted_build(seed)
+    planted["prod/kustomization.yaml"]["patches"][0] = entry([op("add", "/spec/replicas", 2)], kind="Deployment")
+    text = json.dumps(planted).replace(encoded(VALUE), encoded(f"{VALUE}x")).replace(VALUE, f"{VALUE}x")
+    base = planted["base/kustomization.yaml"]
+    uncopied = {key: value for key, value in base.items() if key not in ("replacements", "vars", "transformers")}
+    plain = {"base/all.yaml": deployment(), "base/kustomization.yaml": {"resources": ["all.yaml"]}}
+    plain["prod/kustomization.yaml"] = {"resources": ["../base"]}
+    return [
+        (planted, json.loads(text)),
+        (plain, planted),
+        (planted, plain),
+        (planted, {"base/kustomization.yaml": uncopied}),
+    ][seed // 3 % 4]
+
+
+@needs_kustomize
+@pytest.mark.parametrize("seed", range(12))
+def test_no_diff_of_builds_holds_the_secret(cli, write, built_once, seed):
+    old, new = two_revisions(seed)
+    write(old)
+    for words in (["init"], ["add", "."], ["commit", "-m", "first"]):
+        git(*words)
+    write(new)
+    diffs = [f"diff --format {format}" for format in ("text", "json", "markdown")]
+    found = leaks_of_reports(cli, ". --since HEAD", diffs)
+    assert not found | leaks_of_reports(cli, "base prod", diffs)
+    assert leaks(cli("diff . --since HEAD --show-secrets --format json").out), "no diff would show the value"
 
 
 @needs_kustomize

@@ -32,7 +32,7 @@ def run_debug(options: Namespace) -> int:
             from jpdebug.cli.commands import learn
 
             return learn.run_learn(parse(["learn", "--", *options.inputs])[1])
-        if (folders := folders_below(options)) and not is_one_build(folders, options):
+        if (folders := folders_below(options)) and (options.since or not is_one_build(folders, options)):
             return _pick_folder(folders, options)
         # Before the app takes the screen, so that an error stays on the terminal.
         inputs = _inputs(once_it_opens(request_of(options)._replace(may_begin=True)), options.show_secrets)

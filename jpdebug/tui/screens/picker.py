@@ -1,35 +1,59 @@
 """Choosing one patch and one object, where the input holds several."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from textual.app import App
 from textual.screen import Screen
 
 from jpdebug.analysis.run import Run
+from jpdebug.case.request import Choice
 from jpdebug.model.errors import InputError, needs_network
+from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.session import Inputs
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
 from jpdebug.tui.widgets.dialogs import Menu, Page, cannot_open
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.findings import outcome
+from jpdebug.view.findings import outcome, tally
 from jpdebug.view.keys import FETCH
 from jpdebug.view.lines import Line, fit, wrapped
 from jpdebug.view.viewer import Viewer
 
 
+def tallied(findings: Sequence[Finding]) -> Line:
+    """Count some findings, in the colour of the worst."""
+    worst = min((finding.severity or "note" for finding in findings), key=SEVERITIES.index)
+    return [(", ".join(tally(findings)), worst)]
+
+
+def choice_for_folder(inputs: Inputs) -> Choice:
+    """Return the object with which the findings about a whole build are shown: the first that has a patch."""
+    return min(inputs.choices, key=lambda choice: not choice.holds)
+
+
 class Picker(Menu):
+    """Lists the objects. The findings about no one object get a row of their own, above them."""
+
     def __init__(self, inputs: Inputs) -> None:
         self._inputs = inputs
         self._outcomes: dict[int, Line] = {}
         self._job: Job[object] | None = None
         heading: Line = [("jpdebug  ", "accent bold"), ("The input holds several patches or objects.", "")]
-        super().__init__("Pick one", heading, len(inputs.choices), self._row, "open")
+        super().__init__("Pick one", heading, len(self._choices), self._row, "open")
         self.hints[-1] = ("Esc", "leave")
 
+    @property
+    def _choices(self) -> Sequence[Choice | None]:
+        """List what each row opens. None stands for the whole input."""
+        loaded = self._inputs.loaded
+        return [None, *loaded.choices] if loaded.findings else loaded.choices
+
     def _row(self, index: int, width: int) -> Line:
-        choice = self._inputs.choices[index]
+        choice = self._choices[index]
+        if choice is None:
+            name = choice_for_folder(self._inputs).overlay or "The whole input"
+            return fit([(name, "")], width, [(" ", ""), *tallied(self._inputs.loaded.findings)])
         line: Line = [(choice.patch_at, ""), (f"  {choice.note}", "dim")]
         if choice.object:
             line = [(f"{choice.object}  ", "bold"), *line]
@@ -37,7 +61,7 @@ class Picker(Menu):
 
     def on_screen_resume(self) -> None:
         """Find the outcomes again, since a screen above may have saved a change."""
-        self.list.resize_to(len(self._inputs.choices))
+        self.list.resize_to(len(self._choices))
         self._outcomes = {}
         self._start(self._check_all, lambda _: self.list.refresh())
 
@@ -51,7 +75,9 @@ class Picker(Menu):
         self._job.start()
 
     def _check_all(self) -> None:
-        for index, choice in enumerate(self._inputs.choices):
+        for index, choice in enumerate(self._choices):
+            if choice is None:
+                continue
             try:
                 run = Run(choice.open())
                 self._outcomes[index] = outcome(run, run.findings)
@@ -60,7 +86,7 @@ class Picker(Menu):
             self.call_later(self.list.refresh)
 
     def chosen(self, index: int) -> None:
-        choice = self._inputs.choices[index]
+        choice = self._choices[index] or choice_for_folder(self._inputs)
         self._start(lambda: Viewer(self._inputs.open(choice)), self._show)  # the viewer begins the run
 
     def _show(self, viewer: Viewer) -> None:

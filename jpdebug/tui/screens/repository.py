@@ -5,20 +5,23 @@ from typing import ClassVar, NamedTuple
 
 from textual.binding import BindingType
 
-from jpdebug.case.request import Loaded
+from jpdebug.analysis.differences import Difference, differences
+from jpdebug.case.request import Choice, Loaded
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError, NotExamined, needs_network, stop_if_cancelled
 from jpdebug.model.finding import SEVERITIES, Finding
+from jpdebug.model.words import count
 from jpdebug.repository.builder import Builder
+from jpdebug.repository.earlier import build_at
 from jpdebug.repository.folders import Folder
 from jpdebug.repository.sweep import sweep
 from jpdebug.session import Inputs, Session
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
-from jpdebug.tui.screens.picker import offer_or_explain
+from jpdebug.tui.screens.picker import choice_for_folder, offer_or_explain, tallied
 from jpdebug.tui.widgets.dialogs import Menu, Prompt, bindings, cannot_open
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.findings import outcome, tally
+from jpdebug.view.findings import outcome
 from jpdebug.view.keys import FILTER, hints_of
 from jpdebug.view.lines import Line, fit, plain
 
@@ -32,14 +35,40 @@ class Row(NamedTuple):
     object: str
     """Empty in a row for the folder itself."""
     verdict: Line
+    change: Difference | None = None
+    """The first way in which the object differs from the revision of --since."""
 
 
 def _rank(findings: Sequence[Finding]) -> int:
     return min((SEVERITIES.index(finding.severity or "note") for finding in findings), default=_FINE)
 
 
+def _changes_by_object(folder: Folder, built: Loaded) -> dict[str, list[Difference]]:
+    """Group what has changed in a folder since the revision, if one was given."""
+    changes: dict[str, list[Difference]] = {}
+    if folder.request.since:
+        old = build_at(folder.request.since, folder.request, load) or Loaded([])
+        for difference in differences(old, built):
+            changes.setdefault(difference.case, []).append(difference)
+    return changes
+
+
+def _in_short(changes: Sequence[Difference]) -> str:
+    if changes[0].path:
+        return count(len(changes), "change")
+    return "new" if changes[0].kind == "new" else "removed"
+
+
+def _object_row(folder: Folder, choice: Choice, changes: Sequence[Difference]) -> Row:
+    run = Session(choice.open()).run
+    row = Row(_rank(run.findings), folder, choice.object, outcome(run, run.findings))
+    if changes:
+        return row._replace(verdict=[(f"{_in_short(changes)}; ", "accent"), *row.verdict], change=changes[0])
+    return row
+
+
 def _rows_of(folder: Folder, built: Loaded | InputError) -> list[Row]:
-    """Return a row for each patched object of a folder, and one for the folder if there is more to say."""
+    """Return a row for each changed or patched object of a folder, and one for the folder if there is more to say."""
     if isinstance(built, NotExamined):
         verdict = "not examined; Enter offers to fetch" if needs_network(built) else "not examined"
         return [Row(_SKIPPED, folder, "", [(verdict, "dim")])]
@@ -47,18 +76,23 @@ def _rows_of(folder: Folder, built: Loaded | InputError) -> list[Row]:
     if isinstance(built, InputError):
         return [unreadable]
     rows = []
-    patched = [choice for choice in built.choices if choice.holds]
     if alarms := [finding for finding in built.findings if finding.is_alarm]:
-        rows.append(Row(_rank(alarms), folder, "", [(", ".join(tally(alarms)), SEVERITIES[_rank(alarms)])]))
-    elif not patched:
-        rows.append(Row(_FINE, folder, "", [("no patches", "dim")]))
-    for choice in patched:
+        rows.append(Row(_rank(alarms), folder, "", tallied(alarms)))
+    try:
+        changes = _changes_by_object(folder, built)
+    except InputError as error:
+        changes = {}
+        rows.append(Row(_SKIPPED, folder, "", [(f"not compared: {error}", "dim")]))
+    for choice in built.choices:
+        own = [each for name in choice.aliases for each in changes.pop(name, ())]
         try:
-            run = Session(choice.open()).run
-            rows.append(Row(_rank(run.findings), folder, choice.object, outcome(run, run.findings)))
+            if own or choice.holds:
+                rows.append(_object_row(folder, choice, own))
         except InputError:
             return [*rows, unreadable]
-    return rows
+    for name, gone in changes.items():
+        rows.append(Row(_FINE, folder, name, [(_in_short(gone), "accent")], gone[0]))
+    return rows or [Row(_FINE, folder, "", [("no patches", "dim")])]
 
 
 class RepositoryPicker(Menu):
@@ -74,7 +108,10 @@ class RepositoryPicker(Menu):
         self._shown = [rows[0] for rows in self._rows.values()]
         self._job: Job[object] | None = None
         self._opening: Job[Session] | None = None
-        heading: Line = [("jpdebug  ", "accent bold"), ("Folders and their patched objects, faults first.", "")]
+        order = "Folders and their patched objects, faults first."
+        if since := next((folder.request.since for folder in folders), None):
+            order = f"The objects that have changed since {since}, and then the other patched objects."
+        heading: Line = [("jpdebug  ", "accent bold"), (order, "")]
         super().__init__("Pick one", heading, len(reached), self._row, "open")
         self.hints[-1:] = [*hints_of([FILTER]), ("Esc", "leave")]
 
@@ -87,7 +124,8 @@ class RepositoryPicker(Menu):
     def _arrange(self) -> None:
         """Sort and filter the rows. Once the user has moved the cursor, it stays on its folder."""
         held = self._shown[self.list.selected] if self.list.selected else None
-        rows = sorted((row for rows in self._rows.values() for row in rows), key=lambda row: row.rank)
+        rows = [row for rows in self._rows.values() for row in rows]
+        rows.sort(key=lambda row: (row.change is None, row.rank))
         words = self._filter.lower().split()
         texts = ((row, f"{row.folder.name} {row.object} {plain(row.verdict)}".lower()) for row in rows)
         self._shown = [row for row, text in texts if all(word in text for word in words)]
@@ -143,16 +181,24 @@ class RepositoryPicker(Menu):
         def opened() -> Session:
             inputs = Inputs.of(row.folder.request, self._show_secrets, self._sharers)
             inputs.has_others = True
+            if not row.object:
+                return inputs.open(choice_for_folder(inputs))
             # The findings about the build belong to the folder's row, so an object's row opens without them.
-            choices = inputs.loaded.choices if row.object else inputs.choices
-            return inputs.open(min(choices, key=lambda choice: (choice.object != row.object, not choice.holds)))
+            for choice in inputs.loaded.choices:
+                if choice.object == row.object:
+                    return inputs.open(choice)
+            note = row.change.note if row.change else ""
+            raise InputError(f"{row.folder.name} no longer builds {row.object}", details=[note] if note else [])
 
         def show(session: Session) -> None:
             # A save may change any folder that reads the same patches.
             files = {patch.source.file.path for patch in session.case.patches}
             stale = [name for name, each in self._folders.items() if name == row.folder.name or files & each.files]
             self._waiting = list(dict.fromkeys([*stale, *self._waiting]))
-            self.app.push_screen(DebuggerScreen(Workbench(session)))
+            bench = Workbench(session)
+            if row.change:
+                bench.viewer.go(row.change.op)
+            self.app.push_screen(DebuggerScreen(bench))
 
         def failed(error: InputError) -> None:
             offer_or_explain(self.app, error, lambda: self._fetch(row.folder))

@@ -9,8 +9,9 @@ import re
 import shutil
 import subprocess
 from copy import deepcopy
-from itertools import count
-from pathlib import Path
+from functools import reduce
+from itertools import count, takewhile
+from operator import getitem, itemgetter
 
 import pytest
 import yaml
@@ -69,7 +70,7 @@ class Repository:
         }
         if name == "prod":
             content["patches"].append({"path": "merge.yaml"})
-        if name != "canary" and self.rng.random() < 0.5:
+        if name == "dev" or (name == "prod" and self.rng.random() < 0.5):
             content["components"] = ["../extra"]
         if self.rng.random() < 0.5:
             content["namePrefix"] = f"{name}-"
@@ -176,45 +177,62 @@ def keys_of(change):
     return [kind, *(int(token) if token.isdigit() else token for token in tokens)]
 
 
+def nodes_of(value, keys=()):
+    yield list(keys), value
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from nodes_of(value[key], (*keys, key))
+
+
 def applied(objects, changes):
-    """Apply the removals, whose paths are in the old objects, and then the rest, whose paths are in the new."""
-    objects = deepcopy(objects)
-    removals = sorted((change for change in changes if "new" not in change), key=keys_of, reverse=True)
-    others = sorted((change for change in changes if "new" in change), key=keys_of)
-    for change in removals + others:
+    """Take out what is lost or moves, by its path in the old objects. Then put in the rest, by its path in the new."""
+    outs = [(keys_of(change), change) for change in changes if change["kind"] == "lost"]
+    for change in changes:
+        if change["kind"] == "moved":
+            outs.append((next(keys for keys, node in nodes_of(objects) if node == change["old"]), change))
+    objects, moving = deepcopy(objects), {}
+    for (*way, last), change in sorted(outs, key=itemgetter(0), reverse=True):
+        node = reduce(getitem, way, objects).pop(last)
+        if change["kind"] == "moved":
+            moving[id(change)] = node
+        else:
+            assert node == change["old"], change
+    for change in sorted((change for change in changes if change["kind"] != "lost"), key=keys_of):
         *way, last = keys_of(change)
-        parent = objects
-        for key in way:
-            parent = parent[key]
-        if "old" in change:
-            assert parent.pop(last) == change["old"], change
-        if "new" in change and isinstance(parent, list):
-            parent.insert(last, deepcopy(change["new"]))
-        elif "new" in change:
+        parent = reduce(getitem, way, objects)
+        if change["kind"] == "edited":
+            assert parent.pop(last) == change["old"] != change["new"], change
+        node = moving.get(id(change), deepcopy(change["new"]))
+        if isinstance(parent, list):
+            parent.insert(last, node)
+        else:
             assert last not in parent, change
-            parent[last] = deepcopy(change["new"])
+            parent[last] = node
     return objects
 
 
-def is_at_its_line(change, old_files):
-    """Tell whether the line writes the new value, or removes the old one."""
+def written_at(text, line):
+    """Return the words on a line. An op or a mapping may be named by its first line."""
+    first, *rest = text.splitlines()[line - 1 :]
+    if first.startswith("- op:"):
+        return WORD.findall(" ".join(takewhile(lambda each: not each.startswith("- "), rest)))
+    if first.endswith(":"):
+        return WORD.findall(rest[0])
+    return WORD.findall(first)
+
+
+def is_at_its_line(change, old_files, new_files):
+    """Tell whether the line writes the new value or removes the old. If none removes it, its old line must be named."""
     words = set(WORD.findall(json.dumps(change.get("new", change.get("old")))))
-    if not change.get("file"):
-        return False
-    if "new" not in change and not change.get("line"):  # The line was deleted, so only its file is left to name.
-        return not words.isdisjoint(WORD.findall(old_files[change["file"]]))
-    lines = Path(change["file"]).read_text().splitlines()
+    file, line = change["file"], change["line"]
     if change["path"] == "":
-        return "account.yaml" in (Path(change["file"]).name, lines[change["line"] - 1].removeprefix("- "))
+        return (file, line) == ("base/account.yaml", 1)
     if change["path"] == "/data/spare":
-        return lines[change["line"] - 1].strip() == "spare: null"
-    start = change["line"] - 1
-    end = start + 1
-    if lines[start].startswith("- op:"):  # An op may be named by its first line.
-        end = next((number for number in range(end, len(lines)) if lines[number].startswith("- ")), len(lines))
-    elif lines[start].endswith(":"):  # So may a mapping.
-        end += 1
-    return not words.isdisjoint(WORD.findall(" ".join(lines[start:end])))
+        return new_files[file].splitlines()[line - 1].strip() == "spare: null"
+    if change["kind"] == "lost":
+        old_file, old_line = re.search(r"(\S+\.yaml):(\d+)", change["note"]).groups()
+        return not words.isdisjoint(written_at(old_files[old_file], int(old_line)))
+    return bool(file and line) and not words.isdisjoint(written_at(new_files[file], line))
 
 
 @pytest.mark.parametrize("seed", range(len(EDITS)))
@@ -228,7 +246,8 @@ def test_each_edit_is_reported_at_its_line_for_the_overlays_that_it_reaches(cli,
     first = EDITS[seed % len(EDITS)]  # so that every kind of edit is met
     for edit in dict.fromkeys([first, *repo.rng.sample(EDITS, repo.rng.randint(0, 2))]):
         edit(repo)
-    write(repo.files())
+    new_files = repo.files()
+    write(new_files)
     new = built()
 
     done = cli("diff . --since HEAD --format json")
@@ -238,5 +257,4 @@ def test_each_edit_is_reported_at_its_line_for_the_overlays_that_it_reaches(cli,
     assert {name for change in changes for name in change["folders"]} == reached
     for name in reached:
         assert applied(old[name], [change for change in changes if name in change["folders"]]) == new[name]
-    assert not [change for change in changes if change.get("old") == change.get("new")]
-    assert not [change for change in changes if not is_at_its_line(change, old_files)]
+    assert not [change for change in changes if not is_at_its_line(change, old_files, new_files)]

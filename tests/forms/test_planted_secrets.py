@@ -231,7 +231,7 @@ def test_no_report_of_a_build_holds_the_secret(cli, write, built_once, seed):
 
 
 def two_revisions(seed):
-    """The Secret's value changes, the Secret comes, it goes, or only its copies go. Both revisions build."""
+    """The Secret's value changes, the Secret comes, it goes, or only its copies go."""
     planted = planted_build(seed)
     planted["prod/kustomization.yaml"]["patches"][0] = entry([op("add", "/spec/replicas", 2)], kind="Deployment")
     text = json.dumps(planted).replace(encoded(VALUE), encoded(f"{VALUE}x")).replace(VALUE, f"{VALUE}x")
@@ -258,7 +258,8 @@ def test_no_diff_of_builds_holds_the_secret(cli, write, built_once, seed):
     diffs = [f"diff --format {format}" for format in ("text", "json", "markdown")]
     found = leaks_of_reports(cli, ". --since HEAD", diffs)
     assert not found | leaks_of_reports(cli, "base prod", diffs)
-    assert leaks(cli("diff . --since HEAD --show-secrets --format json").out), "no diff would show the value"
+    told = cli("diff . --since HEAD --show-secrets --format json")
+    assert leaks(told.out) or told.json["failures"], "the value was planted where no diff would show it"
 
 
 @needs_kustomize

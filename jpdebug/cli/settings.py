@@ -72,7 +72,9 @@ def included_folders(request: Request, exclusions: Sequence[Exclusion]) -> "tupl
     kept: list[Folder] = []
     excluded: list[Folder] = []
     for folder in folders_of(request):
-        files = folder.kustomization, str(folder.request.inputs[0])  # A deployment is written in a file of its own.
+        files = [folder.kustomization, str(folder.request.inputs[0])]  # A deployment has a file of its own.
+        if folder.deployed_folder:
+            files.append(os.path.join(folder.deployed_folder, KUSTOMIZATION_FILES[0]))
         (excluded if any(map(is_excluded, files)) else kept).append(folder)
     # A base is examined through its overlays. If they are all excluded, it is examined alone.
     tops = [folder_of(str(name)) for name in request.inputs]

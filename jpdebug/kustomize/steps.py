@@ -239,7 +239,7 @@ def _source(step: Entry, parsed: Parsed, place: Path, load: LoadFile) -> Source:
 def _inline(parsed: Parsed, place: Path, text: str) -> Source:
     """Return an inline patch at its lines. Flux or Argo CD may have made its text from what is written there."""
     site, written = Site(int(place[0]), place[1:]), at(parsed.values, *place)
-    if written == text:
+    if isinstance(written, str) and written.rstrip() == text.rstrip():
         return embedded(parsed, site)
     outer, span = parsed.source, parsed.span(*site)
 

@@ -30,6 +30,8 @@ class Folder(NamedTuple):
     """The change that --since asks about can reach it. With no --since, every folder is reached."""
     skipped: str
     """Why it is not examined, if it is not."""
+    deployed_folder: str = ""
+    """The folder that a deployment builds, which need not have a kustomization."""
 
 
 def folders_of(request: Request) -> list[Folder]:
@@ -108,7 +110,9 @@ def _folder_of(deployed: Deployed, top: str, tree: Tree, then: Revision | None, 
     kustomization = tree.kustomization_in(deployed.folder) if deployed.folder else None
     is_reached = then is None or _is_reached(deployed, top, then, request)
     own = deployed.request_from(request)
-    return Folder(deployed.name, tree.name(kustomization or deployed.file), own, files, is_reached, deployed.skipped)
+    file = tree.name(kustomization or deployed.file)
+    folder = tree.name(deployed.folder) if deployed.folder else ""
+    return Folder(deployed.name, file, own, files, is_reached, deployed.skipped, folder)
 
 
 def _is_reached(deployed: Deployed, top: str, then: Revision, request: Request) -> bool:

@@ -102,3 +102,15 @@ def test_one_cause_is_printed_once(cli, write):
 
 def test_a_lone_inline_patch_runs_on_a_stand_in(cli):
     assert "stand-in" in cli("trace --path /a -p", ['[{"op": "add", "path": "/a", "value": 1}]']).out
+
+
+def test_a_plain_folder_that_flux_builds_can_be_excluded(cli, write):
+    thing = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "m"}}
+    failing = {"target": {"kind": "ConfigMap"}, "patch": "- {op: remove, path: /data/absent}"}
+    spec = {"path": "./plain", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}, "patches": [failing]}
+    flux = {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "app"}}
+    write({"plain/m.yaml": thing, "cluster/app.yaml": flux | {"spec": spec}})
+    write({"other/m.yaml": thing, "other/kustomization.yaml": "resources: [m.yaml]\n"})
+    assert cli("check .").status == 1
+    done = cli("check . --exclude plain")
+    assert done.status == 0 and "1 folder excluded" in done.out

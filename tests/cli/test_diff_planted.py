@@ -20,6 +20,7 @@ from tests.cli.test_repository import git
 
 pytestmark = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")
 
+SEEDS = 8
 OVERLAYS = ("dev", "prod", "canary")
 BOXES = "/spec/template/spec/containers"
 WORD = re.compile(r"\bw\d+\b")
@@ -235,7 +236,7 @@ def is_at_its_line(change, old_files, new_files):
     return bool(file and line) and not words.isdisjoint(written_at(new_files[file], line))
 
 
-@pytest.mark.parametrize("seed", range(len(EDITS)))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_each_edit_is_reported_at_its_line_for_the_overlays_that_it_reaches(cli, write, seed):
     repo = Repository(seed)
     old_files = repo.files()
@@ -243,8 +244,8 @@ def test_each_edit_is_reported_at_its_line_for_the_overlays_that_it_reaches(cli,
     for words in (["init"], ["add", "."], ["commit", "-m", "first"]):
         git(*words)
     old = built()
-    first = EDITS[seed % len(EDITS)]  # so that every kind of edit is met
-    for edit in dict.fromkeys([first, *repo.rng.sample(EDITS, repo.rng.randint(0, 2))]):
+    own = EDITS[seed % SEEDS :: SEEDS]  # so that every kind of edit is met
+    for edit in dict.fromkeys([*own, *repo.rng.sample(EDITS, repo.rng.randint(0, 2))]):
         edit(repo)
     new_files = repo.files()
     write(new_files)

@@ -153,6 +153,8 @@ class Request(NamedTuple):
     since: str | None = None
     tree: Tree | None = None
     """Where builds read their files, if not from the disk."""
+    keeps_inner_overlays: bool = False
+    """An overlay that another builds on is a build of its own too, since it may be deployed as it is."""
     notes: bool = False
     """Also show the notes that matter only if a patch may run twice."""
     may_begin: bool = False

@@ -32,6 +32,8 @@ class Folder(NamedTuple):
     """Why it is not examined, if it is not."""
     deployed_folder: str = ""
     """The folder that a deployment builds, which need not have a kustomization."""
+    is_overlay: bool = False
+    """It builds on another kustomization, and is no component."""
 
 
 def folders_of(request: Request) -> list[Folder]:
@@ -68,6 +70,8 @@ def folders_of(request: Request) -> list[Folder]:
                     used |= uses
                     tree.trim()
     named = {os.path.realpath(name if os.path.isdir(name) else os.path.dirname(name)) for name in names}
+    if request.keeps_inner_overlays:
+        used -= {real for real, each in folders.items() if each.is_overlay}
     plain = [each for real, each in folders.items() if real not in used or (real in named and not each.skipped)]
     return [*plain, *deployments.values()]
 
@@ -152,7 +156,8 @@ def _read(file: str, tree: Tree, then: Revision | None, request: Request) -> tup
         is_reached = _planned(name, then, request).files.keys() != plan.files.keys()  # a file may have been deleted
     files = frozenset(map(tree.resolve, plan.files))
     uses = set() if skipped else _examined_through(plan) - {os.path.realpath(name)}
-    return Folder(name, file, request._replace(inputs=[file]), files, is_reached, skipped), uses
+    is_overlay = not skipped and any(layer.owner is layer for layer in plan.layers[1:])
+    return Folder(name, file, request._replace(inputs=[file]), files, is_reached, skipped, is_overlay=is_overlay), uses
 
 
 def _is_sound(plan: Plan) -> bool:

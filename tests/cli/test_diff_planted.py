@@ -166,8 +166,8 @@ EDITS = [
 
 
 def built():
-    """Return kustomize's objects for each folder that nothing builds on, by kind."""
-    outputs = {name: subprocess.check_output(["kustomize", "build", name]) for name in ("dev", "canary")}
+    """Return kustomize's objects for each overlay, by kind."""
+    outputs = {name: subprocess.check_output(["kustomize", "build", name]) for name in OVERLAYS}
     return {name: {each["kind"]: each for each in yaml.safe_load_all(text)} for name, text in outputs.items()}
 
 

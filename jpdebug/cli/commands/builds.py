@@ -37,7 +37,7 @@ def _compared(options: Namespace) -> BuildDiff:
         if len(options.inputs) != 2:
             raise InputError("give two folders to compare, or add --since REV to compare each build with what it was")
         return comparison.between(*options.inputs)
-    folders, excluded = included_folders(request_of(options), options.exclusions)
+    folders, excluded = included_folders(request_of(options)._replace(keeps_inner_overlays=True), options.exclusions)
     if excluded:
         output.remark(f"{count(excluded, 'folder')} excluded")
     return comparison.since(folders, options.exclusions, output.with_progress)

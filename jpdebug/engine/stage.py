@@ -1,5 +1,7 @@
 """One thing that happens to a document. Whatever its kind, it yields ordinary ops."""
 
+import re
+import time
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
@@ -30,15 +32,22 @@ class Message(NamedTuple):
     @property
     def title(self) -> str:
         details = []
-        if self.line:
+        if self.line and self.line != self.number:
             details.append(f"line {self.line}")
         if self.sequence is not None:
             details.append(f"seq {self.sequence}")
         if self.time:
-            details.append(self.time)
+            details.append(_clock(self.time))
         if self.sender:
             details.append(f"from {self.sender}")
         return f"message {self.number} ({', '.join(details)})" if details else f"message {self.number}"
+
+
+def _clock(stamp: str) -> str:
+    """Turn a Unix time, in seconds or a finer unit, into the time of day in UTC. Any other stays as it is written."""
+    if match := re.fullmatch(r"(1[0-9]{9})([0-9]{3}){0,3}(\.[0-9]+)?", stamp):
+        return time.strftime("%H:%M:%S", time.gmtime(int(match[1])))
+    return stamp
 
 
 StageType: TypeAlias = Literal["json", "merge", "strategic", "transformer"]

@@ -1,5 +1,6 @@
 """How values, elements and places are named in every message and on every screen."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from os.path import commonprefix
@@ -24,6 +25,32 @@ def printable(text: str) -> str:
 
 def clip(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def clip_middle(text: str, width: int) -> str:
+    """Shorten a text from the middle. What follows its last slash, or else its last colon, stays whole if it fits."""
+    if len(text) <= width:
+        return text
+    endings = [len(text) - text.rindex(sign) for sign in "/:" if sign in text]
+    kept = max([width // 2, *(length for length in endings if length < width)])
+    return text[: max(width - 1 - kept, 0)] + "…" + text[len(text) - kept :]
+
+
+def tag_of(value: Json) -> str:
+    """Return the end of a string such as an image, from the colon before its tag. Other values give ""."""
+    if type(value) is not str or len(value) > 400:
+        return ""
+    match = re.fullmatch(r"[\w.:/-]+(:[\w.-]+)(@sha256:\w+)?", value)
+    return match[1] if match else ""
+
+
+def show_ends(value: Json, width: int) -> str:
+    """Show a value on a narrow row. A string of one word, such as an image or a URL, is shortened from the middle."""
+    if type(value) is not str or not re.fullmatch(r"[\w.:/@=-]{1,400}", value) or len(value) + 2 <= width:
+        return show(value, width)
+    if tag_of(value):
+        value = re.sub("@.*", "@…", value)  # the tag says more than the digest
+    return f'"{clip_middle(value, max(width - 2, 1))}"'
 
 
 def show(value: Json, width: int = 60) -> str:
@@ -58,6 +85,21 @@ def show_both(a: Json, b: Json, width: int = 60) -> tuple[str, str]:
         start = max(start, a.rfind("\n", 0, shared) + 1)
         ends = [end if (end := text.find("\n", shared + 1)) > 0 else len(text) for text in (a, b)]
     return _show_part(a, start, ends[0], width), _show_part(b, start, ends[1], width)
+
+
+def show_both_ends(a: Json, b: Json, width: int) -> tuple[str, str]:
+    """Show two values on narrow rows. Images keep their tags, unless that would hide where they differ."""
+    old, new = show_ends(a, width), show_ends(b, width)
+    if (tag_of(a) or tag_of(b)) and (old != new or a == b):
+        return old, new
+    return show_both(a, b, width)
+
+
+def look_alike(a: Json, b: Json) -> bool:
+    """Tell whether only quotes set two values apart, as with "null" and null, or "80" and 80."""
+    text, other = (a, b) if type(a) is str else (b, a)
+    is_bare = other is None or type(other) in (bool, int, float)
+    return type(text) is str and is_bare and text == show(other)
 
 
 def _show_part(text: str, start: int, end: int, width: int) -> str:

@@ -14,9 +14,10 @@ from jpdebug.model import pointer
 from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, PADDED, READ, REMOVED, Effect, Shift
 from jpdebug.model.operation import KINDS, Operation
 from jpdebug.model.strings import are_texts, shared_length
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at
-from jpdebug.model.words import by_name, count, short, show, show_both, where
+from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, Json, Path, at
+from jpdebug.model.words import by_name, count, look_alike, short, show, show_both, show_both_ends, typed, where
 from jpdebug.view.lines import Line
+from jpdebug.view.nodes import is_another_element
 
 _MOST_NAMED = 6
 
@@ -91,28 +92,15 @@ def _summary(step: Step) -> Line:
     if effect.kind == OVERWRITTEN and op.member("value") is not ABSENT and not isinstance(effect.old, CONTAINERS):
         if isinstance(effect.new, CONTAINERS):
             return [*line[:-1], (f" {show(effect.old, 20)} →", "dim"), line[-1]]
-        old, new = show_both(effect.old, effect.new, 20)
+        if _is_unchanged(effect.old, effect.new):
+            return [*line[:-1], (f" stays {show(effect.new, 24)}", "dim")]
+        old, new = show_both_ends(effect.old, effect.new, 24)
         return [*line[:-1], (f" {old} →", "dim"), (f" {new}", value_role(effect.new))]
     return line
 
 
-def squeezed(line: Line, width: int) -> Line:
-    """Shorten an op's summary by leaving out the first keys of its path, as far as that lets the rest fit."""
-    if len(line) < 2:
-        return line
-    kind, (place, role), *rest = line
-    excess = len(kind[0]) + len(place) + min(sum([len(text) for text, _ in rest]), 12) - width
-    names, arrow, path = place.rpartition(" › ")
-    keys, kept = path.split("/"), path
-    is_element = keys[-1].isdigit() or keys[-1] == "-"
-    for start in range(1, len(keys) - 1 if is_element else len(keys)):
-        if len(path) - len(kept) < excess:
-            kept = min(kept, "…/" + "/".join(keys[start:]), key=len)
-    is_too_long = len(path) - len(kept) < excess
-    ends_in_a_name = len(rest) == 1 and rest[0][1] == "name"
-    if is_too_long and is_element and arrow and ends_in_a_name:
-        return [kind, (f"{names} ›", ""), *rest]  # an element's name says more than its index
-    return [kind, (names + arrow + kept, role), *rest]
+def _is_unchanged(old: Json, new: Json) -> bool:
+    return not isinstance(old, Hidden) and type(old) is type(new) and old == new
 
 
 def sentence(step: Step) -> str:
@@ -142,17 +130,36 @@ def effect_sentence(effect: Effect) -> str:
         beside = "at the end" if effect.old is ABSENT else f"before {label(effect.old)}"
         return f"inserts {label(effect.new)} at {place}, {beside}"
     if effect.kind == CREATED:
-        return f"creates {place} as {show(effect.new)}"
+        return f"creates {place} with the value {show(effect.new)}"
     if effect.kind == OVERWRITTEN:
-        if are_texts(effect.old, effect.new) and effect.old != effect.new:
-            line = effect.old.count("\n", 0, shared_length(effect.old, effect.new)) + 1
-            place += f", with its first change in line {line:,}"
-        return f"overwrites {place}: {' → '.join(show_both(effect.old, effect.new))}"
+        return _overwrite_sentence(effect.old, effect.new, place)
     if effect.kind == REMOVED:
-        return f"removes {label(effect.old)} from {place}" if effect.resizes else f"removes {place}, {show(effect.old)}"
+        return (
+            f"removes {label(effect.old)} from {place}"
+            if effect.resizes
+            else f"removes {place}, which was {show(effect.old)}"
+        )
     if effect.kind == PADDED:
         return f"pads {short(effect.path[:-1], effect.names)} with {count(effect.new, 'null')}"
     return f"finds {show(effect.old)} at {place}, as expected"
+
+
+def _overwrite_sentence(old: Json, new: Json, place: str) -> str:
+    if is_another_element(old, new):
+        return f"replaces {label(old)} with {label(new)} at {place}"
+    if look_alike(old, new):
+        return f"changes {place} from {typed(old)} to {typed(new)}"
+    before, after = show_both(old, new)
+    if isinstance(old, CONTAINERS):
+        return f"replaces all of {place}, which was {before}, with {after}"
+    if isinstance(old, Hidden) or isinstance(new, Hidden):  # whether a Secret changed is not ours to tell
+        return f"overwrites {place}, which was {before}, with {after}"
+    if _is_unchanged(old, new):
+        return f"sets {place} to {after}, which it already was"
+    if are_texts(old, new):
+        line = old.count("\n", 0, shared_length(old, new)) + 1
+        return f"changes the text of {place}, starting in line {line:,}: {before} becomes {after}"
+    return f"changes {place} from {before} to {after}"
 
 
 def shifted(step: Step, shift: Shift, after: Json) -> Iterator[tuple[str, int]]:
@@ -164,7 +171,9 @@ def shifted(step: Step, shift: Shift, after: Json) -> Iterator[tuple[str, int]]:
 def shift_lines(step: Step, after: Json) -> list[Line]:
     lines = []
     for shift in step.shifts:
-        named = ", ".join([f"{name} {index} → {index + shift.by}" for name, index in shifted(step, shift, after)])
+        named = ", ".join(
+            [f"{name} from index {index} to {index + shift.by}" for name, index in shifted(step, shift, after)]
+        )
         more = f", and {len(shift.indexes) - _MOST_NAMED:,} more" if len(shift.indexes) > _MOST_NAMED else ""
         lines.append([("shifts ", "shifted"), (named + more, "")])
     return lines

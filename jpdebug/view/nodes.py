@@ -6,7 +6,7 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any, Literal
 
-from jpdebug.elements.keys import is_kin
+from jpdebug.elements.keys import is_kin, name_key
 from jpdebug.elements.matcher import match
 from jpdebug.engine.draft import ids_of, index_of
 from jpdebug.engine.step import Step
@@ -121,11 +121,24 @@ class ElementAlignment:
         else:
             gone = self._finders[BEFORE].positions_with(changes, REMOVED)
             new = self._finders[AFTER].positions_with(changes, INSERTED)
+            for i, j in self._overwritten(changes):
+                if is_another_element(before[i], after[j]):
+                    gone.append(i)
+                    new.append(j)
+            gone, new = sorted(set(gone)), sorted(set(new))
         self._runs: list[tuple[int, int | None, int | None]] = []
         """The row at which each run begins, and its first index on each side."""
         self._starts: tuple[list[tuple[int, int]], ...] = [], []
         """For each side, the first index of each run that it is in, and the run's row."""
         self._length = self._lay_out([len(before), *reversed(gone)], [len(after), *reversed(new)])
+
+    def _overwritten(self, changes: Changes) -> Iterator[tuple[int, int]]:
+        """Yield the indexes, before and after, of each element that was overwritten where it stood."""
+        for token, child in changes.below.items():
+            if OVERWRITTEN in child.kinds and not child.moved:
+                i, j = (finder.position(token) for finder in self._finders)
+                if i is not None and j is not None:
+                    yield i, j
 
     def _lay_out(self, gone: list[int], new: list[int]) -> int:
         """Divide the rows into runs, and count them.
@@ -160,7 +173,7 @@ class ElementAlignment:
         return None if i is None else i + row - start, None if j is None else j + row - start
 
     def rows_of(self, token: Token) -> list[int]:
-        """Return an element's rows. One that moved has a row where it left and a row where it arrived."""
+        """Return an element's rows. One that moved, or whose place another took, has a row on each side."""
         rows = set()
         for finder, starts in zip(self._finders, self._starts, strict=True):
             if (index := finder.position(token)) is not None:
@@ -169,9 +182,16 @@ class ElementAlignment:
         return sorted(rows)
 
 
+def is_another_element(old: Json, new: Json) -> bool:
+    """Tell whether two elements have different names, so that the new one is no edit of the old."""
+    return bool(name_key(old) and name_key(new)) and not is_kin(new, old) and not is_kin(old, new)
+
+
 def _is_same_item(old: Json, new: Json) -> bool:
     """Tell whether two items share a row. One word that takes another's place is a loss and a gain."""
-    return not isinstance(old, str) or equal(old, new) or is_kin(new, old) or are_texts(old, new)
+    if not isinstance(old, str):
+        return not is_another_element(old, new)
+    return equal(old, new) or is_kin(new, old) or are_texts(old, new)
 
 
 def _unmatched(before: list[Json], after: list[Json]) -> tuple[list[int], list[int]]:

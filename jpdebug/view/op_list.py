@@ -1,14 +1,18 @@
 """The op list: the original, then each stage's heading and, unless it is folded, its ops."""
 
+import re
 from bisect import bisect_right
 
 from jpdebug.engine.timeline import Section, Timeline
 from jpdebug.model.finding import SEVERITIES
-from jpdebug.model.words import count
+from jpdebug.model.values import Json
+from jpdebug.model.words import clip_middle, count, show_ends, tag_of
 from jpdebug.view.findings import SIGNS
 from jpdebug.view.lines import Line, Piece, cells, fit, width_of
-from jpdebug.view.narration import squeezed, status_of, summary, written
+from jpdebug.view.narration import status_of, summary, written
 from jpdebug.view.viewer import Viewer
+
+_LEAST_VALUE = 6
 
 OP_LEGEND = (
     (">", "accent", "the current op"),
@@ -35,23 +39,89 @@ def op_line(viewer: Viewer, number: int, width: int) -> Line:
         return fit([*line, ("original", "dim")], width)
     op, step = run.timeline.ops[number - 1], run.timeline.step(number)
     words = written(op, full=True) if viewer.is_veiled else summary(op, step)
-    if width < 30 or viewer.is_veiled:
+    if width < 36 or viewer.is_veiled:
         words[0] = words[0][0].rstrip() + " ", words[0][1]
     if viewer.is_veiled:
         return fit(line + words, width)
-    status, words = status_of(run, number), squeezed(words, width - width_of(line))
+    status, room = status_of(run, number), width - width_of(line)
+    value = op.member("value")
     if is_struck:
         tail = " dropped" if number in run.struck else " skipped"
         if status == "applied" and not run.case.source.has_written_ops:
             tail = " tolerated"
+        words = squeezed(words, room - len(tail), value)
         return fit(line + [(text, "dim strike") for text, _ in words], width, [(tail, "dim")])
     if status == "not run":
         tail = " …" if run.timeline.is_partial else " not run"
+        if width < 30:  # the row is dim, which says as much
+            tail = ""
+        words = squeezed(words, room - len(tail), value)
         return fit(line + [(text, "dim") for text, _ in words], width, [(tail, "dim")])
     shifts = sum(len(shift.indexes) for shift in step.shifts) if step else 0
     tail = f" shifts {shifts:,}" if width >= 44 else f" ↕{shifts:,}"
-    has_room = width >= 30 or width_of(line + words) + len(tail) <= width  # the element's name matters more
-    return fit(line + words, width, [(tail, "shifted")] if shifts and has_room else None)
+    if shifts and width >= 30:
+        room -= len(tail)
+    words = squeezed(words, room, value)
+    has_room = width_of(line + words) + len(tail) <= width  # the element's name matters more
+    return fit(line + words, width, [(tail, "shifted")] if shifts and (has_room or width >= 30) else None)
+
+
+def squeezed(line: Line, width: int, value: Json) -> Line:
+    """Shorten an op's summary until it fits. The path's last name stays, and so does the tag of the op's `value`."""
+    if len(line) < 2 or width_of(line) <= width:
+        return line
+    kind, (place, role), *rest = line
+    room = width - width_of([kind])
+    places = _shorter_places(place)
+    endings = [rest]
+    tag = tag_of(value) if rest and rest[-1][1] == "string" else ""
+    if len(rest) > 1 and rest[0][0] == " → ":  # a move or a copy: where it goes matters more than what it takes
+        endings += [[rest[0], (target, "")] for target in _shorter_places(rest[1][0])]
+    elif len(rest) > 1:
+        endings.append([(" →", "dim"), rest[-1]])
+        endings.append(rest[-1:])
+    elif rest and rest[0][1] == "name" and re.search(r"/(\d+|-)$", place):
+        # An element's name says more than its index.
+        owner, arrow, _ = place.partition(" › ")
+        if kind[0].startswith("replace"):
+            endings = [[(" →" + rest[0][0], "name")]]  # or it would read as the element that goes
+        elif arrow:
+            places = [place, f"{owner} ›"]
+        places.append("")
+    for shorter in places:
+        for ending in endings:
+            if cells(shorter) + width_of(ending) <= room:
+                return [kind, (shorter, role), *ending] if shorter else [kind, (ending[0][0][1:], "name")]
+        # A value that is cut is worth less than a name, but a tag is not.
+        left = room - cells(shorter) - 1
+        if tag and left >= len(tag) + 3:
+            return [kind, (shorter, role), (" " + show_ends(value, left), "string")]
+        if not tag and places[-1] and left >= -1 and _is_long(endings[-1]):
+            return [kind, (shorter, role), *(endings[-1] if left >= _LEAST_VALUE else [])]
+    if not places[-1]:
+        return [kind, (clip_middle(endings[0][0][0][1:], room), "name")]
+    if tag and cells(places[-1] + tag) <= room:
+        return [kind, (places[-1], role), (" " + tag[1:], "string")]
+    if tag:
+        return [kind, (show_ends(value, room + 2)[1:-1], "string")]
+    return [kind, (clip_middle(places[-1], room), role)]
+
+
+def _is_long(ending: Line) -> bool:
+    """Tell whether a row ends in a value that is not worth shortening its path for."""
+    return len(ending) == 1 and ending[0][1] != "name" and width_of(ending) > 12
+
+
+def _shorter_places(place: str) -> list[str]:
+    """Return ever shorter ways to write a place, leaving out its middle first. The last is only its last name."""
+    parts = re.split(r"( › |/)", place.removesuffix(" › value"))
+    last = len(parts) - 1
+    while last > 1 and re.fullmatch(r"\d+|-|", parts[last]):  # an index needs the name of its list
+        last -= 2
+    starts = range(4, last + 1, 2)
+    places = ["".join(parts), *("".join([*parts[:2], "…", *parts[start - 1 :]]) for start in starts)]
+    places += ["".join(["…/", *parts[last:]])] if last else []
+    return [place, *places, "".join(parts[last:])]
 
 
 def _sign(viewer: Viewer, number: int, is_struck: bool) -> Piece:
@@ -155,6 +225,7 @@ class StageList:
             tail += [(f" {SIGNS[each]}", f"{each} bold") for each in SEVERITIES if each in found]
         name = stage.message.title if stage.message else stage.name or "patch"
         room = max(width - sum(cells(text) for text, _ in (*lead, *tail)), 2)
-        if len(name) > room and stage.patch and not stage.message:  # a file is known by the end of its path
-            name = "…" + name[1 - room :]
+        if len(name) > room and not stage.message:  # a message is known by its number, which comes first
+            file = name.rpartition("/")[2] if stage.patch else name
+            name = "…" + name[1 - room :] if len(file) < room else clip_middle(file, room)
         return fit([*lead, (name, "bold")], width, tail)

@@ -7,7 +7,7 @@ from jpdebug.elements.keys import label, natural_name
 from jpdebug.model.effect import Identity
 from jpdebug.model.pointer import escape
 from jpdebug.model.values import ABSENT, CONTAINERS, Json
-from jpdebug.model.words import clip, show, show_both
+from jpdebug.model.words import a, clip, clip_middle, look_alike, show, show_both_ends, show_ends, tag_of
 from jpdebug.view.lines import Line, fit, width_of
 from jpdebug.view.narration import value_role
 from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine, Token
@@ -179,6 +179,8 @@ def pinned_line(node: Node, side: int, width: int) -> Line:
     lead: Line = [("▴ ", "dim")]
     while len(line) > 1 and width_of(lead + line) > width:
         lead, line = [("▴ …", "dim")], line[1:]
+    if len(line) == 1:
+        line = [(clip_middle(line[0][0], width - width_of(lead)), line[0][1])]
     return [(text, f"{role} on-pinned") for text, role in fit(lead + line, width)]
 
 
@@ -199,15 +201,17 @@ def _content(node: Node, side: int, is_open: bool, width: int) -> Line:
         line = [(f"{key} ", "index")]
     else:
         is_plain = key and key == key.strip() and '"' not in key
-        is_roomy = is_container or is_open or len(key) + 14 <= width
-        room = width if is_roomy else max(width - 2 - len(show(value, 12)), 6)  # the value comes first
-        line = [(clip(str(key), room) if is_plain else show(key, room), "key"), (" " if is_container else ": ", "dim")]
+        least = max(len(show(value, 12)), len(tag_of(value)) + 3)
+        is_roomy = is_container or is_open
+        room = width if is_roomy else max(width - 2 - least, 6)  # the value comes first
+        shown = clip_middle(key, room) if is_plain else show(key, room)
+        line = [(shown, "key"), (" " if is_container else ": ", "dim")]
     room = max(width - sum([len(text) for text, _ in line]), 6)
     if not is_container:
         return line + _scalar(node, side, is_open, room)
     if isinstance(key, int) and (name := natural_name(value)):
         others = "" if is_open else _preview(value, room - len(name) - 1, name)
-        return [*line, (name + " ", "name"), (others, "dim")]
+        return [*line, (clip_middle(name, room), "name"), (f" {others}" if others else "", "dim")]
     if isinstance(key, int) and not is_open:
         return [*line, (show(value, room), "dim")]
     size = f"[{len(value):,}] " if isinstance(value, list) else f"{{{len(value):,}}} "
@@ -220,8 +224,11 @@ def _scalar(node: Node, side: int, is_open: bool, width: int) -> Line:
     if is_open and node.parent and node.is_text:
         return [("|", "dim")]
     if node.mark == "changed" and all(type(each) is str for each in node.values):
-        return list(marked_words(*show_both(*node.values, width), "string")[side])
-    return [(show(value, width), value_role(value))]
+        return list(marked_words(*show_both_ends(*node.values, width), "string")[side])
+    if look_alike(*node.values):
+        text, kind = show(value, width), " (not a string)" if value is None else f" ({a(value)})"
+        return [(text, f"{value_role(value)} differs"), (kind if len(text + kind) <= width else "", "dim")]
+    return [(show_ends(value, width), value_role(value))]
 
 
 def _preview(container: Json, width: int, name: str = "") -> str:

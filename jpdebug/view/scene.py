@@ -17,7 +17,7 @@ from jpdebug.model.operation import operations
 from jpdebug.model.strings import is_text
 from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, Json, at, encode
 from jpdebug.view.excerpts import text_span
-from jpdebug.view.nodes import AFTER, BEFORE, Changes, Node, TextLine
+from jpdebug.view.nodes import AFTER, BEFORE, Changes, Node, TextLine, is_another_element
 from jpdebug.view.outline import Folds, Outline
 
 _OPENING_ROWS = 24
@@ -36,9 +36,9 @@ class Scene:
         self._opened = Folds()
         self._only_changes = only_changes
         for _, effect in changes[:_MOST_CHANGES_OPENED]:
-            self._opened.open_through(effect.identity if effect.kind == OVERWRITTEN else effect.identity[:-1])
+            self._opened.open_through(effect.identity if _is_edit(effect) else effect.identity[:-1])
         for _, effect in changes[:_MOST_REWRITES_OPENED]:
-            if effect.kind == OVERWRITTEN and isinstance(effect.old, CONTAINERS):
+            if _is_edit(effect) and isinstance(effect.old, CONTAINERS):
                 self._open_differences(self.root.descend(effect.identity, AFTER))
             elif effect.kind == CREATED and is_text(effect.new):
                 self._opened.set(effect.identity, True)
@@ -187,6 +187,12 @@ class Scene:
             self._folds.set(node.identity, not was_open)
             self._refold()
             self.cursor = self.outline.index_of(node)
+
+
+def _is_edit(effect: Effect) -> bool:
+    """Tell whether an effect's old and new values share a row. If not they stay closed, so that both are in view."""
+    is_element = bool(effect.path) and isinstance(effect.path[-1], int)
+    return effect.kind == OVERWRITTEN and not (is_element and is_another_element(effect.old, effect.new))
 
 
 def search(start: Node, text: str, direction: int) -> Node | None:

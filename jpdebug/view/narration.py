@@ -17,7 +17,7 @@ from jpdebug.model.strings import are_texts, shared_length
 from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, Json, Path, at
 from jpdebug.model.words import by_name, count, look_alike, short, show, show_both, show_both_ends, typed, where
 from jpdebug.view.lines import Line
-from jpdebug.view.nodes import is_another_element
+from jpdebug.view.nodes import replaces_an_element
 
 _MOST_NAMED = 6
 
@@ -132,7 +132,7 @@ def effect_sentence(effect: Effect) -> str:
     if effect.kind == CREATED:
         return f"creates {place} with the value {show(effect.new)}"
     if effect.kind == OVERWRITTEN:
-        return _overwrite_sentence(effect.old, effect.new, place)
+        return _overwrite_sentence(effect, place)
     if effect.kind == REMOVED:
         return (
             f"removes {label(effect.old)} from {place}"
@@ -144,8 +144,9 @@ def effect_sentence(effect: Effect) -> str:
     return f"finds {show(effect.old)} at {place}, as expected"
 
 
-def _overwrite_sentence(old: Json, new: Json, place: str) -> str:
-    if is_another_element(old, new):
+def _overwrite_sentence(effect: Effect, place: str) -> str:
+    old, new = effect.old, effect.new
+    if replaces_an_element(effect):
         return f"replaces {label(old)} with {label(new)} at {place}"
     if look_alike(old, new):
         return f"changes {place} from {typed(old)} to {typed(new)}"

@@ -122,7 +122,7 @@ class ElementAlignment:
             gone = self._finders[BEFORE].positions_with(changes, REMOVED)
             new = self._finders[AFTER].positions_with(changes, INSERTED)
             for i, j in self._overwritten(changes):
-                if is_another_element(before[i], after[j]):
+                if _is_another_element(before[i], after[j]):
                     gone.append(i)
                     new.append(j)
             gone, new = sorted(set(gone)), sorted(set(new))
@@ -182,15 +182,21 @@ class ElementAlignment:
         return sorted(rows)
 
 
-def is_another_element(old: Json, new: Json) -> bool:
+def _is_another_element(old: Json, new: Json) -> bool:
     """Tell whether two elements have different names, so that the new one is no edit of the old."""
     return bool(name_key(old) and name_key(new)) and not is_kin(new, old) and not is_kin(old, new)
+
+
+def replaces_an_element(effect: Effect) -> bool:
+    """Tell whether an effect puts an element of another name in the place of one."""
+    is_element = bool(effect.path) and isinstance(effect.path[-1], int)
+    return effect.kind == OVERWRITTEN and is_element and _is_another_element(effect.old, effect.new)
 
 
 def _is_same_item(old: Json, new: Json) -> bool:
     """Tell whether two items share a row. One word that takes another's place is a loss and a gain."""
     if not isinstance(old, str):
-        return not is_another_element(old, new)
+        return not _is_another_element(old, new)
     return equal(old, new) or is_kin(new, old) or are_texts(old, new)
 
 

@@ -17,7 +17,7 @@ from jpdebug.model.operation import operations
 from jpdebug.model.strings import is_text
 from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, Json, at, encode
 from jpdebug.view.excerpts import text_span
-from jpdebug.view.nodes import AFTER, BEFORE, Changes, Node, TextLine, is_another_element
+from jpdebug.view.nodes import AFTER, BEFORE, Changes, Node, TextLine, replaces_an_element
 from jpdebug.view.outline import Folds, Outline
 
 _OPENING_ROWS = 24
@@ -191,8 +191,7 @@ class Scene:
 
 def _is_edit(effect: Effect) -> bool:
     """Tell whether an effect's old and new values share a row. If not they stay closed, so that both are in view."""
-    is_element = bool(effect.path) and isinstance(effect.path[-1], int)
-    return effect.kind == OVERWRITTEN and not (is_element and is_another_element(effect.old, effect.new))
+    return effect.kind == OVERWRITTEN and not replaces_an_element(effect)
 
 
 def search(start: Node, text: str, direction: int) -> Node | None:

@@ -1,12 +1,17 @@
+import random
+
 import pytest
 
 from jpdebug.engine.stage import Message
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model.operation import operations
+from jpdebug.model.values import ABSENT
 from jpdebug.model.words import clip_middle, show_both_ends, show_ends
 from jpdebug.view.lines import plain
 from jpdebug.view.narration import sentence, summary
 from jpdebug.view.op_list import squeezed
+from jpdebug.view.outline import Folds
+from jpdebug.view.scene import Scene
 from tests.support.cases import ops
 from tests.view.test_scene import rows, scene_of
 
@@ -65,3 +70,16 @@ def test_a_string_is_told_from_the_value_that_it_spells():
 @pytest.mark.parametrize("time", ["1700000190", "1700000190123", "1700000190.5", "22:16:30"])
 def test_a_title_has_the_time_of_day_and_no_number_twice(time):
     assert Message(191, 191, time, 190).title == "message 191 (seq 190, 22:16:30)"
+
+
+def test_both_sides_stay_whole_when_elements_are_replaced_moved_and_removed():
+    rng = random.Random(28)
+    for _ in range(300):
+        doc = [{"name": name} for name in "abcdef"]
+        choices = ['replace /{0} {{"name": "{2}"}}', 'add /{0} {{"name": "{2}"}}', "remove /{0}", "move /{0} /{1}"]
+        patch = [rng.choice(choices).format(*rng.sample(range(3), 2), rng.choice("axy")) for _ in range(4)]
+        root = Scene.of_patch(Timeline(doc, operations(ops("; ".join(patch)))), Folds(), False).root
+        pairs = [root.child(row).values for row in range(len(root.alignment))]
+        for side in (0, 1):
+            assert [pair[side] for pair in pairs if pair[side] is not ABSENT] == root.values[side]
+        assert all(old == new for old, new in pairs if ABSENT not in (old, new))

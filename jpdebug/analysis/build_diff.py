@@ -18,7 +18,7 @@ from jpdebug.repository.builder import Builder
 from jpdebug.repository.earlier import Revision, build_at
 from jpdebug.repository.folders import Folder
 from jpdebug.repository.gitops import Deployment
-from jpdebug.repository.gone import formerly_patched, gone_folders
+from jpdebug.repository.gone import formerly_patched, gone_folders, moved_folders
 from jpdebug.repository.settings import Exclusion
 from jpdebug.repository.sweep import sweep
 
@@ -34,6 +34,8 @@ class BuildDiff(NamedTuple):
     not_examined: list[tuple[str, str]]
     builds: int
     """How many were compared."""
+    moves: Sequence[tuple[str, str]] = ()
+    """The old and the new name of each overlay that has moved."""
 
 
 _Outcome = tuple[BuildDiff, dict[Edit, str]]
@@ -74,16 +76,21 @@ class Comparison:
         gone: list[Folder] = []
         unlisted: list[IdleEdit] = []
         former: dict[Deployment, Deployment] = {}
+        moved: dict[str, str] = {}
         for name in map(str, self._request.inputs):
             with Revision(self._request.since or "", name, offline=self._request.offline) as then:
                 edits += edits_since(then, {path for folder in reached for path in folder.files})
                 gone += gone_folders(name, then, folders, self._request)
+                moved |= moved_folders(then, reached, self._request)
                 former |= formerly_patched(then, reached, load)
                 unlisted += unlisted_edits(name, then, folders, self._request, exclusions)
         gone = [each for each in gone if not any(rule.covers(each.kustomization) for rule in exclusions)]
+        gone = [each for each in gone if each.name not in moved.values()]
         targets = list({folder.name: folder for folder in (*gone, *reached)}.values())
-        job = partial(self._compare_folder, list(dict.fromkeys(edits)))
-        builder = Builder(partial(_both_versions, {folder.request.deployment for folder in gone} - {None}, former))
+        job = partial(self._compare_folder, list(dict.fromkeys(edits)), moved)
+        old_names = {str(folder.request.inputs[0]): moved[folder.name] for folder in reached if folder.name in moved}
+        gone_deployments: set[object] = {folder.request.deployment for folder in gone} - {None}
+        builder = Builder(partial(_both_versions, gone_deployments, former, old_names))
         with closing(sweep(targets, builder, job, in_parallel=True)) as swept:
             outcomes = list(with_progress(swept, len(targets)))
         idle = idle_in_all(edits, [(folder, own) for folder, (_, own) in zip(targets, outcomes, strict=True)])
@@ -94,15 +101,20 @@ class Comparison:
             [each for diff in diffs for each in diff.failures],
             list(dict.fromkeys(each for diff in diffs for each in diff.not_examined)),
             sum(diff.builds for diff in diffs),
+            sorted((old, new) for new, old in moved.items()),
         )
 
-    def _compare_folder(self, edits: Sequence[Edit], folder: Folder, built: Loaded | InputError) -> _Outcome:
+    def _compare_folder(
+        self, edits: Sequence[Edit], moved: dict[str, str], folder: Folder, built: Loaded | InputError
+    ) -> _Outcome:
         old, new = (built.old, built.new) if isinstance(built, _Versions) else (None, built)
-        diff = self._compared((f"{folder.name} at {self._request.since}", old), (folder.name, new))
+        old_name = moved.get(folder.name, folder.name)
+        diff = self._compared((f"{old_name} at {self._request.since}", old), (folder.name, new))
         if not diff.builds or isinstance(old, InputError) or isinstance(new, InputError):
             return diff, {}
         idle = {}
-        if old and new and not diff.not_examined:
+        # Each line of a file that has moved looks like an edit.
+        if old and new and not diff.not_examined and folder.name not in moved:
             own = [edit for edit in edits if edit.path in folder.files]
             idle = idle_in(new, own, diff.differences, self._wording)
         return self._selected(diff, old or Loaded([]), new or Loaded([])), idle
@@ -120,16 +132,15 @@ class Comparison:
         if diff.failures:
             return diff
         old, new = (built if isinstance(built, Loaded) else Loaded([]) for _, built in sides)
-        note = ""
-        if not old.builds:
-            note = "This build is new."
-        if not new.builds:
-            note = "This build is gone."
         try:
             found = differences(old, new, show_secrets=self._show_secrets)
         except NotExamined as error:
             return diff._replace(not_examined=[(sides[1][0], error.reason)])
-        diff.differences.extend(each._replace(folders=(sides[1][0],), note=note or each.note) for each in found)
+        if not old.builds:
+            found = [each._replace(build="new") for each in found]
+        if not new.builds:
+            found = [each._replace(build="gone", note="") for each in found]
+        diff.differences.extend(each._replace(folders=(sides[1][0],)) for each in found)
         for build in (*_builds(old), *_builds(new)):
             diff.not_examined.extend(each for each in build.plan.left_out if each not in diff.not_examined)
         return diff._replace(builds=1)
@@ -143,7 +154,9 @@ class Comparison:
         return diff._replace(differences=[each for each in diff.differences if each.case in picked])
 
 
-def _both_versions(gone_deployments: set[object], former: dict[Deployment, Deployment], request: Request) -> Loaded:
+def _both_versions(
+    gone_deployments: set[object], former: dict[Deployment, Deployment], old_names: dict[str, str], request: Request
+) -> Loaded:
     versions = _Versions([])
     versions.old = versions.new = None
     try:
@@ -153,6 +166,8 @@ def _both_versions(gone_deployments: set[object], former: dict[Deployment, Deplo
         versions.new = error
     if isinstance(request.deployment, Deployment):
         request = request._replace(deployment=former.get(request.deployment, request.deployment))
+    elif old_name := old_names.get(str(request.inputs[0])):
+        request = request._replace(inputs=[old_name])
     try:
         versions.old = build_at(request.since or "", request, load)
     except InputError as error:
@@ -182,7 +197,7 @@ def _folded(diffs: Iterable[BuildDiff]) -> list[Difference]:
         seen: Counter[object] = Counter()  # Two that look alike in one build stay two.
         for each in diff.differences:
             values = [None if value is ABSENT else encode(value) for value in (each.old, each.new)]
-            key = each.case, each.kind, each.path, each.file, each.line, each.note, *values
+            key = each.case, each.kind, each.path, each.file, each.line, each.note, each.build, *values
             seen[key] += 1
             if same := folded.get((key, seen[key])):
                 each = same._replace(folders=(*same.folders, *each.folders))

@@ -1,9 +1,10 @@
 """The net effect of a run: how its result differs from its original, and which op made each difference."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, compress, count, filterfalse
+from itertools import accumulate, compress, count, filterfalse, takewhile
 from operator import is_not
 from typing import Literal, NamedTuple
 
@@ -31,6 +32,7 @@ from jpdebug.model.words import clip
 ChangeKind = Literal["lost", "new", "edited", "moved"]
 
 _MOST_PARTS = 8
+_FLAG = re.compile(r"--?[A-Za-z][^= ]*|[\w.-]+(?==)")
 _WAYS_TO_A_POD = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
 _POD_LISTS = ("containers", "initContainers", "ephemeralContainers", "volumes")
 
@@ -259,7 +261,9 @@ class Changes:
                 if alike := gone.get(_name(new[j])):
                     sources[j] = alike.pop()
                     placed.add(j)
-        for i in sorted(i for alike in gone.values() for i in alike):
+        lost = {i for alike in gone.values() for i in alike}
+        placed |= _pair_edited_scalars(old, new, sources, lost, [j for j in arrivals if sources[j] < 0])
+        for i in sorted(lost):
             yield Change(node, (*node.identity, i), i, None, old[i], ABSENT)
         reordered = placed & _out_of_order(sources) if placed else set()
         for j in sorted([*suspects, *reordered.difference(suspects)]):
@@ -303,6 +307,42 @@ def _paired_by_value(old: list[Json], new: list[Json]) -> _Pairing:
         if _is_same(old[i], new[j]):
             sources[j] = i
     return _Pairing(sources, range(len(new)), {j for _, j in moved})
+
+
+def _pair_edited_scalars(
+    old: list[Json], new: list[Json], sources: list[int], lost: set[int], arrivals: list[int]
+) -> set[int]:
+    """Pair lost scalars with the new ones that are edits of them, in `sources` and `lost`. Return the new indexes."""
+    if not lost:
+        return set()
+    flags: dict[str | None, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for i in lost:
+        flags[_flag(old[i])][0].append(i)
+    for j in arrivals:
+        flags[_flag(new[j])][1].append(j)
+    for flag, (olds, news) in flags.items():
+        if flag and len(olds) == len(news) == 1:
+            sources[news[0]] = olds[0]
+            lost.remove(olds[0])
+    # Any other is edited in place if as many elements came as went between the same neighbours.
+    left = {j for j in arrivals if sources[j] < 0}
+    for start in sorted(j for j in left if j - 1 not in left):
+        news = list(takewhile(left.__contains__, count(start)))
+        olds = list(takewhile(lost.__contains__, count(sources[start - 1] + 1 if start else 0)))
+        if len(olds) != len(news):
+            continue
+        for i, j in zip(olds, news, strict=True):
+            are_scalars = not isinstance(old[i], CONTAINERS) and not isinstance(new[j], CONTAINERS)
+            if are_scalars and _flag(old[i]) == _flag(new[j]):
+                sources[j] = i
+                lost.remove(i)
+    return {j for j in arrivals if sources[j] >= 0}
+
+
+def _flag(element: Json) -> str | None:
+    """Return the name in a string such as `--port=80`, `--verbose` or `MODE=fast`."""
+    found = _FLAG.match(element) if isinstance(element, str) else None
+    return found[0] if found else None
 
 
 def _renamed(old: list[Json], new: list[Json], renames: Mapping[str, str]) -> list[Json]:

@@ -1,12 +1,13 @@
 """How two builds differ, and which line makes each difference."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from jpdebug.analysis.changes import Change, ChangeKind, changes_between, has_version_of, named_path, remover
 from jpdebug.analysis.history import origins
 from jpdebug.analysis.run import Run, masked_run
+from jpdebug.analysis.transformer_inputs import is_source_field, settings_at, source_object, sources_in
 from jpdebug.analysis.why.places import NOWHERE, op_location, original_location
 from jpdebug.case.request import Choice, Loaded
 from jpdebug.case.secrets import masked
@@ -49,6 +50,8 @@ class Difference(NamedTuple):
     """The builds that differ in this way. The caller fills it in."""
     is_mechanical: bool = False
     """It only follows from a namespace, a label, an affix or a name hash."""
+    build: Literal["new", "gone", "kept"] = "kept"
+    """Whether the whole build came or went. The caller fills it in."""
 
     @property
     def is_loss(self) -> bool:
@@ -72,7 +75,7 @@ def differences(old: Loaded, new: Loaded, *, show_secrets: bool = False) -> list
     for then, now in pairs:
         if then and then.output and now and now.output:
             if then.output() != now.output():
-                found += _Comparison(_name(now), run(then), run(now), old, new).differences(renames)
+                found += _Comparison(_name(now), run(then), run(now), old, new, run).differences(renames)
         elif then and then.output:
             found.append(_lost_object(_name(then), run(then), run(now) if now else None))
         elif now and now.output:
@@ -142,11 +145,11 @@ def _lost_object(name: str, then: Run, now: Run | None) -> Difference:
         number = len(now.timeline.steps)
         file, line = op_location(now, number)
         return lost._replace(file=file, line=line, op=number)
-    return lost._replace(note=_came_from("It", then.case.source.location(()) or NOWHERE))
+    return lost._replace(note=_came_from("it", then.case.source.location(()) or NOWHERE))
 
 
 def _came_from(subject: str, where: Location) -> str:
-    return f"{subject} came from {_place(where)}." if where.file else ""
+    return f"In the old build, {subject} came from {_place(where)}." if where.file else ""
 
 
 def _place(where: Location) -> str:
@@ -165,9 +168,9 @@ class _Cause(NamedTuple):
 class _Comparison:
     """One object in two builds."""
 
-    def __init__(self, name: str, then: Run, now: Run, old: Loaded, new: Loaded) -> None:
+    def __init__(self, name: str, then: Run, now: Run, old: Loaded, new: Loaded, run: Callable[[Choice], Run]) -> None:
         self._name, self._then, self._now = name, then, now
-        self._old, self._new = old, new
+        self._old, self._new, self._run = old, new, run
 
     def differences(self, renames: Mapping[str, str]) -> Iterator[Difference]:
         then, now = self._then.result, self._now.result
@@ -175,11 +178,45 @@ class _Comparison:
             raise NotExamined(f"kustomize builds {self._name}, but jpdebug cannot follow its steps")
         return map(self._difference, changes_between(as_original(then), as_original(now), renames))
 
-    def _difference(self, change: Change) -> Difference:
+    def _causes(self, change: Change) -> tuple[_Cause, _Cause]:
+        """Return what made a node in the old build, and in the new."""
         before, after = _causes(self._then, change.undone), _causes(self._now, change)
-        old, new = _deciding(before, after) if change.kind == "edited" else (before[0], after[0])
-        old, new = _at_key(self._old, old, change.path), _at_key(self._new, new, change.path)
-        where = new.where
+        old, new = before[0], after[0]
+        if change.kind == "edited":
+            # An entry of images: that is the same in both builds has only passed on what already differed.
+            while len(before) > 1 and len(after) > 1 and self._is_unchanged("images", before[0], after[0]):
+                before, after = before[1:], after[1:]
+            old, new = _deciding(before, after)
+        return _at_key(self._old, old, change.path), _at_key(self._new, new, change.path)
+
+    def _is_unchanged(self, transformer: str, old: _Cause, new: _Cause) -> bool:
+        """Tell whether two causes are a transformer of this kind, with the same settings."""
+        if not old.transformer == new.transformer == transformer:
+            return False
+        settings = settings_at(self._new, transformer, new.where)
+        return bool(settings) and equal(settings, settings_at(self._old, transformer, old.where))
+
+    def _copied_from(self, change: Change, replacement: _Cause) -> Location | None:
+        """Return the line that changes what a replacement copies to a node, if there is just one."""
+        places = set()
+        for source in sources_in(settings_at(self._new, "replacements", replacement.where)):
+            old, new = source_object(self._old, source), source_object(self._new, source)
+            if not old or not new:
+                continue
+            then, now = self._run(old), self._run(new)
+            if then.result is ABSENT or now.result is ABSENT:
+                continue
+            comparison = _Comparison("", then, now, self._old, self._new, self._run)
+            for edit in changes_between(as_original(then.result), as_original(now.result), {}):
+                if is_source_field(source, now.result, edit.path) and _is_copy(edit, change):
+                    places.add(comparison._causes(edit)[1].where)
+        return places.pop() if len(places) == 1 and NOWHERE not in places else None
+
+    def _difference(self, change: Change) -> Difference:
+        old, new = self._causes(change)
+        where, note = new.where, self._note(change, old, new)
+        if self._is_unchanged("replacements", old, new) and (source := self._copied_from(change, new)):
+            where, note = source, f"The replacement at {_place(new.where)} copies it here."
         is_mechanical = _is_mechanical(self._now, new, change)
         if is_mechanical and not where.file and change.path == _NAME:
             where = original_location(self._now, ())  # The hash follows from the generator.
@@ -198,7 +235,7 @@ class _Comparison:
             masked(change.new),
             *where,
             op=new.op,
-            note=self._note(change, old, new),
+            note=note,
             is_mechanical=is_mechanical,
         )
 
@@ -217,10 +254,10 @@ class _Comparison:
         if new.op:
             return ""
         if change.kind == "lost":
-            return _came_from("It", old.where)
+            return _came_from("it", old.where)
         if change.kind == "new":
             return f"In the old build, {_place(old.where)} removed it." if old.where.file else ""
-        return _came_from("The old value", old.where) if old.op else ""
+        return _came_from("the value", old.where) if old.op else ""
 
     @cached_property
     def _shifted(self) -> list[tuple[int, int, str]]:
@@ -284,6 +321,12 @@ def _deciding(before: Sequence[_Cause], after: Sequence[_Cause]) -> tuple[_Cause
             break
         before, after = before[1:], after[1:]
     return before[0], after[0]
+
+
+def _is_copy(source: Change, target: Change) -> bool:
+    """Tell whether one edit repeats another. With a delimiter, a replacement reads or writes only a part of a text."""
+    pairs = [(str(source.old), str(target.old)), (str(source.new), str(target.new))]
+    return source.kind == "edited" and all(one in other or other in one for one, other in pairs)
 
 
 def _before_renaming(causes: Sequence[_Cause]) -> _Cause:

@@ -10,13 +10,15 @@ from jpdebug.analysis.differences import Difference
 from jpdebug.analysis.run import Run, masked_run
 from jpdebug.analysis.why.ask import ask
 from jpdebug.analysis.why.explanation import Attempt, Explanation
+from jpdebug.analysis.why.places import op_location
 from jpdebug.analysis.why.question import names_of, text_of
 from jpdebug.case.case import object_name
 from jpdebug.case.request import Loaded, Request
 from jpdebug.case.tree import Tree
 from jpdebug.kustomize.build import Build
+from jpdebug.model.effect import OVERWRITTEN
 from jpdebug.model.errors import InputError
-from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, walk
+from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, equal, walk
 from jpdebug.repository.deployed import planned
 from jpdebug.repository.earlier import Revision
 from jpdebug.repository.folders import Folder
@@ -111,7 +113,7 @@ def _name_of(element: Json) -> object:
 
 def _edit_at(file: str, parsed: Parsed, path: Path) -> Edit:
     line = parsed.line(int(path[0]), path[1:])
-    ops = [path[:end] for end in range(1, len(path)) if path[end] == "value" and is_op(at(parsed.values, *path[:end]))]
+    ops = [path[:end] for end in range(1, len(path)) if is_op(at(parsed.values, *path[:end]))]
     start = parsed.line(int(path[0]), ops[0][1:]) if ops else line
     return Edit(file, line, start, text_of(at(parsed.values, *path)))
 
@@ -149,6 +151,10 @@ def _lost_write(edit: Edit, runs: Sequence[Run], wording: Wording) -> str:
     def is_here(file: str | None, line: int | None) -> bool:
         return line in (edit.line, edit.start) and os.path.realpath(file or "") == edit.path
 
+    steps = [step for run in runs for step in run.timeline.steps if is_here(*op_location(run, step.number))]
+    effects = [effect for step in steps for effect in step.effects]
+    if effects and all(effect.kind == OVERWRITTEN and equal(effect.old, effect.new) for effect in effects):
+        return "sets the value that the object already has"
     explanation = ask(edit.value or "", runs)
     for answer in explanation.answers:
         if any(is_here(*write.location(runs[answer.case])) for write in answer.writes):

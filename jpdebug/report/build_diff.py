@@ -12,7 +12,7 @@ from jpdebug.model.words import count, listing, show, show_both
 from jpdebug.report.markdown import block
 from jpdebug.report.text import reasons_not_examined
 from jpdebug.view import texts
-from jpdebug.view.changes import _SIGNS, _table
+from jpdebug.view.changes import SIGNS, table
 from jpdebug.view.lines import Line, plain, width_of, wrap
 
 _MOST_FOLDERS = 6
@@ -88,9 +88,11 @@ def _parts(diff: BuildDiff, width: int) -> list[_Part]:
         lines = with_losses if own[0][0].is_loss else others
         lines += [*wrap([(heading, "bold")], width, 4), *_laid_out(_rows(own), width), []]
     idle = [[(f"{_place(edit.file, edit.line)} ", "warning"), (edit.message, "")] for edit in diff.idle_edits]
+    moves = [[(f"{old} has moved to {new}.", "")] for old, new in diff.moves]
     parts = [
         _Part("Changes that lose something", with_losses, is_open=len(with_losses) <= 20),
         _Part("Other changes" if with_losses else "Changes", others),
+        _Part("Builds that have moved", _paragraph(moves)),
         _Part("Edits that change no build", _paragraph(idle), is_open=True),
         _Part("Builds that fail", _reasons("cannot build", "error", diff.failures), is_open=True),
         _Part("Not examined", _reasons("not examined", "warning", diff.not_examined)),
@@ -102,7 +104,7 @@ def _merged(differences: Sequence[Difference]) -> list[Difference]:
     """List once an object that comes or goes in several builds. Its row does not show what it holds in each."""
     merged: dict[object, Difference] = {}
     for index, each in enumerate(differences):
-        key = index if each.path else (each.case, each.kind, each.file, each.line, each.note)
+        key = index if each.path else (each.case, each.kind, each.file, each.line, each.note, each.build)
         if same := merged.get(key):
             each = same._replace(folders=(*same.folders, *each.folders))
         merged[key] = each
@@ -123,6 +125,10 @@ def _cause(difference: Difference) -> object:
 def _heading(fold: Sequence[Difference]) -> str:
     folders = list(dict.fromkeys(folder for difference in fold for folder in difference.folders))
     where = listing(folders, most=_MOST_FOLDERS)
+    if fold[0].build != "kept":
+        return (
+            f"The build {where} is {fold[0].build}" if len(folders) == 1 else f"The builds {where} are {fold[0].build}"
+        )
     if not fold[0].path:
         return f"Objects in {where}"
     if len({difference.case for difference in fold}) > 1:
@@ -144,7 +150,7 @@ def _rows(folds: Sequence[Sequence[Difference]]) -> list[_Row]:
 
 def _row(fold: Sequence[Difference]) -> _Row:
     first = fold[0]
-    sign, role = _SIGNS[first.kind]
+    sign, role = SIGNS[first.kind]
     name = first.name if first.path else first.case
     below = texts.diff_lines(first.old, first.new) if first.kind == "edited" else []
     text = "these lines of its text:" if below else _change_text(first)
@@ -182,7 +188,7 @@ def _place(file: str | None, line: int | None) -> str:
 
 def _laid_out(rows: Sequence[_Row], width: int) -> Iterator[Line]:
     """Line up the rows. One that is too wide has its place on a line of its own."""
-    for row, line in zip(rows, _table([row.cells for row in rows]), strict=True):
+    for row, line in zip(rows, table([row.cells for row in rows]), strict=True):
         below = row.below
         if width_of(line) > width and plain(place := row.cells[-1]):
             line, below = line[: -len(place)], [place, *below]
@@ -206,6 +212,8 @@ def _totals(diff: BuildDiff) -> str:
         counts.append(count(len(differences), "change") if differences else "no changes")
     if losses := sum(difference.is_loss for difference in differences):
         counts[0] += f" ({count(losses, 'loss')})"
+    if diff.moves:
+        counts.append(f"{len(diff.moves):,} moved")
     if diff.idle_edits:
         counts.append(f"{count(len(diff.idle_edits), 'edit')} with no effect")
     if diff.failures:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from difflib import SequenceMatcher
 
 from jpdebug.case.request import Loaded, Request
 from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree, is_within
@@ -11,6 +12,8 @@ from jpdebug.repository.deployed import Deployed, _seems_to_deploy, planned
 from jpdebug.repository.earlier import Load, Revision, build_at
 from jpdebug.repository.folders import Folder, _belongs_to, _planned
 from jpdebug.repository.gitops import Deployment, deployments_built_by, deployments_in, same_among
+
+_LEAST_LIKENESS = 0.5
 
 
 def gone_folders(name: str, then: Revision, folders: Sequence[Folder], request: Request) -> list[Folder]:
@@ -37,6 +40,44 @@ def gone_folders(name: str, then: Revision, folders: Sequence[Folder], request: 
             own = request._replace(inputs=[then.name(file)])
             gone.append(Folder(then.name(os.path.dirname(file)), file, own, frozenset(), True, ""))
     return gone
+
+
+def moved_folders(then: Revision, reached: Sequence[Folder], request: Request) -> dict[str, str]:
+    """Map each overlay that has moved to the name that it had. No old folder is given to two new ones."""
+    now = Tree()
+    files = [path for path in sorted(then.changes) if os.path.basename(path) in KUSTOMIZATION_FILES]
+    gone = [path for path in files if not now.kustomization_in(os.path.dirname(path))]
+    overlays = [each for each in reached if not each.request.deployment]
+    arrivals = [each for each in overlays if not then.kustomization_in(os.path.abspath(each.name))]
+    if not arrivals:
+        return {}
+    old_parts = {file: _ingredients(os.path.dirname(file), then, request) for file in gone}
+    candidates = []
+    for folder in arrivals if gone else ():
+        parts, lines = _ingredients(folder.name, now, request), now.read(folder.kustomization).splitlines()
+        for file in gone:
+            old = then.name(os.path.dirname(file))
+            if not (shared := parts & old_parts[file]):
+                continue
+            likeness = SequenceMatcher(None, then.read(file).splitlines(), lines).ratio()
+            if likeness >= _LEAST_LIKENESS or os.path.basename(old) == os.path.basename(folder.name):
+                score = likeness + len(shared) / len(parts | old_parts[file])
+                candidates.append((score, SequenceMatcher(None, old, folder.name).ratio(), folder.name, old))
+    moved: dict[str, str] = {}
+    for _, _, new, old in sorted(candidates, reverse=True):
+        if new not in moved and old not in moved.values():
+            moved[new] = old
+    return moved
+
+
+def _ingredients(folder: str, tree: Tree, request: Request) -> set[str | bytes]:
+    """Return the paths and the texts of a build's files, except its kustomizations: unrelated ones look alike."""
+    parts: set[str | bytes] = set()
+    for path in _planned(folder, tree, request).files:
+        if os.path.basename(path) not in KUSTOMIZATION_FILES and tree.is_file(path):
+            with suppress(InputError):  # The build says why.
+                parts |= {path, tree.read(path)}
+    return parts
 
 
 def formerly_patched(then: Revision, reached: Sequence[Folder], load: Load) -> dict[Deployment, Deployment]:

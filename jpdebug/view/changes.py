@@ -13,7 +13,7 @@ _MOST_ROWS = 9
 _MOST_COUNTED = 200
 _WIDEST_COLUMN = 48
 _VALUE_WIDTH = 40
-_SIGNS = {"lost": ("-", "removed"), "new": ("+", "added"), "edited": ("~", "changed"), "moved": ("~", "moved")}
+SIGNS = {"lost": ("-", "removed"), "new": ("+", "added"), "edited": ("~", "changed"), "moved": ("~", "moved")}
 
 
 def change_text(change: Change) -> str:
@@ -41,7 +41,7 @@ def summary_lines(run: Run) -> list[Line]:
     places = count(len(found), "place") if is_all else f"more than {_MOST_COUNTED} places"
     ordered = changes.in_order(found)
     shown = ordered if len(ordered) <= _MOST_ROWS else ordered[: _MOST_ROWS - 1]
-    lines = [[(f"{subject} changes in {places}:", "bold")], *_table([_row(changes, change) for change in shown])]
+    lines = [[(f"{subject} changes in {places}:", "bold")], *table([_row(changes, change) for change in shown])]
     if rest := ordered[len(shown) :]:
         more = "more"
         if is_all:
@@ -65,14 +65,14 @@ def _enough_of(changes: Changes) -> tuple[list[Change], bool]:
 
 def _row(changes: Changes, change: Change) -> list[Line]:
     timeline, number = changes.timeline, changes.op_of(change)
-    sign, role = _SIGNS[change.kind]
+    sign, role = SIGNS[change.kind]
     path = named_path(timeline.original if change.kind == "lost" else timeline.result, change.path)
     op = timeline.ops[number - 1]
     place = place_of(op) if op.line else op.file
     return [[(f"  {sign} ", role), (path, "")], [(change_text(change), role)], [(place or f"op {number}", "dim")]]
 
 
-def _table(rows: list[list[Line]]) -> list[Line]:
+def table(rows: list[list[Line]]) -> list[Line]:
     """Line up the cells of some rows. A very wide cell pushes only its own row out."""
     lines: list[Line] = [[] for _ in rows]
     *columns, last = zip(*rows, strict=True)

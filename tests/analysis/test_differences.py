@@ -107,6 +107,35 @@ def test_a_rename_is_not_blamed_on_the_prefix(compare):
     assert (found.new, found.file, found.line, found.is_mechanical) == ("p-api", "base/web.yaml", 4, False)
 
 
+def test_images_is_named_only_if_it_differs(compare):
+    images = OVERLAY + "images:\n- {name: shop, newName: a/shop}\n"
+    before = {"prod/kustomization.yaml": images}
+    [found] = compare(before, {"base/web.yaml": WEB.replace("shop:1", "shop:2")})
+    assert (found.new, found.file, found.line) == ("a/shop:2", "base/web.yaml", 11)
+    [found] = compare(before, {"prod/kustomization.yaml": images.replace("a/", "b/")})
+    assert (found.new, found.file, found.line) == ("b/shop:1", "prod/kustomization.yaml", 3)
+
+
+@pytest.mark.parametrize("annotations", ["{}", "{config.kubernetes.io/local-config: 'true'}"])
+def test_a_replacement_is_named_only_if_it_differs(compare, annotations):
+    values = f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: v, annotations: {annotations}}}\n"
+    values += "data:\n  a: one\n  b: two\n"
+    overlay = """\
+resources: [../base, v.yaml]
+replacements:
+- source: {kind: ConfigMap, name: v, fieldPath: data.a}
+  targets:
+  - select: {kind: Deployment}
+    fieldPaths: [spec.template.spec.containers.0.image]
+    options: {delimiter: ':', index: 1}
+"""
+    before = {"prod/kustomization.yaml": overlay, "prod/v.yaml": values}
+    found = compare(before, {"prod/v.yaml": values.replace("one", "six")})
+    assert (found[0].new, found[0].file, found[0].line) == ("shop:six", "prod/v.yaml", 5)
+    [found] = compare(before, {"prod/kustomization.yaml": overlay.replace("data.a", "data.b")})
+    assert (found.new, found.file, found.line) == ("shop:two", "prod/kustomization.yaml", 3)
+
+
 def test_a_literal_and_the_hash_that_follows(compare):
     found = compare({"base/kustomization.yaml": GENERATOR}, {"base/kustomization.yaml": GENERATOR.replace("=2", "=3")})
     assert [(each.line, each.is_mechanical) for each in found] == [(6, False), (3, True), (3, True)]
@@ -123,7 +152,7 @@ def test_a_label_that_is_no_longer_set(compare):
     before = {"prod/kustomization.yaml": OVERLAY + "commonLabels: {team: shop}\n"}
     found = compare(before, {"prod/kustomization.yaml": OVERLAY})
     assert {(each.kind, each.file, each.line, each.is_mechanical, each.note) for each in found} == {
-        ("lost", "prod/kustomization.yaml", None, True, "It came from prod/kustomization.yaml:2.")
+        ("lost", "prod/kustomization.yaml", None, True, "In the old build, it came from prod/kustomization.yaml:2.")
     }
 
 

@@ -127,10 +127,42 @@ def test_edits_to_patches_that_never_run_are_named(since, write):
 def test_builds_that_come_and_go(since, write):
     shutil.rmtree("prod")
     write({"canary/kustomization.yaml": PLAIN})
-    assert rows(since().json, "folders", "kind", "path", "note") == [
-        (["prod"], "lost", "", "This build is gone."),
-        (["canary"], "new", "", "This build is new."),
+    assert rows(since().json, "folders", "kind", "path", "build") == [
+        (["prod"], "lost", "", "gone"),
+        (["canary"], "new", "", "new"),
     ]
+
+
+def test_a_moved_overlay_is_compared_with_what_it_was(since, cli):
+    Path("prod").rename("live")
+    done = since()
+    assert (done.status, done.json["changes"], done.json["idle_edits"]) == (0, [], [])
+    assert "prod has moved to live." in cli("diff . --since HEAD").out
+    shutil.copytree("live", "second")
+    edit("live/kustomization.yaml", "value: 9", "value: 8")
+    edit("second/kustomization.yaml", "Deployment}", "Deployment, name: web}")
+    edit("second/kustomization.yaml", "value: 9", "value: 7")
+    assert rows(since().json, "folders", "kind", "build") == [(["live"], "edited", "kept"), (["second"], "new", "new")]
+
+
+def test_an_unrelated_folder_of_the_same_name_is_no_move(since, write):
+    shutil.rmtree("prod")
+    write({"db/prod/kustomization.yaml": "resources: [web.yaml]\n", "db/prod/web.yaml": WEB.replace("web", "db")})
+    assert rows(since().json, "folders", "build") == [(["prod"], "gone"), (["db/prod"], "new")]
+
+
+def test_an_op_that_sets_what_is_already_there(since, write):
+    write({"qa/kustomization.yaml": SCALED.replace("9", "5")})
+    assert "It sets the value that the object already has." in str(since().json["idle_edits"])
+    commit()
+    write(
+        {
+            "qa/kustomization.yaml": SCALED.replace("9", "5")
+            + "    - op: add\n      path: /kind\n      value: Deployment\n"
+        }
+    )
+    [idle] = since().json["idle_edits"]
+    assert idle["line"] == 8 and idle["message"].endswith("It sets the value that the object already has.")
 
 
 def test_a_moved_base_changes_nothing(since):

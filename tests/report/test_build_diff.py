@@ -59,6 +59,12 @@ def test_an_object_that_is_new_in_several_builds_is_one_row():
     assert "prod and staging" in text
 
 
+def test_builds_that_come_or_go_are_counted_in_their_heading():
+    new = REPLICAS._replace(kind="new", path="", name="", old=ABSENT, build="new")
+    assert "The build prod is new" in text_of(new)
+    assert "The builds prod and qa are new" in text_of(new, new._replace(folders=("qa",)))
+
+
 def test_it_does_not_say_no_changes_when_nothing_was_compared():
     assert text_of(builds=0, not_examined=[("prod", "it has a chart")]).endswith("0 builds compared: 1 not examined")
 

@@ -31,6 +31,25 @@ def test_each_net_change_has_the_op_that_made_it(patch, wanted):
     assert [f"{each['kind']} {each['path']} {each['op']}" for each in changes] == wanted
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        (["--mode", "sse"], ["--mode", "http"], ["edited"]),
+        (["--a", "--metrics=true"], ["--metrics=false"], ["lost", "edited"]),
+        (["--url=http://a"], ["--url=http://b"], ["edited"]),
+        (["--verbose"], ["--port=80"], ["lost", "new"]),
+        (["a", "b"], ["c"], ["lost", "lost", "new"]),
+        (["a", "b"], ["b", "c"], ["lost", "new"]),
+    ],
+)
+def test_a_string_that_is_edited_in_place_is_one_change(old, new, wanted):
+    whole = [{"op": "replace", "path": "/a", "value": new}]
+    one_by_one = [{"op": "remove", "path": "/a/0"} for _ in old]
+    one_by_one += [{"op": "add", "path": "/a/-", "value": each} for each in new]
+    for patch in (whole, one_by_one):
+        assert [each["kind"] for each in jpdebug.check({"a": old}, patch).changes] == wanted
+
+
 def test_names_that_go_and_come_are_exactly_the_lost_and_the_new():
     for seed in range(300):
         rng, doc, patch = random.Random(seed), DOC, []

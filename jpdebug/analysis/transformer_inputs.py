@@ -1,0 +1,51 @@
+"""What a transformer of a build works from: its settings, and the fields that a replacement copies."""
+
+import re
+from collections.abc import Iterator
+
+from jpdebug.case.request import Choice, Loaded
+from jpdebug.kustomize.build import Build
+from jpdebug.model.operation import Location
+from jpdebug.model.values import Json, Path, at, walk
+from jpdebug.text.parsed import Parsed
+
+
+def settings_at(loaded: Loaded, transformer: str, where: Location) -> list[Json]:
+    """List the settings of the transformers of one kind at a line, with what the files that they name hold."""
+    found = []
+    plans = [build.plan for build in loaded.builds if isinstance(build, Build)]
+    for step in (step for plan in plans for step in plan.steps if step.kind == transformer and step.where == where):
+        found.append(step.settings)
+        for path, name in walk(step.settings):
+            if path[-1:] == ("path",) and isinstance(name, str) and name in step.layer.files:
+                found += Parsed(step.layer.files[name]).values
+    return found
+
+
+def sources_in(settings: list[Json]) -> Iterator[Json]:
+    """Yield the `source` of each replacement."""
+    return (value for path, value in walk(settings) if path[-1:] == ("source",) and isinstance(value, dict))
+
+
+def source_object(loaded: Loaded, source: Json) -> Choice | None:
+    """Find the object that a replacement copies from, unless several may be meant."""
+
+    def fits(full_name: str) -> bool:
+        kind, _, name = full_name.partition("/")
+        return source.get("kind", kind) == kind and source.get("name", name) == name
+
+    found = [choice for choice in loaded.choices if any(map(fits, choice.former_names()))]
+    return found[0] if len(found) == 1 else None
+
+
+def is_source_field(source: Json, document: Json, path: Path) -> bool:
+    """Tell whether a node of the source's object is the field that a replacement copies, or lies inside it."""
+    tokens = re.findall(r"\[[^\]]*\]|(?:\\.|[^.])+", str(source.get("fieldPath") or "metadata.name"))
+    if len(path) < len(tokens):
+        return False
+    for depth, token in enumerate(tokens):
+        token = token.strip("[]").replace("\\.", ".")
+        member, _, wanted = token.partition("=")
+        if token != str(path[depth]) and str(at(document, *path[: depth + 1], member)) != wanted:
+            return False
+    return True

@@ -215,8 +215,11 @@ class _Comparison:
     def _difference(self, change: Change) -> Difference:
         old, new = self._causes(change)
         where, note = new.where, self._note(change, old, new)
-        if self._is_unchanged("replacements", old, new) and (source := self._copied_from(change, new)):
-            where, note = source, f"The replacement at {_place(new.where)} copies it here."
+        if self._is_unchanged("replacements", old, new):
+            if source := self._copied_from(change, new):
+                where, note = source, f"The replacement at {_place(new.where)} copies it here."
+            else:
+                note = "The replacement is the same in both builds, so what it works on differs."
         is_mechanical = _is_mechanical(self._now, new, change)
         if is_mechanical and not where.file and change.path == _NAME:
             where = original_location(self._now, ())  # The hash follows from the generator.

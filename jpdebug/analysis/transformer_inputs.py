@@ -32,7 +32,7 @@ def source_object(loaded: Loaded, source: Json) -> Choice | None:
 
     def fits(full_name: str) -> bool:
         kind, _, name = full_name.partition("/")
-        return source.get("kind", kind) == kind and source.get("name", name) == name
+        return all(source.get(key) in (None, "", own) for key, own in (("kind", kind), ("name", name)))
 
     found = [choice for choice in loaded.choices if any(map(fits, choice.former_names()))]
     return found[0] if len(found) == 1 else None

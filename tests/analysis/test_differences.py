@@ -116,10 +116,8 @@ def test_images_is_named_only_if_it_differs(compare):
     assert (found.new, found.file, found.line) == ("b/shop:1", "prod/kustomization.yaml", 3)
 
 
-@pytest.mark.parametrize("annotations", ["{}", "{config.kubernetes.io/local-config: 'true'}"])
-def test_a_replacement_is_named_only_if_it_differs(compare, annotations):
-    values = f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: v, annotations: {annotations}}}\n"
-    values += "data:\n  a: one\n  b: two\n"
+def test_a_replacement_is_named_only_if_it_differs(compare):
+    values = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: v}\ndata:\n  a: one\n  b: two\n"
     overlay = """\
 resources: [../base, v.yaml]
 replacements:
@@ -131,7 +129,12 @@ replacements:
 """
     before = {"prod/kustomization.yaml": overlay, "prod/v.yaml": values}
     found = compare(before, {"prod/v.yaml": values.replace("one", "six")})
-    assert (found[0].new, found[0].file, found[0].line) == ("shop:six", "prod/v.yaml", 5)
+    assert {each.new: (each.file, each.line) for each in found} == dict.fromkeys(
+        ["six", "shop:six"], ("prod/v.yaml", 5)
+    )
+    local = values.replace("name: v", "name: v, annotations: {config.kubernetes.io/local-config: 'true'}")
+    [found] = compare(before | {"prod/v.yaml": local}, {"prod/v.yaml": local.replace("one", "six")})
+    assert found.note == "The replacement is the same in both builds, so what it works on differs."
     [found] = compare(before, {"prod/kustomization.yaml": overlay.replace("data.a", "data.b")})
     assert (found.new, found.file, found.line) == ("shop:two", "prod/kustomization.yaml", 3)
 

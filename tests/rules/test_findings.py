@@ -169,9 +169,20 @@ def test_a_whole_document_as_a_merge_patch_removes_nothing(cli):
 
 
 def test_a_move_counts_its_array_without_its_element():
-    assert "takes its element out" in run_of({"l": ["a", {}]}, ops("move /l/0 /l/1/b/c")).alarms[0].message
+    assert "removes its item first" in run_of({"l": ["a", {}]}, ops("move /l/0 /l/1/b/c")).alarms[0].message
 
 
 def test_the_verdict_counts_the_errors_of_a_patch_that_applies(cli):
     patch = ops('add /spec/containers/0/tty "yes"')
     assert "applies, 1 error" in cli("check doc patch", doc=POD, patch=patch).out
+
+
+def test_a_snapshot_is_compared_as_a_list_and_none_of_its_ops_is_blamed(cli):
+    messages = [
+        '{"type": "STATE_SNAPSHOT", "snapshot": {"l": ["a", "b", "c"]}}',
+        '{"type": "STATE_DELTA", "delta": [{"op": "replace", "path": "/l/1", "value": "x"}]}',
+        '{"type": "STATE_SNAPSHOT", "snapshot": {"l": ["b", "x"]}}',
+    ]
+    out = cli("check file", file="\n".join(messages)).out
+    assert 'The snapshot has ["b", "x"] at /l, but the messages give ["a", "x", "c"].' in out
+    assert "op 1 replace" in out and "op 2" not in out

@@ -15,7 +15,7 @@ from jpdebug.model.effect import INSERTED, OVERWRITTEN, READ, REMOVED, Effect, I
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import operations, raw_op
 from jpdebug.model.values import ABSENT, Json, encode, equal
-from jpdebug.model.words import count, short, show_both, where
+from jpdebug.model.words import count, short, show, show_both, where
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.stages.observed import Snapshot
@@ -86,13 +86,13 @@ class Stretch:
                     pairs.append((last_seen[key], index))
                 last_seen[key] = index
         for first, again in sorted(pairs, key=lambda pair: pair[1] - pair[0]):
-            text = f"{title(sections[again])} doubles {title(sections[first])}; replayed without it"
+            text = f"{title(sections[again])} doubles {title(sections[first])}. Without the second copy"
             yield Redelivery(stages[:again] + stages[again + 1 :], sections[again], text)
 
     def _swapped(self, likely: list[int]) -> Iterator[Redelivery]:
         stages, sections = self._stages, self._sections
         for first in dict.fromkeys(i for index in likely for i in (index, index - 1) if 0 <= i < len(stages) - 1):
-            text = f"{title(sections[first])} and {title(sections[first + 1])} may be swapped; replayed the other way"
+            text = f"{title(sections[first])} and {title(sections[first + 1])} may be swapped. In the other order"
             swapped = [*stages[:first], stages[first + 1], stages[first], *stages[first + 2 :]]
             yield Redelivery(swapped, sections[first], text)
 
@@ -100,7 +100,7 @@ class Stretch:
         for index in likely:
             section = self._sections[index]
             for raws, action in self._lost_ops(self._timeline.after(section.numbers.start - 1), index):
-                text = f"a message that {action} may be lost before {title(section)}; replayed with it"
+                text = f"a message that {action} may be lost before {title(section)}. With that message put back"
                 stages = self._with(raws, index)
                 yield Redelivery(stages, section, text)
                 result = self._replayed(stages)  # The lost message may also have set a count or a flag.
@@ -133,6 +133,8 @@ class Stretch:
 
 _MOST_EXPLAINED = 20
 _MOST_LISTED = 3
+_LONGEST_LIST = 80
+"""In characters."""
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -154,22 +156,38 @@ def _finding(
     timeline: Timeline, stretch: Sequence[Section], snapshot: Section, corrections: list[Step], explains: bool
 ) -> Finding:
     effects = [step.effects[-1] for step in corrections]
-    differences = [_difference(step) for step in corrections[:_MOST_LISTED]]
-    if len(effects) > _MOST_LISTED:
-        differences.append(f"and {count(len(effects) - _MOST_LISTED, 'more change')}")
-    message = f"the state differs from the snapshot in {title(snapshot)}, which {'; '.join(differences)}."
+    differences = _differences(timeline, corrections)
+    if (more := len(differences) - _MOST_LISTED) > 0:
+        differences[_MOST_LISTED:] = [f"It has {count(more, 'more difference')}."]
+    message = f"the state differs from the snapshot in {title(snapshot)}. {' '.join(differences)}"
     suspects, writer = _suspects(timeline, stretch, effects)
     if explains and (trial := Stretch(timeline, stretch, corrections).explanation(suspects)):
         blamed = trial.blamed.numbers.start
         cause = f"{trial.description}, the state matches."
     elif writer:
         blamed = writer.number
-        action = "was rejected" if writer.failure else "wrote what differs"
+        action = "was rejected" if writer.failure else "wrote a value that differs"
         cause = f"the first to blame is {title(timeline.section_of(blamed))}, which {action}."
     else:
         blamed = corrections[0].number
-        cause = "no message wrote there, so one may be lost; replayed with those changes last, the state matches."
-    return Finding(blamed, f"{message} {cause[0].upper()}{cause[1:]}", caused_by=[corrections[0].number])
+        cause = "no message wrote there, so one may be lost. With those changes made last, the state matches."
+    return Finding(blamed, f"{message} {cause[0].upper()}{cause[1:]}")
+
+
+def _differences(timeline: Timeline, corrections: list[Step]) -> list[str]:
+    """Say in sentences how the snapshot differs from the state that the messages give."""
+    state, snapshot = timeline.after(corrections[0].number - 1), timeline.after(corrections[-1].number)
+    # Two items at one index may be unrelated, so a short list with such a pair is shown whole.
+    lists: dict[Identity, str] = {}
+    for effect in (step.effects[-1] for step in corrections[:_MOST_LISTED]):
+        if effect.kind == OVERWRITTEN and effect.index is not None:
+            array = effect.identity[:-1]
+            (path, ours), (_, theirs) = find(state, array), find(snapshot, array)
+            shown = [show(each, 2 * _LONGEST_LIST) for each in (theirs, ours)]
+            if shown[0] != shown[1] and max(map(len, shown)) <= _LONGEST_LIST:
+                lists[array] = f"The snapshot has {shown[0]} at {short(path)}, but the messages give {shown[1]}."
+    rest = [step for step in corrections if not any(step.effects[-1].identity[: len(each)] == each for each in lists)]
+    return [*lists.values(), *(f"The snapshot {_difference(step)}." for step in rest)]
 
 
 def _difference(step: Step) -> str:
@@ -178,9 +196,9 @@ def _difference(step: Step) -> str:
         return f"has {label(effect.new)} at {where(effect)}, not at {where(step.source)}"
     if effect.kind == OVERWRITTEN:
         replayed, wanted = show_both(effect.old, effect.new)
-        return f"has {wanted} at {where(effect)}, not {replayed}"
+        return f"has {wanted} for {where(effect)}, but the messages give {replayed}"
     if effect.kind == REMOVED:
-        return f"lacks {label(effect.old)} at {where(effect)}"
+        return f"lacks {label(effect.old)}, which the messages leave at {where(effect)}"
     return f"also has {label(effect.new)} at {where(effect)}"
 
 
@@ -213,10 +231,13 @@ def _array_of(identity: Identity) -> Identity:
 RULE = Rule(
     "snapshot-differs",
     "warning",
-    "The messages since the last snapshot do not lead to the next one.",
-    """A client that applied them showed a wrong state until the snapshot came. jpdebug replays the messages without a
-    doubled one, with two neighbours swapped, and with a lost one put back, and names the first such replay that
-    reaches the snapshot. The replay then goes on from the snapshot.""",
+    "Applying the messages gives a different state than the next snapshot shows.",
+    """A snapshot is a message that holds the whole state. The patches between two snapshots should turn the first into
+    the second. If they do not, a client showed a wrong state until the second snapshot arrived.
+
+    To find the cause, jpdebug tries three repairs: it leaves out a message that arrived twice, it swaps two
+    neighbouring messages, and it puts back a lost message. It reports the first repair that gives the snapshot. Then it
+    continues from the snapshot.""",
     None,
     check,
 )

@@ -11,15 +11,17 @@ from jpdebug.rules.support.failed_op import FailedOp
 def diagnose(failed: FailedOp) -> Finding | None:
     failure = failed.failure
     if failure.kind == "bad-index":
-        cause = f"{failed.place(failure.path)} is an array, so {show(failure.token)} must be an index."
+        cause = (
+            f"{failed.place(failure.path)} is a list, so the path needs an index where it has {show(failure.token)}."
+        )
         only = (*failure.path, 0, *failure.rest) if len(failure.node) == 1 else None
-        return failed.finding(cause, failed.repoint(only, "If you meant its only element"))
+        return failed.finding(cause, failed.repoint(only, "If you meant its only item"))
     if failure.kind != "past-end":
         return None
     length = len(failure.node)
-    size = f"has {count(length, 'element')}, so its last index is {length - 1}" if length else "is empty"
+    size = f"has {count(length, 'item')}, so its last index is {length - 1}" if length else "is empty"
     history, causes = _history(failed)
-    return failed.finding(f"{failed.blocked_at} is past the end: the array {size}.{history}", _fix(failed), causes)
+    return failed.finding(f"{failed.blocked_at} is past the end. The list {size}.{history}", _fix(failed), causes)
 
 
 def _history(failed: FailedOp) -> tuple[str, list[int]]:
@@ -31,11 +33,12 @@ def _history(failed: FailedOp) -> tuple[str, list[int]]:
     growth = sum(1 if effect.kind == INSERTED else -1 for _, effect in resizes)
     if growth < 0:
         removers = [step.number for step, effect in resizes if effect.kind != INSERTED and not step.stays_in_array]
-        return f" It had {len(failure.node) - growth}, until {op_numbers(removers)} took from it.", removers[-8:]
+        had = count(len(failure.node) - growth, "item")
+        return f" It had {had} before {op_numbers(removers)} made it shorter.", removers[-8:]
     if failed.kind == "move" and failure.member == "path" and join(failure.path) == _source_array(failed):
-        return " A move takes its element out before it counts.", []
+        return " A move removes its item first, so that item is not counted.", []
     if since:
-        return f" {capitalised(op_numbers([since]))} wrote this array.", [since]
+        return f" {capitalised(op_numbers([since]))} wrote this list.", [since]
     return "", []
 
 
@@ -46,25 +49,27 @@ def _source_array(failed: FailedOp) -> str:
 def _fix(failed: FailedOp) -> Fix | None:
     failure = failed.failure
     if failed.kind == "remove":
-        return failed.drop("If the element is already gone")
+        return failed.drop("If the item is already gone")
     if not failure.at_last_token:
         return None if failure.node else fix_missing_parent(failed)
     appended = failed.repointed((*failure.path, "-"))
     if failed.creates:
-        return failed.replace_with("If it belongs at the end, append with -.", appended)
+        return failed.replace_with("To add it at the end of the list, write - instead of the index.", appended)
     if failed.kind == "replace" and failure.node and is_kin(failed.op.member("value"), failure.node[-1]):
         return failed.repoint((*failure.path, len(failure.node) - 1), f"If you meant {label(failure.node[-1])}")
     if failed.kind == "replace":
-        return failed.replace_with("If it is a new element, add it with -.", appended | {"op": "add"})
+        advice = "If it is a new item, use add, and write - instead of the index."
+        return failed.replace_with(advice, appended | {"op": "add"})
     return None
 
 
 RULE = Rule(
     "index-out-of-range",
     "error",
-    "An index is past the end of its array, or is not a number.",
-    """Indexes start at 0. The path of an add, move or copy may end in the array's length, which appends; anywhere else
-    an element has to be there. To append whatever the length, end the path with -.""",
+    "An index is past the end of its list, or is not a number.",
+    """Indexes start at 0, so a list of two items has the indexes 0 and 1. The path of an add, move or copy may also end
+    in the next index, here 2, which appends an item. Every other index must point at an item that exists. To append to
+    a list of any length, end the path with /-.""",
     Example(
         '{"args": ["-v"]}',
         "- {op: add, path: /args/3, value: --tls}",

@@ -16,15 +16,15 @@ def diagnose_missing_parent(failed: FailedOp) -> Finding | None:
     failure = failed.failure
     if failure.kind == "not-container":
         value = "null" if failure.node is None else f"{a(failure.node)}, {show(failure.node, 40)}"
-        cause = f"{failed.place(failure.path)} is {value}, so nothing is inside it."
+        cause = f"{failed.place(failure.path)} is {value}, so the path cannot go inside it."
     elif failure.kind != "no-member" or failure.at_last_token:
         return None
     elif not failed.creates:
         cause = f"there is no {failed.blocked_at}."
     elif failure.rest[1:] in (("-",), ("0",)):
-        cause = f"there is no {failed.blocked_at} to add to: an op can extend an array, but does not start one."
+        cause = f"there is no {failed.blocked_at} to add to. The list must exist before an op can add an item to it."
     else:
-        cause = f"there is no {failed.blocked_at}, and an op creates only the last part of its path."
+        cause = f"there is no {failed.blocked_at}. An op creates only the last part of its path, not the parents."
     fix = fix_missing_parent(failed)
     if write := failed.last_write(failure.identity):
         step, effect = write
@@ -35,7 +35,7 @@ def diagnose_missing_parent(failed: FailedOp) -> Finding | None:
 def fix_missing_parent(failed: FailedOp) -> Fix | None:
     """Drop a remove. For an op that writes, create what is missing along its path first."""
     if failed.kind == "remove":
-        return failed.drop("If it only has to be gone")
+        return failed.drop("If you only need it to be absent")
     failure = failed.failure
     is_null = failure.kind == "not-container"
     if not (failed.creates or failed.kind == "replace") or (is_null and failure.node is not None):
@@ -54,11 +54,11 @@ def fix_missing_parent(failed: FailedOp) -> Fix | None:
     depth = len(failure.path) if is_null else len(failure.path) + 1
     parent, below = tokens[:depth], tokens[depth:]
     if not below:
-        return failed.replace_with("If it is to be there again, use add.", op)
+        return failed.replace_with("To put it back, use add.", op)
     create = raw_op("replace" if is_null else "add", join(parent), _empty_parents(below))
     path = join([*parent, *(0 if token == "-" else token for token in below[:-1]), below[-1]])
     state = "null" if is_null else "absent"
-    advice = f"If {short(parent)} is {state} in every document that this patch meets, create it first{also}."
+    advice = f"If {short(parent)} is {state} in every document that you patch, create it first{also}."
     return failed.replace_with(advice, create, op | {"path": path})
 
 
@@ -74,10 +74,12 @@ def _empty_parents(tokens: list[str | int]) -> Json:
 MISSING_PARENT = Rule(
     "missing-parent",
     "error",
-    "Something along the path is missing, null, or a scalar.",
-    """No op creates intermediate objects or arrays, and - appends only to an array that exists. Kubernetes omits empty
-    maps and lists, so labels, annotations, env and volumes are often absent. Beware that adding the parent wipes it in
-    a document that does have it.""",
+    "The path goes through something that is missing, or that is not an object or a list.",
+    """An op does not create the objects and lists on the way to its target. For example, /env/- appends to env only if
+    env exists. Kubernetes leaves out empty maps and lists, so labels, annotations, env and volumes are often missing.
+
+    Add the parent first, with an op of its own. But be careful: in a document that already has the parent, that op
+    overwrites everything in it.""",
     Example(
         '{"name": "web"}',
         "- {op: add, path: /env/-, value: {name: MODE}}",
@@ -92,17 +94,20 @@ def diagnose_missing_target(failed: FailedOp) -> Finding | None:
     failure = failed.failure
     if failure.kind != "no-member":
         return None
-    members = f"has {listing(failure.node, len(failure.node))}" if failure.node else "is empty"
+    members = f"has only {listing(failure.node, len(failure.node))}" if failure.node else "is empty"
     cause = f"there is no {failed.blocked_at} to {failed.kind}; {failed.place(failure.path)} {members}."
     done_already = failed.evidence.once(_has_run_before)
     if done_already:
-        cause += " What the patch writes is there already, so it looks as if it has been applied before."
+        cause += " The values that the patch writes are already there, so it may have been applied before."
     elif failed.kind == "remove":
-        cause += " It was never there, or the patch has been applied before."
+        cause += " Either it was never there, or the patch has been applied before."
     if failed.kind == "replace":
-        return failed.finding(cause, failed.replace_with("If it is new, use add.", failed.op.changed("op", "add")))
+        fix = failed.replace_with(
+            "If you meant to create it, use add instead of replace.", failed.op.changed("op", "add")
+        )
+        return failed.finding(cause, fix)
     is_needless = failed.kind == "remove" or (failed.kind == "move" and done_already)
-    return failed.finding(cause, failed.drop("If it only has to be gone") if is_needless else None)
+    return failed.finding(cause, failed.drop("If you only need it to be absent") if is_needless else None)
 
 
 def _has_run_before(evidence: Evidence) -> bool:
@@ -123,9 +128,13 @@ def _is_done(op: Operation, original: Json) -> bool:
 MISSING_TARGET = Rule(
     "missing-target",
     "error",
-    "replace, remove, move, copy or test names a member that is not there.",
-    """Only the path of an add, move or copy may name a member that does not exist. On one that does they overwrite, so
-    add is "set". JSON Patch has no "remove if present"; add the member and then remove it to get that effect.""",
+    "An op needs a key that does not exist.",
+    """replace, remove and test need their path to exist. move and copy need their "from" to exist.
+
+    To set a key whether or not it exists, use add: it creates a missing key, and overwrites an existing one. The path
+    of a move or a copy works in the same way.
+
+    JSON Patch has no "remove if present". To get that effect, add the key and then remove it.""",
     Example(
         '{"name": "web"}',
         "- {op: replace, path: /replicas, value: 3}",

@@ -21,21 +21,22 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         where = Location(patch.file, patch.line_of(0) if patch.ops else 1) if patch and patch.file else None
         if stage.is_inferred and not stage.site.document:
             message = (
-                f"the patch is an object, so it is read as {_NAMES[stage.type]} (--type {stage.type})."
-                " A JSON Patch endpoint would refuse it, since it takes a list of ops; fix --type json converts it."
+                f"the patch is an object, so jpdebug reads it as {_NAMES[stage.type]} (--type {stage.type})."
+                " An API that expects a JSON Patch would refuse it, because a JSON Patch is a list of ops."
+                " To convert it, use jpdebug fix --type json."
             )
             if _is_whole(stage.value, evidence.original):
-                message += " It looks like a whole document: to see how two documents differ, use jpdebug diff."
+                message += " It looks like a whole document. To compare two documents, use jpdebug diff."
                 if omitted := [short(path) for path in _omitted(stage.value, evidence.original, ())]:
-                    message += f" Leaving out {listing(omitted)} removes nothing; to remove a member, set it to null."
+                    message += f" Leaving out {listing(omitted)} removes nothing. To remove a key, set it to null."
             yield Finding(None, message, where=where)
         if stage.type != "merge" or not numbers or evidence.timeline.ops[numbers.start - 1].text("op") == "merge":
             continue
         if is_op_list(stage.value):
-            message = "as a merge patch, this list of ops replaces the whole document. Use --type json."
+            message = "this list of ops is used as a merge patch, so it replaces the whole document. Use --type json."
             yield Finding(numbers.start, message, severity="warning", variant="ops")
         elif evidence.is_kubernetes and any(path and is_directive(path[-1]) for path, _ in walk(stage.value)):
-            message = "only a strategic merge patch obeys directives such as $patch. This one writes them as data."
+            message = "directives such as $patch are written as data. Only a strategic merge patch obeys them."
             yield Finding(numbers.start, message, severity="warning", variant="directive")
 
 
@@ -60,10 +61,15 @@ def _is_whole(patch: Json, document: Json) -> bool:
 RULE = Rule(
     "patch-type",
     "note",
-    "The patch's type was inferred, or does not suit what it says.",
-    """Without --type, an object that is not an op is a strategic merge patch on a built-in Kubernetes kind, and a JSON
-    Merge Patch on anything else. Whoever receives the patch goes by its content type instead, so the two must agree.
-    It is a warning if a JSON Merge Patch is a list of ops, or holds a strategic merge patch's directives.""",
+    "jpdebug had to guess the type of the patch, or the given type does not fit the patch.",
+    """A JSON Patch is a list of ops. A merge patch is an object that looks like a part of the document. Without --type,
+    jpdebug reads such an object as a strategic merge patch if the document is a built-in Kubernetes kind. Otherwise it
+    reads it as a JSON Merge Patch.
+
+    A server does not guess. It uses the content type of the request, so make sure that you send the same type.
+
+    This is a warning if a JSON Merge Patch is a list of ops, or has directives such as $patch, which work only in a
+    strategic merge patch.""",
     Example('{"replicas": 1}', '{"replicas": 3}', quiet="- {op: replace, path: /replicas, value: 3}"),
     check,
 )

@@ -25,17 +25,20 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if not (damage or (losses and new)):
             continue
         is_total = len(lost) == len(each.old) and not _is_edited(each.old, new)
-        why = "it has no merge key" if each.stage.type == "strategic" else "a merge patch never merges lists"
-        message = f"op {number} replaces {short(each.path)} whole, since {why}"
-        message += f": it loses {listing(losses)}." if losses else "."
+        why = "A merge patch never merges lists."
+        if each.stage.type == "strategic":
+            why = "This list has no merge key, so its items cannot be merged."
+        message = f"op {number} replaces the whole list {short(each.path)}"
+        message += f", and loses {listing(losses)}." if losses else "."
         if damage:
             message += f" {damage}"
+        message += f" {why}"
         if not (damage or (is_total and not evidence.case.source.overrides_lists)):
             yield Finding(number, message, severity="note")
         elif merges(each.shape):
-            yield Finding(number, f"{message} To keep an item, restate all of it, or use --type strategic.")
+            yield Finding(number, f"{message} To keep an item, copy all of it into the patch, or use --type strategic.")
         else:
-            yield Finding(number, f"{message} To keep an item, restate all of it.")
+            yield Finding(number, f"{message} To keep an item, copy all of it into the patch.")
 
 
 def _is_edited(old: list[Json], new: list[Json]) -> bool:
@@ -47,12 +50,17 @@ def _is_edited(old: list[Json], new: list[Json]) -> bool:
 RULE = Rule(
     "list-replaced",
     "warning",
-    "A merge patch replaces a list whole, and items are lost.",
-    """A merge patch replaces every list. A strategic merge patch replaces those that have no merge key, such as args,
-    tolerations and an Ingress's rules. This warns if a container is lost, a restated one loses its image, a lost name
-    is still referred to, or args or command keeps nothing. Outside a kustomize overlay it also warns if no old item is
-    restated. Any other loss is a note. A list with $patch: replace is taken as meant, and so is an empty one, unless a
-    lost name is still referred to.""",
+    "A merge patch replaces a whole list, so items are lost.",
+    """A JSON Merge Patch never merges lists: the list in the patch replaces the old one. A strategic merge patch merges
+    a list only if it has a merge key, which is a field such as name that identifies each item. It replaces other lists,
+    such as args, tolerations and an Ingress's rules. To keep an item, copy all of it into the patch.
+
+    This is a warning if a container is lost or loses its image, if something still refers to a lost item by name, or if
+    args or command keeps none of its items. Outside a kustomize overlay, it is also a warning if any list keeps none of
+    its items. Any other loss is a note.
+
+    Nothing is reported for a list that has $patch: replace. Nothing is reported for an empty list either, unless
+    something still refers to a lost item.""",
     Example('{"args": ["--tls", "--port=80"]}', "args: [--verbose]", quiet="args: [--tls, --port=80, --verbose]"),
     check,
     guesses=True,

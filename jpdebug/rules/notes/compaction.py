@@ -83,14 +83,17 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         return
     if equal(Timeline(timeline.original, compacted.ops, timeline.dialect).result, timeline.result):
         return
-    start = "a compactor that keeps the last op for each path"
-    end = "and the result would change. See --via addon-operator."
+    start = (
+        "this matters only if a controller shortens your patch, as addon-operator does."
+        " It keeps only the last op for each path, and sorts the ops by path. So it would"
+    )
+    end = "and the result would change. To see how, use --via addon-operator."
     for index, by in sorted(compacted.evicted.items()):
         step, evictor = steps[index], steps[by or 0]
         if step.source or (step.target and step.target.resizes and evictor.op.raw["path"] == step.op.raw["path"]):
             effect = step.effects[-1]
             what = f"{step.kind} {label(effect.old if effect.new is ABSENT else effect.new)}"
-            message = f"{start} would drop op {step.number} ({what}) for op {evictor.number}, {end}"
+            message = f"{start} drop op {step.number} ({what}) because of op {evictor.number}, {end}"
             yield Finding(step.number, message, caused_by=[evictor.number])
             return
     rank = {steps[index].number: position for position, index in enumerate(order)}
@@ -99,20 +102,25 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         for first, second in pairwise(numbers):
             if rank[second] < rank[first]:
                 place = short(evidence.in_the_end(array)[0])
-                message = f"{start} and sorts them would run op {second} before op {first} on {place}, {end}"
+                message = f"{start} run op {second} before op {first} on {place}, {end}"
                 yield Finding(second, message, caused_by=[first])
                 return
-    yield Finding(None, f"{start} and sorts them would drop or reorder ops, {end}")
+    yield Finding(None, f"{start} drop or reorder ops, {end}")
 
 
 RULE = Rule(
     "compaction",
     "note",
-    "Keeping only the last op for each path would change the result.",
-    """Some controllers store patches, and shorten them by keeping the last op for each path and sorting by path. That
-    is sound for object members, but not for arrays: two appends have one path, and an index means something else once
-    the order changes. Under --via, a changed result is a warning. Writing the whole list in one op is safe, and
-    jpdebug compact shortens a patch without changing its result.""",
+    "The result would change if a controller shortened the patch to the last op for each path.",
+    """You can ignore this note unless a controller stores your patch and shortens it. kubectl and kustomize do not do
+    that.
+
+    Some controllers, such as addon-operator, keep only the last op for each path, and then sort the ops by path. That
+    works for the keys of an object, but not for lists. Two ops that append to one list have the same path, so the first
+    is lost. And when the ops run in another order, an index can point at a different item.
+
+    To be safe, write the whole list in one op. With --via, jpdebug runs the patch as the controller would, and a
+    changed result is a warning. To shorten a patch without changing its result, use jpdebug compact.""",
     Example(
         '{"pods": []}',
         "- {op: add, path: /pods/-, value: web}\n- {op: add, path: /pods/-, value: db}",

@@ -97,7 +97,7 @@ def _finding(evidence: Evidence, step: Step, effect: Effect, other_id: int, elem
         return Finding(step.number, message, caused_by=causes)
     other = (*effect.path[:-1], index)
     if equal(before[index], effect.new):
-        fix = Fix("If it is there already because the patch ran before, drop this op.", {step.number: []})
+        fix = Fix("If it is there already because the patch ran before, delete this op.", {step.number: []})
     else:
         replacement = step.op.raw | raw_op("replace", join(other))
         fix = Fix(f"If you meant to update it, replace {short(other)}.", {step.number: [replacement]})

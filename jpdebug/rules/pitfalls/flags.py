@@ -18,7 +18,7 @@ from jpdebug.rules.support.shifts import looks_generated
 
 _FLAG = r"--?[A-Za-z][\w.-]*(=|$)"
 _PATH = r"[.~]*/.*|[^:]*/[^:]*|.*\.(ya?ml|json|toml|conf|cfg|ini|txt|pem|crt|key)"
-_CONFIRM = "If it is right as it is, add a test op before it to say so."
+_CONFIRM = "If the op is right, add a test op before it to say so."
 
 
 class _Setting(NamedTuple):

@@ -32,7 +32,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             found = [_finding(frame, use, _renumbered(frame)) for use in doubts[:_MOST_PER_ARRAY]]
             if len(doubts) > len(found):
                 more = len(doubts) - len(found)
-                found[-1] = found[-1].with_sentence(f"The same goes for {more:,} later ops on this array.")
+                found[-1] = found[-1].with_sentence(f"The same goes for {more:,} later ops on this list.")
             yield from found
         elif shifted:
             yield _note(frame, shifted[0])
@@ -63,8 +63,8 @@ def _note(frame: Frame, use: Address) -> Finding:
         clause = f"which {op_numbers(numbers)} shifted from index {element} to {use.position}."
     else:
         numbers, first = [made_by], at(frame.elements, use.position)
-        before = "" if first is ABSENT else f"; index {use.position} was {label(first)} before"
-        clause = f"which op {made_by} put there{before}."
+        before = "" if first is ABSENT else f" Before that, index {use.position} was {label(first)}."
+        clause = f"which op {made_by} put there.{before}"
     return Finding(step.number, f"{_action(frame, use)}, {clause}", caused_by=numbers[-_MOST_CAUSES:], severity="note")
 
 
@@ -73,7 +73,8 @@ def _finding(frame: Frame, use: Address, edits: Edits) -> Finding:
     whereabouts = frame.whereabouts(use.position, step)
     story, numbers = _story(frame, use.position, whereabouts)
     message = f"{_action(frame, use)}, but index {use.position} was {label(meant)} {frame.moment}. {story}"
-    fix = _fix(label(meant), step, use.member, edits, " If it is right as it is, add a test op before it to say so.")
+    otherwise = f" If {label(frame.value(use.element or 0))} is right, add a test op to say so."
+    fix = _fix(label(meant), step, use.member, edits, otherwise)
     if not numbers:
         return Finding(step.number, message, fix=_copy_then_remove(step, meant))
     now = whereabouts.now
@@ -88,7 +89,7 @@ def _story(frame: Frame, element: int, whereabouts: Whereabouts) -> tuple[str, l
     index, causes = whereabouts
     numbers = [cause.number for cause in causes]
     if not causes:
-        return f"A move takes its value out first, and {name} has shifted by the time that it arrives.", []
+        return f"A move first removes its value, and that shifts {name} to another index.", []
     last = causes[-1]
     if index is None:
         return f"Op {last.number} {'moved away' if last.kind == 'move' else 'removed'} {name}.", [last.number]
@@ -110,20 +111,20 @@ def _fix(name: str, step: Step, member: str, edits: Edits, otherwise: str = "") 
     old, new = pointer.split(step.op.raw[member]), pointer.split(raw[member])
     changed = next((depth for depth, pair in enumerate(zip(old, new, strict=True)) if pair[0] != pair[1]), len(new) - 1)
     place = pointer.join(new[changed - 1 :])[1:] if changed > 0 else pointer.join(new)
+    advice = f"If you meant {name}, use {place}"
     if member == "from":
-        place = f"from {place}"
-    advice = f"If you meant {name}, {raw['op']} {place}"
+        advice += ' in "from"'
     if guards:
-        advice += " (with a test op before it)"
+        advice += ", and check that item with a test op first"
     if others := sorted(number for number in edits if number != step.number):
-        advice += f", and renumber {op_numbers(others)} too"
+        advice += f". Then correct {op_numbers(others)} in the same way"
     return Fix(f"{advice}.{otherwise}", edits, replayed=True)
 
 
 def _copy_then_remove(step: Step, meant: Json) -> Fix:
     """Return the fix for a move that shifts its own target. Renumbering could put the target inside the source."""
     ops = [step.op.changed("op", "copy"), raw_op("remove", step.op.raw["from"])]
-    return Fix(f"If you meant {label(meant)}, copy first and then remove.", {step.number: ops})
+    return Fix(f"If you meant {label(meant)}, use a copy op and then a remove op.", {step.number: ops})
 
 
 def diagnose(failed: FailedOp) -> Finding | None:
@@ -157,10 +158,10 @@ def diagnose(failed: FailedOp) -> Finding | None:
             continue
         place = failed.place((*failure.path[:depth], index))
         if past_end:
-            cause = f"{place} is past the end. {story}"
+            cause = f"{place} is past the end of the list. {story}"
         else:
             found = label(frame.value(frame.element(failure.identity[depth])))
-            cause = f"{place} is {found} by now, but was {label(meant)} {frame.moment}. {story}"
+            cause = f"{place} is now {found}, but it was {label(meant)} {frame.moment}. {story}"
         fix = _fix(label(meant), step, failure.member, edits)
         if fix is None and now is None and failed.kind == "remove":
             fix = failed.drop(f"If you meant {label(meant)}")
@@ -284,18 +285,22 @@ class _Renumbering:
 RULE = Rule(
     "index-shift",
     "warning",
-    "An index finds another element than it held in the original, because an earlier op shifted the array.",
-    """An index is a position, not an element. A remove, insert or move renumbers everything after it, and each op sees
-    the array as it is by then. Work from the highest index down, or put a test on the element before the op. The
-    same goes for an op that writes into a newly inserted element, and would also fit the one that was pushed aside.
+    "An earlier op shifted the items of a list, so an index now points at a different item.",
+    """When an op removes, inserts or moves an item, the items after it get new indexes. The next op uses those new
+    indexes. An insert can also put a new item at an index, so that a later op changes the new item instead of the old
+    one.
 
-    This is only a note where the patch shows that its author counted the shifts: an index is removed twice or lies
-    beyond the original, an element is addressed where a move put it, the op makes no sense on the original's element,
-    or a differ plainly wrote the patch. A test on the element, or a comment on the op that names it, settles the
-    question. It is an error where the op fails.
+    To avoid this, start with the highest index and work down. If the index is right, put a test op on the item before
+    the op, or name the item in a comment on the op. Then nothing is reported.
 
-    Indexes are compared with the array as the op's author could see it. Separate files, and the patches of one
-    kustomization, may all have been written for the same start. Each message of a stream follows the last.""",
+    This is an error if the op fails. It is only a note if the patch shows that its author knew about the shift. For
+    example, the patch removes the same index twice, uses an index that the original list did not have, or uses the
+    index to which it moved an item. It is also a note if the op makes no sense for the original item, or if a diff tool
+    clearly wrote the patch.
+
+    jpdebug compares each index with the list that the op's author could see. Separate patch files, and the patches of
+    one kustomization, may all have been written for the same original list. In a stream, each message is written for
+    the list that the previous message left.""",
     Example(
         '{"pods": ["web", "db", "cache", "cron"]}',
         "- {op: remove, path: /pods/1}\n- {op: remove, path: /pods/2}",

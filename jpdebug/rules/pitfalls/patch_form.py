@@ -13,23 +13,28 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for patch in case.patches:
         if patch.form == "list" or not patch.ops or patch in merges:
             continue
-        where, bare = Location(patch.name, patch.line_of(0)), "engines want a bare list of ops"
+        where = Location(patch.name, patch.line_of(0))
         if patch.form == "lone-op":
-            fix = Fix("Put it in a list.", {}, is_safe=True)
-            yield Finding(None, f"the patch is a lone op, but {bare}.", fix=fix, where=where)
+            fix = Fix("Put the op inside [ ]. In YAML, put a dash before it.", {}, is_safe=True)
+            yield Finding(
+                None, "the patch is a single op, but a JSON Patch must be a list of ops.", fix=fix, where=where
+            )
         elif patch.site:
-            message = f"the ops are inside {show(patch.site.path[0])}; {bare}, unless your API asks for this envelope."
+            message = f"the ops are wrapped in {show(patch.site.path[0])}, but a JSON Patch is only the list of ops."
+            message += " Send the list alone, unless your API asks for this wrapper."
             yield Finding(None, message, severity="note", where=where)
         else:
-            yield Finding(None, f"the file holds several patches in a row, but {bare}.", severity="note", where=where)
+            message = "the file holds several patches in a row, but a JSON Patch is one list of ops."
+            yield Finding(None, message, severity="note", where=where)
 
 
 RULE = Rule(
     "patch-form",
     "warning",
-    "The patch is a lone op, is in an envelope, or is several patches in a row.",
-    """A JSON Patch is a list, even of one op. jpdebug opens the other forms, but an engine refuses them or, in the case
-    of fast-json-patch, silently does nothing. An envelope or a run of patches is only a note.""",
+    "The patch is not a plain list of ops: it is a single op, a wrapped list, or several lists.",
+    """A JSON Patch is a list, even if it has only one op. jpdebug can open the other forms, but patch libraries refuse
+    them. One library, fast-json-patch, does nothing and reports no error. A single op is a warning. A list that is
+    wrapped in an object, or several patches in one file, is only a note.""",
     Example(
         '{"ring": "a"}',
         '{"op": "replace", "path": "/ring", "value": "b"}',

@@ -11,7 +11,7 @@ from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import escape, join
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, at, children, equal, fingerprint, walk
-from jpdebug.model.words import listing, op_numbers, short, where
+from jpdebug.model.words import capitalised, listing, op_numbers, short, where
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence, ops_inside
 from jpdebug.rules.support.lost_items import harm, lost_items
@@ -32,12 +32,12 @@ def check_add_overwrites(evidence: Evidence) -> Iterator[Finding]:
             continue
         place, writers = where(effect), _writers(evidence, step, effect)
         if isinstance(effect.old, list) and not isinstance(effect.new, list):
-            message = f"op {step.number} puts one item where the list {place} was, wiping {listing(lost)}"
+            message = f"op {step.number} overwrites the whole list {place} with one value, wiping {listing(lost)}"
         else:
             message = f"op {step.number} overwrites all of {place}, wiping {listing(lost)}"
         if writers:
-            message += f", after {op_numbers(writers)} wrote there"
-        message += ". add does not merge."
+            message += f". {capitalised(op_numbers(writers))} wrote there earlier"
+        message += ". An add op replaces the old value, and does not merge with it."
         if damage := harm(evidence, effect.identity, effect.old, effect.new):
             message += f" {damage}"
         if not damage and _overrides_a_base(evidence, step, effect, writers):
@@ -90,9 +90,11 @@ def _fix(step: Step, effect: Effect) -> Fix | None:
     if effect.new is None or (isinstance(effect.old, dict) and not isinstance(effect.new, dict)):
         return None
     ops = list(merging(effect.old, effect.new, join(effect.path)))
-    how = "append with /-" if isinstance(effect.old, list) else "add each member by its own path"
-    advice = f"If you meant to keep what is there, {how if ops else 'drop this op'}. If not, test it and use replace."
-    return Fix(advice, {step.number: ops})
+    how = (
+        "append each item with /- at the end of the path" if isinstance(effect.old, list) else "use one op for each key"
+    )
+    advice = f"To keep what is there, {how if ops else 'delete this op'}."
+    return Fix(f"{advice} To overwrite it, use a test op and then replace.", {step.number: ops})
 
 
 def merging(old: Json, new: Json, path: str) -> Iterator[Json]:
@@ -118,9 +120,10 @@ def merging(old: Json, new: Json, path: str) -> Iterator[Json]:
 ADD_OVERWRITES = Rule(
     "add-overwrites",
     "warning",
-    "add on an existing object or list wipes what its value does not restate.",
-    """add on a member that exists replaces it whole; it never merges. That includes adding {} or [] to make sure that a
-    parent exists, and leaving /- off the end of a list's path. If the wipe is meant, replace says so.""",
+    "An add op overwrites an object or a list that already exists, so its contents are lost.",
+    """If the key already exists, add replaces its whole value. It never merges. This often happens when a patch adds {}
+    or [] to make sure that a parent exists, or when /- is missing from the end of a list's path. If you do want to
+    overwrite the value, use replace to say so.""",
     Example(
         '{"labels": {"app": "web"}}',
         "- {op: add, path: /labels, value: {team: shop}}",
@@ -157,7 +160,7 @@ def _wipes_needed_items(evidence: Evidence, step: Step, effect: Effect) -> Findi
     message = f"op {step.number} replaces all of {where(effect)}"
     if isinstance(old, list) and (lost := lost_items(old, new)):
         message += f", wiping {listing(map(label, lost))}"
-    message += f". {damage} If that is meant, test the old value first."
+    message += f". {damage} If you want that, add a test op on the old value first."
     return Finding(step.number, message, variant="list")
 
 
@@ -170,9 +173,9 @@ def _wipes_members(evidence: Evidence, step: Step, effect: Effect) -> Finding | 
     lost = [key for key in old if key not in new and at(final, key) is ABSENT]
     if final is ABSENT or len(lost) <= len(new) or all(equal(old[key], new[key]) for key in new):
         return None
-    message = f"op {step.number} replaces all of {where(effect)}, wiping {listing(lost)}: replace does not merge."
+    message = f"op {step.number} replaces all of {where(effect)}, wiping {listing(lost)}. A replace op does not merge."
     ops = list(merging(old, new, join(effect.path)))
-    fix = Fix(f"If you meant to change only {listing(new)}, give each its own path.", {step.number: ops})
+    fix = Fix(f"If you meant to change only {listing(new)}, use one op for each key.", {step.number: ops})
     return Finding(step.number, message, fix=fix, variant="members")
 
 
@@ -213,10 +216,12 @@ def _is_restated(new: Json, key: str | int, value: Json) -> bool:
 REPLACE_WIPES = Rule(
     "replace-wipes",
     "warning",
-    "replace wipes most of an object to change a little of it, what an earlier patch added, or a needed item.",
-    """replace puts its value in the place of the whole node. To change one member, name it in the path. A replaced list
-    is reported if a container is lost, a restated one loses its image, a lost name is still referred to, or args or
-    command keeps nothing. If the wipe is meant, a test of the old value says so.""",
+    "A replace op overwrites a whole object or list, and loses things that you probably need.",
+    """replace overwrites the whole value at its path. To change one key, put that key at the end of the path.
+
+    This is reported if the op loses most of an object to change a small part, or loses what an earlier patch added. For
+    a list, it is reported if a container is lost or loses its image, if something still refers to a lost item by name,
+    or if args or command keeps none of its items. If you want the loss, add a test op on the old value first.""",
     Example(
         '{"db": {"host": "a", "user": "b", "port": 1}}',
         "- {op: replace, path: /db, value: {port: 2}}",
@@ -241,7 +246,7 @@ def check_dropped_members(evidence: Evidence) -> Iterator[Finding]:
             continue  # add-overwrites reports that
         if lost and effect.identity not in evidence.read_nodes:
             message = f"op {step.number} writes {short(effect.path, effect.names)} back without {listing(lost)}."
-            yield Finding(step.number, f"{message} A program that does not know a field drops it so.")
+            yield Finding(step.number, f"{message} This happens when a program does not know a field.")
 
 
 def _dropped(old: Json, new: Json) -> list[str]:
@@ -254,9 +259,9 @@ def _dropped(old: Json, new: Json) -> list[str]:
 DROPPED_MEMBERS = Rule(
     "dropped-members",
     "warning",
-    "add writes a Kubernetes list back with its items, but without some of their members.",
-    """A webhook that decodes a list into its own types, and sends all of it back, loses every field that is newer than
-    those types, such as an init container's restartPolicy. Patch only the members that change.""",
+    "An add op writes the items of a Kubernetes list back, but some of their fields are missing.",
+    """Some webhooks read a list into their own types, and then send the whole list back. That loses every field that is
+    newer than those types, such as an init container's restartPolicy. Patch only the fields that change.""",
     Example(
         '{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "a", "image": "a", "tty": true}]}}',
         "- {op: add, path: /spec/containers, value: [{name: a, image: a, args: [-v]}]}",

@@ -90,7 +90,7 @@ class FailedOp:
         return written is self.op or says_plainly(written.raw, self.op.raw)
 
     def drop(self, assumption: str) -> Fix:
-        return self.replace_with(f"{assumption}, drop this op.")
+        return self.replace_with(f"{assumption}, delete this op.")
 
 
 Place = tuple[str, ...]

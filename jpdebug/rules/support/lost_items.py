@@ -44,7 +44,7 @@ def harm(evidence: Evidence, identity: Identity, old: Json, new: Json) -> str | 
     # Only the replaced list itself counts here. Whoever restates all of a container has seen its args.
     is_command = path[-1:] in (("args",), ("command",)) and all(isinstance(each, list) for each in (old, new, final))
     if is_command and old and new and len(lost_items(old, new + final)) == len(old):
-        return f"Nothing of the old {path[-1]} is kept."
+        return f"No item of the old {path[-1]} list is kept."
     return next(_harms(evidence.final, path, old, new), None)
 
 
@@ -62,7 +62,7 @@ def _harms(document: Json, path: Path, old: Json, new: Json) -> Iterator[str]:
         name = at(item, "name")
         if isinstance(name, str) and name in before and name in given:
             if "image" in before[name] and "image" not in given[name] and "image" not in item:
-                yield f"It restates {label(item)} without its image."
+                yield f"The new list has {label(item)} without its image."
             yield from _harms(document, (*path, index), before[name], given[name])
 
 

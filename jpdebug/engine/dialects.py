@@ -9,9 +9,9 @@ from jpdebug.model.words import did_you_mean
 
 
 class Quirk(Enum):
-    # Reading the patch
     """One way in which a real engine differs from the RFC."""
 
+    # Reading the patch
     NULL_PATCH = "a patch of null is an empty patch"
     OBJECT_PATCH = "a patch that is an object, not a list, does nothing"
     ANY_CASE_OP = "op names ignore letter case"
@@ -259,12 +259,18 @@ CLUSTER_API = Dialect(
 LIBRARIES = (RFC6902, KUBERNETES, KUBERNETES_1_11, _EVANPHX_V5, _PYTHON, _FAST_JSON_PATCH, _ZJSONPATCH)
 """The engines that any patch might be given to, and so the ones to compare."""
 DIALECTS = {dialect.name: dialect for dialect in (*LIBRARIES, KUSTOMIZE, KYVERNO, SKAFFOLD, CLUSTER_API)}
+_OTHER_NAMES = {
+    **dict.fromkeys(("kubectl", "k8s", "kube-apiserver"), KUBERNETES),
+    **dict.fromkeys(("flux", "argocd", "helmfile"), KUSTOMIZE),
+}
 
 
 def dialect_named(name: str) -> Dialect:
-    if name not in DIALECTS:
-        raise InputError(f"there is no engine {name}; {did_you_mean(name, DIALECTS)}")
-    return DIALECTS[name]
+    """Return an engine by its own name, or by the name of a tool that uses it."""
+    known = DIALECTS | _OTHER_NAMES
+    if name not in known:
+        raise InputError(f"there is no engine {name}; {did_you_mean(name, known)}")
+    return known[name]
 
 
 class Stop(Exception):

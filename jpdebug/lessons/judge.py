@@ -46,9 +46,10 @@ def shortcoming(exercise: Exercise, run: Run) -> str | None:
     if problem := _wrong_result(run, exercise.target):
         return problem if run.timeline.ops or run.result is ABSENT else f"the patch changes nothing, so {problem}"
     if not exercise.may_replace_root and (number := op_on_the_root(run)):
-        return f"op {number} replaces the whole document; change only what has to change."
+        return f"op {number} replaces the whole document. Change only what has to change."
     if alarms := run.alarms:
-        return f"the result is right, but {min(alarms, key=lambda finding: finding.severity != 'error').message}"
+        worst = min(alarms, key=lambda finding: finding.severity != "error")
+        return f"the result is right. This {worst.severity} is left: {worst.message}"
     if problem := _broken_limit(exercise, run):
         return f"the result is right, but {problem}"
     return next(filter(None, (_failed_trial(trial, run) for trial in exercise.trials)), None)
@@ -80,7 +81,7 @@ def _broken_limit(exercise: Exercise, run: Run) -> str | None:
         if kind not in kinds.values():
             return f"the patch must use {kind}."
     if exercise.max_ops is not None and len(kinds) > exercise.max_ops:
-        return f"the patch has {count(len(kinds), 'op')}, and may have at most {exercise.max_ops}."
+        return f"the patch has {count(len(kinds), 'op')}. It may have at most {exercise.max_ops}."
     return None
 
 
@@ -91,5 +92,6 @@ def _failed_trial(trial: Trial, attempt: Run) -> str | None:
     elif run.outcome == "failed":
         problem = None
     else:
-        problem = f"the patch must fail, and {'it applies' if run.outcome == 'applied' else 'its outcome is unknown'}."
-    return f'the result is right, but on "{trial.name}", {problem}' if problem else None
+        instead = "it applies" if run.outcome == "applied" else "its outcome is unknown"
+        problem = f"the patch must fail, but {instead}."
+    return f'the result is right for the first document. In the case "{trial.name}", {problem}' if problem else None

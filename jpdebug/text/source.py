@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from jpdebug.model.errors import MAX_BYTES, InputError, too_large
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Path
+from jpdebug.model.words import closest
 from jpdebug.text.tail import Pipe
 
 SECRET_SIGNS = r"(?i)kind\W{1,8}secret\b|secretGenerator|stringData|SecretList"
@@ -50,6 +52,22 @@ def _read_file(name: str) -> bytes:
 def _read_pipe(name: str) -> bytes:
     with open(0 if name == "-" else name, "rb", closefd=name != "-") as pipe:
         return pipe.read(MAX_BYTES + 1)
+
+
+def _similar_path(path: str) -> str | None:
+    """Return the existing path that a missing one is most likely a typo for. Any of its parts may be mistyped."""
+    found = ""
+    for part in PurePath(path).parts:
+        if not os.path.exists(os.path.join(found, part)):
+            try:
+                match = closest(part, sorted(os.listdir(found or ".")))
+            except OSError:
+                return None
+            if match is None:
+                return None
+            part = match
+        found = os.path.join(found, part)
+    return found if os.path.exists(found) else None
 
 
 class Source:
@@ -98,7 +116,10 @@ class Source:
         except OSError as error:
             if name.lstrip()[:1] in ("[", "{"):
                 raise InputError("an input looks like text, not a file's name; an inline patch goes after -p") from None
-            raise InputError(f"cannot read {name}: {error.strerror}") from None
+            problem = f"cannot read {name}: {error.strerror}"
+            if isinstance(error, FileNotFoundError) and (similar := _similar_path(name)):
+                problem += f"; did you mean {similar}?"
+            raise InputError(problem) from None
         if len(data) > MAX_BYTES:
             raise too_large(name)
         return cls("<stdin>" if name == "-" else name, data, name if is_file else None)

@@ -1,10 +1,11 @@
 """Every key. The bindings, the footer, the help, the command palette and the docs are all made from this table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from jpdebug.case.case import Story
-from jpdebug.view.lines import Line, paragraphs, wrapped
+from jpdebug.view.lines import Line, paragraphs, width_of, wrapped
 from jpdebug.view.op_list import OP_LEGEND
 from jpdebug.view.outline import LEGEND
 from jpdebug.view.viewer import Viewer
@@ -33,24 +34,24 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action(
             "navigation.finding(1)",
             "right_curly_bracket",
-            "next error or warning; next note if there is none",
+            "next error or warning, or else the next note",
             "finding",
             "}",
         ),
         Action("navigation.finding(-1)", "left_curly_bracket", "previous error or warning", shown="{"),
         Action("navigation.go_to_op", "colon", "go to an op by its number", shown=":"),
         Action("navigation.toggle_breakpoint", "B", "set or clear a breakpoint on the op"),
-        Action("questions.watch", "W", "watch the node under the cursor, wherever it shifts"),
+        Action("questions.watch", "W", "watch the selected value, even when its index changes"),
         Action("navigation.resume(1)", "c", "continue to a breakpoint, a watched change, an error or a warning"),
         Action("navigation.resume(-1)", "C", "continue backward"),
     ),
     "Move": (
         Action("navigation.move(1)", "down,j", "down; in the op list, next op", shown="↓ j"),
         Action("navigation.move(-1)", "up,k", "up; in the op list, previous op", shown="↑ k"),
-        Action("navigation.fold(True)", "right,l", "open the node or the stage, or go into it", shown="→ l"),
-        Action("navigation.fold(False)", "left,h", "close the node or the stage, or go to its parent", shown="← h"),
-        Action("navigation.fold(None)", "space", "open or close the node or the stage", "fold", "Space"),
-        Action("navigation.fold_stages", "Z", "close every stage of the op list, or open them all"),
+        Action("navigation.fold(True)", "right,l", "unfold the selected row, or go into it", shown="→ l"),
+        Action("navigation.fold(False)", "left,h", "fold the selected row, or go to its parent", shown="← h"),
+        Action("navigation.fold(None)", "space", "fold or unfold the selected row", "fold", "Space"),
+        Action("navigation.fold_stages", "Z", "fold or unfold every patch in the op list"),
         Action("navigation.page(1)", "pagedown", "a page down", shown="PgDn"),
         Action("navigation.page(-1)", "pageup", "a page up", shown="PgUp"),
         Action("navigation.page(0.5)", "ctrl+d", "half a page down", shown="Ctrl-D"),
@@ -63,7 +64,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action(
             "navigation.search",
             "slash",
-            "search the document, then the ops; or give op:text or a /pointer",
+            "search for text or a /pointer; op:text searches only the ops",
             "search",
             "/",
         ),
@@ -71,27 +72,27 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("navigation.search_again(-1)", "N", "previous match"),
     ),
     "Investigate": (
-        Action("why.about_node", "w", "why: who set the node, and what else tried to", "why"),
-        Action("why.question", "Y", "ask why about any name or value, such as replicas=3, in every object", "ask"),
-        Action("questions.timeline", "t", "timeline: the array at every step", "timeline"),
+        Action("why.about_node", "w", "why: which op set the selected value, and which others tried to", "why"),
+        Action("why.question", "Y", "ask why: type any name or value, such as replicas=3", "ask"),
+        Action("questions.timeline", "t", "timeline: show the list after each op", "timeline"),
         Action("questions.source", "s", "source: the patch as written, or the document as YAML or JSON", "source"),
-        Action("navigation.whole_patch", "a", "all of the patch at once: original against final"),
-        Action("navigation.only_changes", "o", "only what changed"),
-        Action("navigation.halves", "m", "a move as its two halves: the remove, the add, both", "halves"),
-        Action("questions.value", "enter", "the node's whole value", shown="Enter"),
-        Action("questions.copy('pointer')", "y p", "copy the node's pointer", shown="yp"),
-        Action("questions.copy('value')", "y y", "copy the node's value", shown="yy"),
-        Action("questions.compare", "E", "compare engines"),
+        Action("navigation.whole_patch", "a", "compare the original with the final result"),
+        Action("navigation.only_changes", "o", "show only what changed"),
+        Action("navigation.halves", "m", "show a move in two halves: first the remove, then the add", "halves"),
+        Action("questions.value", "enter", "show the whole of the selected value", shown="Enter"),
+        Action("questions.copy('pointer')", "y p", "copy the selected value's pointer", shown="yp"),
+        Action("questions.copy('value')", "y y", "copy the selected value", shown="yy"),
+        Action("questions.compare", "E", "compare engines: show what each patch library would do"),
         Action(
             "questions.then_and_now",
             "b",
-            "before the change: what the op met then and meets now, with --since or --was",
+            "with --since or --was, compare what the op reached then and now",
             "then and now",
         ),
         Action(
             "questions.controller",
             "v",
-            "what the controller stores or sends, beside what was written",
+            "compare what was written with what the controller stores or sends",
             "controller",
         ),
         Action("changes.fixed_version", "V", "in a demo, switch to the version that fixed the fault", "fixed version"),
@@ -99,12 +100,14 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Change": (
         Action("changes.skip", "x", "skip the op, or run it again", "skip"),
-        Action("changes.fix", "f", "preview the fix, and accept it; with no fix, do as F does", "fix"),
-        Action("changes.switch", "F", "at a list index, preview a switch between add and replace, and accept it"),
-        Action("new_op.point('remove')", "d", "in a tree, write an op that removes the node", "remove"),
-        Action("new_op.point('replace')", "r", "in a tree, write an op that replaces the node", "replace"),
-        Action("new_op.point('add')", "A", "in a tree, write an op that adds to the node, or after it", "add"),
-        Action("new_op.point('move')", "M", "in a tree, write an op that moves or renames the node", "move"),
+        Action("changes.fix", "f", "preview the fix, which Enter accepts; if there is none, the same as F", "fix"),
+        Action("changes.switch", "F", "preview changing an add at a list index into a replace, or back"),
+        Action("new_op.point('remove')", "d", "in a tree, write an op that removes the selected value", "remove"),
+        Action("new_op.point('replace')", "r", "in a tree, write an op that replaces the selected value", "replace"),
+        Action(
+            "new_op.point('add')", "A", "in a tree, write an op that adds inside the selected value, or after it", "add"
+        ),
+        Action("new_op.point('move')", "M", "in a tree, write an op that moves or renames the selected value", "move"),
         Action("editor.edit", "i", "edit the patch here", "edit"),
         Action("editor.edit_outside", "e", "edit the patch in $EDITOR, at the op's line"),
         Action("changes.travel('undo')", "u", "undo", "undo"),
@@ -112,14 +115,19 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("changes.save", "ctrl+s", "save the patch", "save", "Ctrl-S"),
     ),
     "Share and leave": (
-        Action("export.shrink_to_report", "S", "shrink to a bug report"),
-        Action("export.save_page", "H", "save the run as an HTML page that steps; Secrets stay masked"),
-        Action("export.save_screenshot", "P,f2", "save any screen as SVG; F2 does while you type", shown="P F2"),
+        Action("export.shrink_to_report", "S", "make a bug report from the smallest case with the same fault"),
+        Action("export.save_page", "H", "save every step as an HTML page; Secrets stay masked"),
+        Action(
+            "export.save_screenshot",
+            "P,f2",
+            "save the screen as an SVG picture; F2 also works while you type",
+            shown="P F2",
+        ),
         Action("navigation.theme", "T", "dark or light theme"),
         Action("navigation.choose", "p", "pick another patch or object of the input", "pick"),
         Action("navigation.palette", "ctrl+p", "command palette", shown="Ctrl-P"),
-        Action("navigation.show_help", "question_mark,f1", "help", "help", "?"),
-        Action("navigation.back", "escape", "back; cancel what is running", shown="Esc"),
+        Action("navigation.show_help", "question_mark,f1", "help; F1 also works while you type", "help", "?"),
+        Action("navigation.back", "escape", "go back, or cancel what is running", shown="Esc"),
         Action("navigation.leave", "q,ctrl+c", "quit", "quit", "q Ctrl-C"),
         Action("navigation.suspend", "ctrl+z", "suspend", shown="Ctrl-Z"),
     ),
@@ -127,7 +135,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
 ACTIONS = tuple(action for group in GROUPS.values() for action in group)
 LESSON_ACTIONS = (
     Action("lesson.answer({key})", "1,2,3,4,5,6,7,8,9", "answer the question", shown="1-9"),
-    Action("lesson.onward", "enter,ctrl+n", "go on; Ctrl-N does too, even in the editor", shown="Enter"),
+    Action("lesson.onward", "enter,ctrl+n", "go on; in the editor, use Ctrl-N", shown="Enter"),
     Action("lesson.hint", "ctrl+g", "show the exercise's hint", shown="Ctrl-G"),
     Action("lesson.solution", "ctrl+o", "fill in the exercise's solution", shown="Ctrl-O"),
     Action("lesson.save_answer", "ctrl+s", "save your answer to the exercise as a file", shown="Ctrl-S"),
@@ -138,12 +146,13 @@ BESIDE_THE_EDITOR = ("escape", "tab", "shift+tab", "f1", "f2", "ctrl+s", "ctrl+n
 _MOVES = ("navigation.move", "navigation.page", "navigation.end")
 MOVES = tuple(a._replace(name=a.name.removeprefix("navigation.")) for a in ACTIONS if a.name.startswith(_MOVES))
 CHOOSE = Action("choose", "enter", "open the row", shown="Enter")
-CLOSE = Action("close", "escape,q", "back", shown="Esc q")
+CLOSE = Action("close", "escape,q", "go back; in the first list, q quits", shown="Esc q")
+BACK = Action("back", "escape", "go back")
 FILTER = Action("filter", "slash", "filter a list of folders or files", "filter", "/")
 FETCH = Action("fetch", "f", "when it is offered, fetch what a build needs from the network")
 PANS = (
-    Action("pan(-1)", "left,h", "pan a timeline or a text to the left", shown="← h"),
-    Action("pan(1)", "right,l", "pan to the right", "pan", "→ l"),
+    Action("pan(-1)", "left,h", "scroll a timeline or a text to the left", shown="← h"),
+    Action("pan(1)", "right,l", "scroll to the right", "pan", "→ l"),
 )
 BROWSER_ACTIONS = (Action("parent", "left,h,backspace", "in the file browser, the folder above", "up", "← h"),)
 SOURCE_ACTIONS = (
@@ -152,7 +161,7 @@ SOURCE_ACTIONS = (
     *PANS,
 )
 PLAYGROUND_ACTIONS = (
-    Action("step", "ctrl+r,f5", "step through the patch", "step through it", "Ctrl-R F5"),
+    Action("step", "ctrl+t,f5", "step through the patch", "step through it", "Ctrl-T F5"),
     Action("app.focus_next", "tab", "the other pane", "other pane", "Tab"),
     Action("clear", "ctrl+l", "clear the pane", "clear the pane", "Ctrl-L"),
     Action("app.pop_screen", "escape", "back; the text is kept", "back", "Esc"),
@@ -235,18 +244,47 @@ def offered(viewer: Viewer, *, in_tree: bool, in_stages: bool, is_zoomed: bool) 
     return [*useful, *(rows[name] for name in _ALWAYS_LAST)]
 
 
+_MAIN_KEYS = (
+    ("] [", "next op, previous op"),
+    ("}", "next error or warning"),
+    ("Tab", "next pane"),
+    ("w", "who set this value?"),
+    ("Y", "ask why about any name"),
+    ("f", "preview the fix"),
+    ("i", "edit the patch"),
+    ("Ctrl-S", "save the patch"),
+    ("Esc", "go back"),
+    ("q", "quit"),
+)
+_MAIN_KEYS_WIDTH, _LEAST_SIGNS_WIDTH = 34, 36
+
+
+def _section(title: str, entries: Sequence[tuple[str, str, str]], width: int) -> list[Line]:
+    """Draw a title over a table of keys or signs, each with its colour and its meaning."""
+    column = max(len(keys) for keys, _, _ in entries) + 2
+    rows: list[Line] = [[(f"  {keys:<{column}}", f"{role} bold"), (meaning, "")] for keys, role, meaning in entries]
+    return [[(title, "bold")], *wrapped(rows, width, column + 2)]
+
+
+def _essentials(width: int) -> list[Line]:
+    """Draw the main keys and the signs of the trees, side by side if there is room."""
+    keys = _section("The main keys", [(key, "accent", meaning) for key, meaning in _MAIN_KEYS], width)
+    if width < _MAIN_KEYS_WIDTH + _LEAST_SIGNS_WIDTH:
+        return [*keys, [], *_section("Signs in the trees", LEGEND, width)]
+    signs = _section("Signs in the trees", LEGEND, width - _MAIN_KEYS_WIDTH)
+    blank: Line = []
+    pairs = zip_longest(keys, signs, fillvalue=blank)
+    return [[*left, (" " * (_MAIN_KEYS_WIDTH - width_of(left)), ""), *right] for left, right in pairs]
+
+
 def help_lines(story: Story, width: int) -> list[Line]:
-    opening: list[Line] = [*paragraphs(story.text), [(story.link, "accent")], []] if story.text else []
-    lines: list[Line] = [
-        *opening,
-        [("Step with ] and [. The trees show the document before and after the op, and the pane below says why.", "")],
-        [("If a value is missing or is not what you set, press Y and type its name.", "")],
-        [("When a finding offers a fix, f previews it, Enter accepts it and Ctrl-S saves the file.", "")],
-    ]
-    lines = wrapped(lines, width, 0)
-    sections = {title: [(a.label, "accent", a.help) for a in actions] for title, actions in GROUPS.items()}
-    for title, entries in {**sections, "Signs in the trees": LEGEND, "Signs in the op list": OP_LEGEND}.items():
-        lines += [[], [(title, "bold")]]
-        rows: list[Line] = [[(f"  {keys:<10}", f"{role} bold"), (meaning, "")] for keys, role, meaning in entries]
-        lines += wrapped(rows, width, 12)
+    """Draw the help: the main keys and the signs, the case's story if it has one, and then every key."""
+    lines = _essentials(width)
+    if story.text:
+        lines += wrapped(
+            [[], [("About this case", "bold")], *paragraphs(story.text), [(story.link, "accent")]], width, 0
+        )
+    lines += [[], *_section("Signs in the op list", OP_LEGEND, width)]
+    for title, actions in GROUPS.items():
+        lines += [[], *_section(title, [(action.label, "accent", action.help) for action in actions], width)]
     return lines

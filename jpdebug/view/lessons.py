@@ -56,7 +56,7 @@ def ops_as_written(question: Question) -> list[str]:
 def question_lines(question: Question, width: int) -> list[Line]:
     ops: list[Line] = [[("  ", ""), *coloured(op, "json")] for op in ops_as_written(question)]
     if len(ops) > _MOST_OPS:
-        ops[:-_MOST_OPS] = [[(f"  after {count(len(ops) - _MOST_OPS, 'op')} more:", "dim")]]
+        ops[:-_MOST_OPS] = [[(f"  after {count(len(ops) - _MOST_OPS, 'earlier op')}:", "dim")]]
     lines = [*wrapped(prose(question.say), width, 0), *wrapped(ops, width, 3)]
     lines += wrapped(prose(question.ask, "bold"), width, 0)
     for number, choice in enumerate(question.choices, 1):
@@ -82,7 +82,7 @@ def limits_text(exercise: Exercise) -> str:
     if exercise.forbidden:
         limits.append(f"Do not use {' or '.join(exercise.forbidden)}.")
     if exercise.max_ops:
-        limits.append(f"At most {count(exercise.max_ops, 'op')}.")
+        limits.append(f"Use at most {count(exercise.max_ops, 'op')}.")
     return " ".join(limits)
 
 
@@ -107,4 +107,4 @@ def masked_goal(exercise: Exercise, trial: Trial | None = None) -> tuple[Json, J
 def trial_text(exercise: Exercise, trial: Trial) -> str:
     document, target = masked_goal(exercise, trial)
     goal = "fail" if target is ABSENT else f"give {json_text(target)}"
-    return f'On "{trial.name}", {json_text(document)}, it must {goal}.'
+    return f'In the case "{trial.name}", the document is {json_text(document)}, and the patch must {goal}.'

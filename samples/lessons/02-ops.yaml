@@ -10,7 +10,7 @@ lesson:
     op: 1
     path: /tls
     choices:
-    - {value: true, why: "That takes replace for \"set\". It only changes what is already there."}
+    - {value: true, why: "replace does not create a member. It only changes what is already there."}
     - {outcome: fails, right: true, why: "replace and remove need their target to exist. add, move and copy can make something new."}
   - say: add makes a new member. This one names a member inside tls.
     ask: What is /tls after this op?
@@ -18,7 +18,7 @@ lesson:
     op: 1
     path: /tls
     choices:
-    - {value: {port: 443}, why: "That is how mkdir -p works. No op makes the parents along a path."}
+    - {value: {port: 443}, why: "add does not create missing parents, and tls is missing."}
     - {outcome: fails, right: true, why: "add makes only the last part of its path. Add /tls first, or add it with the port inside."}
   - say: >
       The other three use what is in the document. copy and move take their value from a second pointer, "from".

@@ -8,10 +8,10 @@ lesson:
     ask: What is /pods after both ops?
     path: /pods
     choices:
-    - {value: [a, d], why: "That reads both indexes against the original. By op 2, index 2 is no longer c."}
-    - {value: [a, c], right: true, why: "Op 1 removed b, so c slid to 1 and d to 2. Press ] to see each step."}
-    - {outcome: fails, why: "It would be kinder if it did. Index 2 still exists, so the wrong pod goes silently."}
-  - say: The same slip, nearer the end of the array.
+    - {value: [a, d], why: "c was at index 2 in the original, but op 1 has moved it to index 1."}
+    - {value: [a, c], right: true, why: "Op 1 removed b, so c moved to index 1 and d to index 2. Press ] to see each step."}
+    - {outcome: fails, why: "Index 2 still exists, so the wrong pod is removed with no error."}
+  - say: This is the same mistake, nearer the end of the array.
     ask: What is /pods after both ops?
     patch: [{op: remove, path: /pods/2}, {op: remove, path: /pods/3}]
     path: /pods
@@ -23,5 +23,5 @@ lesson:
     task: Repair the patch so that it removes b and c.
     expect: {pods: [a, d]}
     forbid: [add, replace]
-    hint: A remove shifts only what comes after it, so go from the highest index down.
+    hint: A remove shifts only what comes after it, so remove the highest index first.
     solution: [{op: remove, path: /pods/2}, {op: remove, path: /pods/1}]

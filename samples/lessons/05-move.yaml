@@ -11,13 +11,13 @@ lesson:
     path: /env
     choices:
     - {value: [A, null, C, D], why: "An array never has a hole. The later elements close up at once."}
-    - {value: [A, C, D], right: true, why: "B is out, and C and D have already shifted down."}
+    - {value: [A, C, D], right: true, why: "B has been removed, and C and D have already shifted down."}
   - say: Then it adds the value at "path", in the array as it is by then.
     ask: What is /env after the whole move?
     op: 1
     path: /env
     choices:
-    - {value: [A, B, C, D], why: "That puts B before the C that was at index 2. But the index is counted after the remove."}
+    - {value: [A, B, C, D], why: "The index is counted after the remove. By then, index 2 is D, not C."}
     - {value: [A, C, B], why: "That overwrites D. Kubernetes 1.11 really did this, but an add inserts."}
     - {value: [A, C, B, D], right: true, why: "B is inserted at index 2 of [A, C, D]. So path is where the element ends up."}
   exercise:
@@ -26,5 +26,5 @@ lesson:
     expect: {env: [B, C, D, A]}
     require: [move]
     max_ops: 1
-    hint: Once A is out, there are three elements, so the place after them is index 3.
+    hint: Once A is removed, there are three elements, so the place after them is index 3.
     solution: [{op: move, from: /env/0, path: /env/3}]

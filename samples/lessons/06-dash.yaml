@@ -10,15 +10,15 @@ lesson:
     op: 1
     path: /args
     choices:
-    - {value: [a], why: "That takes - for the last element, like -1 in Python. It is the place after it."}
-    - {outcome: fails, right: true, why: "Nothing is ever at -, so it is good only as the place where add, move or copy puts a value."}
+    - {value: [a], why: "- is not the last element. It is the empty place after the last element."}
+    - {outcome: fails, right: true, why: "There is never an element at -. Only add, move and copy can use it, to put a value there."}
   - say: This append has a list as its value.
     ask: What is /args after this op?
     patch: [{op: add, path: /args/-, value: [c, d]}]
     op: 1
     path: /args
     choices:
-    - {value: [a, b, c, d], why: "That extends the list. One add makes exactly one element."}
+    - {value: [a, b, c, d], why: "One add makes exactly one element. It does not join two lists."}
     - {value: [a, b, [c, d]], right: true, why: "The value becomes one element, whatever it is. Use an op for each item."}
   - say: labels is an object, not an array.
     ask: What is /labels after this op?
@@ -27,10 +27,10 @@ lesson:
     path: /labels
     choices:
     - {value: [web], why: "No op changes an object into an array on the way."}
-    - {outcome: fails, why: "It would be kinder if it did. In an object, any name is allowed."}
+    - {outcome: fails, why: "There is no error, because an object allows any name, even -."}
     - {value: {"-": web}, right: true, why: "In an object, - is a name like any other."}
   exercise:
-    task: This document has no args yet, and the append fails. Reach the target.
+    task: This document has no args yet, and the append fails. Repair the patch.
     doc: {name: web}
     patch: [{op: add, path: /args/-, value: tls}]
     expect: {name: web, args: [tls]}

@@ -18,7 +18,7 @@ lesson:
     op: 1
     path: /owner
     choices:
-    - {outcome: absent, why: "That has the test pass, as if absent were null. By the RFC, it is not."}
+    - {outcome: absent, why: "The test does not pass. In the RFC, a missing member is not the same as null."}
     - {outcome: fails, right: true, why: "test needs its target to exist. No op can ask whether something is absent."}
   - say: >
       Redpanda's operator keeps its settings as strings, and wants limit to be "null". It has written that to the
@@ -29,10 +29,10 @@ lesson:
     schema: {limit: {type: integer, nullable: true}}
     via: redpanda-operator-2024
     choices:
-    - {outcome: in-sync, why: "They print alike, but a string is never null."}
+    - {outcome: in-sync, why: "They look the same, but a string is never null."}
     - {outcome: drift, right: true, why: "So it writes again, and finds drift again, for ever. See jpdebug demo null-string."}
   exercise:
-    task: The patch should leave limit null, and owner gone. It has both wrong.
+    task: The patch should leave limit null, and owner gone. Both ops are wrong.
     doc: {limit: 5, owner: ops}
     patch: [{op: replace, path: /limit, value: "null"}, {op: replace, path: /owner, value: null}]
     expect: {limit: null}

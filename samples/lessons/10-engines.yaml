@@ -5,7 +5,7 @@ patch: []
 lesson:
   questions:
   - say: >
-      The RFC is one thing, and the library that runs your patch another. The one in kubectl and kustomize lets
+      An engine is the library that runs a patch. Not all follow the RFC. The one in kubectl and kustomize lets
       replace create a missing member. This path has a typo.
     ask: What is /replicas after this op, under kubectl?
     patch: [{op: replace, path: /replica, value: 3}]
@@ -13,7 +13,7 @@ lesson:
     op: 1
     path: /replicas
     choices:
-    - {outcome: fails, why: "That is the RFC's answer, and the more helpful one."}
+    - {outcome: fails, why: "The RFC says that it must fail, but kubectl does not follow the RFC here."}
     - {value: 3, why: "No engine guesses at a name."}
     - {value: 1, right: true, why: "It makes a new member, replica, and reports success. Press E to see every engine."}
   - say: In Kubernetes 1.11, the second half of a move stored its value over an element instead of inserting it.
@@ -24,9 +24,9 @@ lesson:
     op: 1
     path: /env
     choices:
-    - {value: [A, C, B, D], why: "That is the RFC's answer."}
+    - {value: [A, C, B, D], why: "The RFC says so, but Kubernetes 1.11 overwrites an element."}
     - {value: [A, B, D], why: "That overwrites C, at index 2 of the original. But the remove comes first."}
-    - {value: [A, C, B], right: true, why: "After the remove, index 2 is D. The list is now one short, so a later op may fail."}
+    - {value: [A, C, B], right: true, why: "After the remove, index 2 is D. D is lost, so a later op may fail."}
   exercise:
     task: This patch runs on Kubernetes 1.11. Swap B and C without losing D.
     doc: {env: [A, B, C, D]}

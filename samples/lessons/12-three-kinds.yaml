@@ -4,7 +4,7 @@ doc: {apiVersion: v1, kind: ServiceAccount, secrets: [{name: old}]}
 patch: []
 lesson:
   questions:
-  - say: The intention is to add the secret new, and to keep old. A JSON Patch says what to do, and where.
+  - say: You want to add the secret named new, and keep the one named old. A JSON Patch says what to do, and where.
     ask: What is /secrets after this JSON Patch?
     patch: [{op: add, path: /secrets/-, value: {name: new}}]
     path: /secrets
@@ -19,7 +19,7 @@ lesson:
     choices:
     - {value: [{name: old}, {name: new}], why: "Objects merge, but lists never do."}
     - {value: [{name: new}], right: true, why: "A merge patch replaces a list whole, so old is lost."}
-  - say: The same text, as a strategic merge patch, which is kubectl's default. This list merges by name.
+  - say: Now the same text is a strategic merge patch, which is kubectl's default. This list merges by name.
     ask: What is /secrets after it?
     type: strategic
     patch: {secrets: [{name: new}]}
@@ -29,9 +29,9 @@ lesson:
     - {value: [{name: old}, {name: new}], why: "Both stay, but not in this order."}
     - {value: [{name: new}, {name: old}], right: true, why: "The new item lands first, and shifts the rest."}
   exercise:
-    task: This goes out with --type merge. Add new after old, without losing old.
+    task: This patch is sent with --type merge. Make it keep the secret old, and put new after it.
     type: merge
     patch: {secrets: [{name: new}]}
     expect: {apiVersion: v1, kind: ServiceAccount, secrets: [{name: old}, {name: new}]}
-    hint: The list is replaced whole, so restate every item that should stay.
+    hint: The list is replaced whole, so write out every item that should stay.
     solution: {secrets: [{name: old}, {name: new}]}

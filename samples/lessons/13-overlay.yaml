@@ -29,8 +29,8 @@ lesson:
     path: /containers
     choices:
     - {text: "The add goes to app, at index 1", value: [{name: proxy}, {name: app, tls: true}], why: "test does not search. It looks at one place."}
-    - {text: "The add is left out, and the build goes on", value: [{name: proxy}, {name: app}], why: "test is not an if. It fails the whole patch."}
-    - {text: "The build fails", outcome: fails, right: true, why: "So you hear of the change on the day that it is made, and not from production."}
+    - {text: "The add is left out, and the build goes on", value: [{name: proxy}, {name: app}], why: "A test cannot skip an op. It fails the whole patch."}
+    - {text: "The build fails", outcome: fails, right: true, why: "So you find out on the day that the base changes, before it reaches production."}
   exercise:
     task: Give tls to app on today's base, and make the build fail if app moves again.
     doc: {containers: [{name: proxy}, {name: app}]}

@@ -48,7 +48,7 @@ def test_github_annotations(cli, write):
 
 def test_with_no_terminal_the_debugger_prints_the_trace(cli):
     assert cli("doc patch", doc=DOC, patch=DOUBTFUL).out == cli("trace doc patch").out
-    assert 'shifts "b" 1 → 0, "c" 2 → 1, "d" 3 → 2' in cli("doc patch").out
+    assert 'shifts "b" from index 1 to 0, "c" from index 2 to 1' in cli("doc patch").out
 
 
 def test_trace_marks_what_never_ran(cli):
@@ -83,10 +83,43 @@ def test_completion_knows_commands_and_engines(cli, shell):
 
 
 @pytest.mark.parametrize("words", [[], *([name] for name in COMMANDS)])
-def test_help_has_an_example(cli, capsysbinary, words):
+def test_help_has_examples_before_its_options(cli, capsysbinary, words):
     with pytest.raises(SystemExit):
         cli(words, "--help")
-    assert b"example" in capsysbinary.readouterr().out
+    text = capsysbinary.readouterr().out
+    assert text.index(b"examples:") < text.index(b"\noptions:")
+    assert b"--load-restrictor" not in text.partition(b"rarely needed:")[0]
+    with pytest.raises(SystemExit):
+        cli("help", words)
+    assert capsysbinary.readouterr().out == text
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        ("chekc doc.json", "jpdebug check"),
+        ("help chekc", "jpdebug check"),
+        ("check dco.json patches/prod.json", "doc.json"),
+        ("check doc.json pathces/prdo.json", "patches/prod.json"),
+        ("check doc.json --engine kubernets", "kubernetes"),
+        ("check doc.json --fromat json", "--format"),
+    ],
+)
+def test_a_typo_gets_a_suggestion(cli, write, words, meant):
+    write({"doc.json": DOC, "patches/prod.json": DOUBTFUL})
+    done = cli(words)
+    assert done.status == 2 and f"did you mean {meant}?" in done.err
+
+
+@pytest.mark.parametrize("name", ["help", "chekc"])
+def test_a_file_is_not_taken_for_a_command(cli, write, name):
+    write({name: DOC, "patch": DOUBTFUL})
+    assert cli(name, "patch").out == cli("trace", name, "patch").out != ""
+
+
+def test_an_engine_may_go_by_the_name_of_its_tool(cli, write):
+    write({"doc": DOC, "patch": DOUBTFUL})
+    assert '"engine": "kubernetes"' in cli("check doc patch --engine kubectl --format json").out
 
 
 def test_version():

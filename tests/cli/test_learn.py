@@ -134,7 +134,7 @@ def test_sentences_are_not_said_to_be_checked(cli):
 def test_the_worksheet_keeps_the_key_apart(cli):
     sheet = cli("learn ./l --format markdown", l=lesson(2, [{**SENTENCES, "patch": [REMOVE]}], max_ops=2)).out
     key = cli("learn ./l --key").out
-    for text in ("Once", "One  \n&nbsp;&nbsp;two", "**A.** \\*This\\*", json.dumps(REMOVE), "At most 2 ops"):
+    for text in ("Once", "One  \n&nbsp;&nbsp;two", "**A.** \\*This\\*", json.dumps(REMOVE), "Use at most 2 ops"):
         assert text in sheet
     for text in ("Question 1: A", "BECAUSE", "OTHERWISE", "HINT", json.dumps(GUARD)):
         assert text in key and text not in sheet

@@ -168,7 +168,7 @@ async def test_broken_text_from_outside_shows_no_secret_until_revealed(monkeypat
     monkeypatch.setattr("jpdebug.tui.actions.editor.edit_file", lambda app, path, line: Path(path).write_text(broken))
     async with on_values({"kind": "Secret", "data": {}}, ops('add /data/a "hunter2"')) as user:
         await user.press("e")
-        await user.sees("does not read as a patch")
+        await user.sees("is not a valid patch")
         for key in ("i", "tab", "tab", "tab", "tab"):
             await user.press(key)
             assert "swordfish" not in user.text

@@ -80,7 +80,7 @@ async def test_the_start_screen_opens_files_the_playground_demos_and_lessons(wri
         await user.press("ctrl+l")
         await user.type("pods: [a]")
         await user.sees("fails at op 1")
-        await user.press("ctrl+r")
+        await user.press("ctrl+t")
         await user.sees("op 1/2")
         await user.press("escape", "escape", "down", "down", "enter")
         await user.sees("DB_PASSWORD")
@@ -138,3 +138,42 @@ async def test_a_lesson_shows_its_story_and_keeps_its_line_breaks(write):
     async with using(LessonScreen(open_lesson("l.yaml")), (120, 35)) as user:
         story, first, second, *_ = user.pane("findings")
         assert story.startswith("A server keeps") and (first, second) == ("First", "  second")
+
+
+@piloted
+async def test_an_exercise_shows_findings_only_after_a_try_and_outside_the_editor():
+    async with using(exercise_of("positions"), (120, 35)) as user:
+        await user.sees("Not yet")
+        assert "shifted" not in said(user)
+        await user.press("escape")
+        assert "shifted" not in said(user) and "fix" not in said(user)
+        await user.press("i", *["down"] * 5, "#")
+        await user.sees("is expected")
+        assert "(f)" not in said(user)
+        await user.press("escape")
+        await user.sees("(f)")
+
+
+@piloted
+async def test_a_question_on_a_merge_patch_hides_its_ops_until_it_is_answered():
+    lesson = open_lesson("three-kinds")
+    async with using(LessonScreen(lesson._replace(questions=lesson.questions[2:])), (120, 35)) as user:
+        assert "add" not in "".join(user.pane("ops"))
+        await user.press("3")
+        assert "add" in "".join(user.pane("ops"))
+
+
+@piloted
+async def test_ctrl_r_redoes_typing():
+    async with using(StartScreen(), (80, 24)) as user:
+        await user.press("down", "enter", "ctrl+l", "Q", "ctrl+z")
+        assert "Q" not in user.app.focused.text
+        await user.press("ctrl+r")
+        assert user.app.focused.text == "Q"
+
+
+@piloted
+async def test_the_help_opens_on_the_main_keys_and_the_signs():
+    async with using(exercise_of("positions"), (80, 24)) as user:
+        await user.press("f1")
+        await user.sees("The main keys", "quit", "Signs in the trees", "Signs in the op list")

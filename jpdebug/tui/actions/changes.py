@@ -154,7 +154,7 @@ def follow_files(bench: Workbench) -> None:
 
     def unreadable(error: InputError) -> None:
         bench.notice = failure
-        bench.problem = [*error_lines(error, "error"), [("Showing the last state that read.", "dim")]]
+        bench.problem = [*error_lines(error, "error"), [("This is the last version that could be read.", "dim")]]
         bench.redraw()
 
     if bench.has_unsaved_edits or bench.editor:

@@ -67,6 +67,7 @@ def _open_editor(bench: Workbench, text: str | None = None) -> None:
     bench.show_editor(bench.session.show_secrets or not is_secret)
     if text is not None:
         bench.editor.exact_text = text
+    bench.redraw()
 
 
 def take_text_soon(bench: Workbench, *callbacks: Callable[[], object]) -> None:
@@ -101,7 +102,7 @@ def take_text(
 
     def refused(error: InputError) -> None:
         editor.mark(error.own_line)
-        unseen = f"The edited text does not read as a patch. {_REVEAL_FIRST}"
+        unseen = f"The edited text is not a valid patch. {_REVEAL_FIRST}"
         bench.problem = error_lines(error, "error") if editor.display else [[(unseen, "error")]]
         bench.redraw()
         failed()
@@ -113,7 +114,7 @@ def take_text(
 
 
 def close_editor(bench: Workbench) -> None:
-    sentence = "The text does not read as a patch, so it cannot be kept."
+    sentence = "The text is not a valid patch, so it cannot be kept."
     take_text(bench, bench.remove_editor, lambda: ask(bench.app, sentence, {"d": ("discard it", bench.remove_editor)}))
 
 

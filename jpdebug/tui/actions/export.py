@@ -35,7 +35,7 @@ def shrink_to_report(bench: Workbench) -> None:
 
         def copy() -> None:
             bench.app.copy_to_clipboard(report)
-            bench.say("Copied the report, if the terminal allows. S and then s saves it.")
+            bench.say("Copied the report, if the terminal allows. To save it as a file, press S and then s.")
 
         files = {".md": report.encode(), ".json": case}
         ways = {"y": ("copy", copy), "s": ("save", lambda: _save(bench, "jpdebug-report", files))}

@@ -58,6 +58,9 @@ class LessonBench(Workbench):
         """Show the current question or the exercise. A question's result is hidden until it has an answer."""
         question, total = self.question, len(self.lesson.questions)
         self._answer, self.shows_hint = answer, False
+        if question and any(stage.type != "json" for stage in question.case.stages):
+            # The ops of a merge are worked out from its result, so the op list would give the answer away.
+            self.viewer.open(Session(question.case if answer else question.case.with_stages([])))
         if not self.viewer.is_checked:
             self.viewer.adopt(self.viewer.prepare(lambda _: None))
         self._judge(self.viewer.run)
@@ -79,7 +82,7 @@ class LessonBench(Workbench):
             onward = ("Ctrl-N", "next" if self._next_lesson else "finish")
             hints = [("Ctrl-G", "hint"), ("Ctrl-O", "solution"), ("Ctrl-S", "save"), onward]
             if self.editor:
-                return [*hints, ("Esc", "step")]
+                return [*hints, ("Esc", "close the editor")]
             return [*hints, ("i", "edit"), ("[ ]", "step"), ("q", "quit")]
         if self._answer is None:
             hints = [(f"1-{len(question.choices)}", "answer"), ("Tab", "look around")]
@@ -96,13 +99,19 @@ class LessonBench(Workbench):
         opening = prose(f"{story.text}\n{story.link}".strip(), "accent") if self._page == 0 else []
         if question is None:
             lines = wrapped([*opening, *self._exercise_lines()], width, 0)
-            return lines + ([] if self.editor else self.viewer.explanation(width))
+            if self._has_tried and not self.editor:  # a finding holds its fix, and names keys that the editor takes
+                lines += self.viewer.explanation(width)
+            return lines
         if self._answer is None:
             return [*wrapped(opening, width, 0), *question_lines(question, width)]
         lines = wrapped([*self.notice, *answer_lines(question, self._answer)], width, 0)
         if not self.viewer.is_whole and self.viewer.step != question.op:
             lines += [[], *self.viewer.explanation(width)]
         return lines
+
+    @property
+    def _has_tried(self) -> bool:
+        return bool(self.session.unsaved or self.session.skipped)
 
     def _exercise_lines(self) -> list[Line]:
         """Return the task and its state. The further documents come last, since they may need scrolling."""
@@ -113,6 +122,8 @@ class LessonBench(Workbench):
             lines += self.problem
         elif self._shortcoming is None:
             lines.append([("✓ Solved. ", "added bold"), ("Press Ctrl-N to go on.", "added")])
+        elif not self._has_tried:
+            lines.append([("Not yet. ", "warning bold"), ("Edit the patch. It is checked as you type.", "")])
         else:
             lines.append([("Not yet. ", "warning bold"), (capitalised(self._shortcoming), "")])
         if self.shows_hint:

@@ -52,7 +52,11 @@ class Playground(Screen[None]):
         self._job: Job[Session] | None = None
 
     def compose(self) -> ComposeResult:
-        yield Bar(lambda width: [[(" jpdebug  ", "accent bold"), ("Playground. JSON or YAML, on either side.", "")]])
+        yield Bar(
+            lambda width: [
+                [(" jpdebug  ", "accent bold"), ("Playground. Type or paste JSON or YAML on each side.", "")]
+            ]
+        )
         yield from (Horizontal(*self._editors), self._result, Bar(lambda width: [hint_line(_HINTS, width)]))
 
     def on_mount(self) -> None:

@@ -12,9 +12,11 @@ from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
 from jpdebug.tui.palette import style_of
+from jpdebug.view.keys import keys_of
 from jpdebug.view.lines import coloured
 
 _BOUND = {binding.key: binding.action for binding in Binding.make_bindings(TextArea.BINDINGS)}
+_BOUND[keys_of("changes.travel('redo')")] = "redo"
 _FALSE_BREAKS = "\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 """Textual would turn these into line breaks, so private-use characters stand in for them."""
 

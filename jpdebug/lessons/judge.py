@@ -81,7 +81,7 @@ def _broken_limit(exercise: Exercise, run: Run) -> str | None:
         if kind not in kinds.values():
             return f"the patch must use {kind}."
     if exercise.max_ops is not None and len(kinds) > exercise.max_ops:
-        return f"the patch has {count(len(kinds), 'op')}. It may have at most {exercise.max_ops}."
+        return f"the patch has {count(len(kinds), 'op')}, and may have at most {exercise.max_ops}."
     return None
 
 

@@ -70,7 +70,7 @@ def test_an_unusable_call_prints_no_grades(cli, words):
         (
             {"also": [{"name": "N", "doc": {"l": ["a", "c"]}, "expect": {"l": ["c"]}}]},
             [{"op": "test", "path": "/l", "value": ["a", "b"]}, REMOVE],
-            'on "N"',
+            'In the case "N"',
         ),
     ],
 )

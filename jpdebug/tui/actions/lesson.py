@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from jpdebug.analysis.run import Run
 from jpdebug.forms import bundled
-from jpdebug.lessons.judge import shortcoming
+from jpdebug.lessons.judge import shortcoming, with_patch
 from jpdebug.lessons.lesson import AnswerChoice, Lesson, Question, mark_finished
 from jpdebug.lessons.lesson_file import open_lesson
 from jpdebug.model.errors import InputError
@@ -60,7 +60,8 @@ class LessonBench(Workbench):
         self._answer, self.shows_hint = answer, False
         if question and any(stage.type != "json" for stage in question.case.stages):
             # The ops of a merge are worked out from its result, so the op list would give the answer away.
-            self.viewer.open(Session(question.case if answer else question.case.with_stages([])))
+            without_ops = with_patch(question.case, Source.of_text("patch", "{}"))
+            self.viewer.open(Session(question.case if answer else without_ops))
         if not self.viewer.is_checked:
             self.viewer.adopt(self.viewer.prepare(lambda _: None))
         self._judge(self.viewer.run)

@@ -111,6 +111,7 @@ def diff_data(diff: "BuildDiff") -> Json:
         "changes": [
             {name: value for name, value in each._asdict().items() if value is not ABSENT} for each in diff.differences
         ],
+        "moves": [{"old": old, "new": new} for old, new in diff.moves],
         "idle_edits": [edit._asdict() for edit in diff.idle_edits],
         "failures": _reasons(diff.failures),
         "not_examined": _reasons(diff.not_examined),

@@ -114,11 +114,9 @@ async def test_the_editor_marks_the_op_with_the_warning_and_then_text_that_does_
 
 
 @piloted
-async def test_the_explanation_takes_the_rows_it_needs_and_z_takes_all():
+async def test_z_gives_a_pane_all_the_rows():
     async with on_values({"l": list(range(100))}, ops("add /n 1;" * 5 + "remove /l/0; remove /l/1"), (120, 35)) as user:
-        tall = len(user.pane("findings"))
         await user.press("g")
-        assert len(user.pane("findings")) == 2 < tall
         await user.press("z")
         assert len(user.pane("ops")) == 30 and "Before" not in user.text and "op 0/7" in user.text
         await user.press("tab")
@@ -176,6 +174,7 @@ async def test_a_pop_up_leaves_the_status_in_sight_and_can_be_saved(pods, folder
     async with pods() as user:
         await user.press(key, "P")
         await user.sees("op 3/3", "Esc back")
+        assert not set("╭╮╰╯") & set(user.text) and "Operations" not in user.text
         assert {"w": "Why", "E": "Engines"}[key] in (folder / "jpdebug.svg").read_text()
 
 
@@ -184,6 +183,7 @@ async def test_the_start_screen_previews_and_browses(write, folder):
     write({"work/doc.yaml": DOC, "work/patch.yaml": PATCH})
     (folder / "zone").mkdir()
     async with using(StartScreen(), (80, 24)) as user:
+        assert "lessons" in user.text.splitlines()[1]
         await user.press("down", "down", "down")
         await user.sees("lose their database password")
         await user.press("up", "enter", "enter", "enter")

@@ -67,7 +67,7 @@ class _Entry(NamedTuple):
 class StartScreen(Menu):
     DEFAULT_CSS = """
     StartScreen #detail { height: 1; }
-    StartScreen #preview { height: 8; }
+    StartScreen #preview { height: 6; }
     StartScreen .beside { layout: horizontal; }
     StartScreen .beside Pane, StartScreen .beside #preview { width: 1fr; height: 1fr; }
     StartScreen .beside ListPane { width: 66; }
@@ -85,7 +85,8 @@ class StartScreen(Menu):
             ("jpdebug  ", "accent bold"),
             ("Which op went wrong, on which element, because of which earlier op.", ""),
         ]
-        super().__init__("Lessons" if lessons_only else "Start", heading, len(self._entries), self._row, "open")
+        contents = f"Start: your own files, {len(bundled.demos())} incidents and {len(bundled.lessons())} lessons"
+        super().__init__("Lessons" if lessons_only else contents, heading, len(self._entries), self._row, "open")
         self.hints[-1] = ("q", "quit")
         self._preview = TextPane(self._preview_lines, "Preview", "preview")
         self._preview.can_focus = False

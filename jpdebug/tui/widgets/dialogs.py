@@ -17,7 +17,7 @@ from textual.widgets import Input
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import printable
 from jpdebug.tui.jobs import Job
-from jpdebug.tui.widgets.panes import Bar, Pane, SourcePane, TextPane
+from jpdebug.tui.widgets.panes import Bar, KeyBar, Pane, SourcePane, TextPane
 from jpdebug.view.excerpts import Excerpt
 from jpdebug.view.history import ArrayTimeline
 from jpdebug.view.keys import CHOOSE, CLOSE, MOVES, PANS, SOURCE_ACTIONS, Action, Hints, hint_line, hints_of, keys_of
@@ -48,8 +48,9 @@ class Dialog(ModalScreen[Result | None]):
     Dialog { background: $background; }
     Dialog #footer { background: $panel; }
     Dialog Pane { padding: 0 0 0 1; }
-    Dialog.popup { background: $background 55%; align: center middle; }
-    Dialog #box { background: $background; max-height: 90%; max-width: 100%; }
+    Dialog.popup { background: transparent; }
+    Dialog #backdrop { background: $background; margin-top: 1; align: center middle; }
+    Dialog #box { background: $background; max-height: 100%; max-width: 100%; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         *bindings((*MOVES, CLOSE)),
@@ -65,7 +66,7 @@ class Dialog(ModalScreen[Result | None]):
         self._box: tuple[int, int] | None = None
 
     def pop_up(self, width: int, height: int) -> None:
-        """Open in a box of this size, over the screen that is there."""
+        """Open in a box of this size, and hide all of the screen behind it but the first line."""
         self._box = width, height
         self.add_class("popup")
 
@@ -74,10 +75,10 @@ class Dialog(ModalScreen[Result | None]):
             return widgets
         box = Vertical(*widgets, id="box")
         box.styles.width, box.styles.height = self._box
-        return [box]
+        return [Vertical(box, id="backdrop")]
 
     def footer(self) -> Bar:
-        return Bar(lambda width: [hint_line(self.hints, width)], "footer")
+        return KeyBar(lambda width: [hint_line(self.hints, width)], "footer")
 
     def action_move(self, rows: int) -> None:
         self.pane.move(rows)

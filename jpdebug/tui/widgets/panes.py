@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from rich.style import Style
 from rich.text import Text
@@ -11,10 +12,11 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from jpdebug.model.words import printable
+from jpdebug.model.words import count, printable
 from jpdebug.tui.palette import strip
 from jpdebug.view.excerpts import Excerpt
-from jpdebug.view.lines import Line, fit, width_of
+from jpdebug.view.keys import GROUPS
+from jpdebug.view.lines import Line, cells, fit, width_of
 from jpdebug.view.nodes import AFTER
 from jpdebug.view.op_list import StageList
 from jpdebug.view.scene import Scene
@@ -29,6 +31,7 @@ class Pane(Widget, can_focus=True):
     ALLOW_SELECT = False
     DEFAULT_CSS = """
     Pane { height: 1fr; border: round $secondary; border-title-color: $foreground; }
+    Pane { border-subtitle-color: $primary; }
     Pane:focus { border: heavy $primary; border-title-color: $primary; border-title-style: bold; }
     """
 
@@ -135,10 +138,7 @@ class TextPane(Pane):
 
     @property
     def lines(self) -> Sequence[Line]:
-        return self.lines_at(self.size.width - 1)
-
-    def lines_at(self, width: int) -> Sequence[Line]:
-        width = max(width, 10)
+        width = max(self.size.width - 1, 10)
         if self._lines is None or self._lines[0] != width:
             self._lines = width, self._content(width)
         return self._lines[1]
@@ -148,6 +148,13 @@ class TextPane(Pane):
 
     def line(self, index: int, width: int) -> Line:
         return self.lines[index]
+
+    def prepare(self) -> None:
+        super().prepare()
+        below = self.count() - self.top - self.size.height
+        subtitle = f"↓ {count(below, 'more line')}" if below > 0 else ""
+        if subtitle != (self.border_subtitle or ""):
+            self.border_subtitle = subtitle
 
 
 class Bar(Widget):
@@ -170,12 +177,45 @@ class Bar(Widget):
         return strip(line, self.size.width, self.rich_style, self.app.current_theme.dark)
 
 
-class Footer(Bar):
+class KeyBar(Bar):
+    """A line of keys, each followed by what it does. A click on either presses the key."""
+
+    def on_click(self, event: events.Click) -> None:
+        labels: list[str] = []
+        column = event.x
+        for text, role in self._lines[0] if self._lines else ():
+            if role == "accent bold":
+                labels = [word[0] for word in re.finditer(r"\S+", text) if word.start() <= column]
+            column -= cells(text)
+            if column < 0:
+                if labels and (key := _key_named(labels[-1])):  # Of a pair such as [ ], the word stands for the second.
+                    self.press(key)
+                return
+
+    def press(self, key: str) -> None:
+        self.app.simulate_key(key)
+
+
+def _key_named(label: str) -> str | None:
+    """Return Textual's name for the key that a hint shows, or None if the hint is not one key."""
+    for action in chain(*GROUPS.values()):
+        if action.label.split()[0] == label:
+            return action.keys.split(",")[0]
+    if label.startswith("Ctrl-"):
+        return label.lower().replace("-", "+")
+    return label if len(label) == 1 else None
+
+
+class Footer(KeyBar):
     """The last line of the debugger. It shows the keys, or a question and the answer being typed."""
 
     def __init__(self, otherwise: Callable[[int], Line]) -> None:
         super().__init__(lambda width: [self._question(width) if self.is_asking else otherwise(width)], "footer")
         self.is_asking = False
+
+    def press(self, key: str) -> None:
+        if not self.is_asking:
+            super().press(key)
 
     def _question(self, width: int) -> Line:
         room = max(width - len(self._label) - 4, 1)
@@ -361,6 +401,8 @@ class TreePane(Pane):
 
     def on_resize(self) -> None:
         if self._side == AFTER or self.has_focus:  # it may be zoomed
+            if not self._scroll.width:  # The first frame was made for a pane with no room.
+                self._scroll.shown = None
             self._scroll.width = self.size.width
             self._scroll.moved()
 

@@ -11,13 +11,15 @@ from textual.widget import Widget
 
 from jpdebug.analysis.run import Run
 from jpdebug.model.errors import InputError
+from jpdebug.model.values import ABSENT
+from jpdebug.model.words import show
 from jpdebug.session import Session
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.widgets.panes import Bar, Footer, OpsPane, Pane, SourcePane, TextPane, TreePane, TreeScroll
 from jpdebug.view.excerpts import Excerpt, op_excerpt
 from jpdebug.view.keys import Action, Hints, hint_line, hints_of, offered
 from jpdebug.view.lines import Line, cells, error_lines, fit, plain, wrapped
-from jpdebug.view.nodes import AFTER, BEFORE
+from jpdebug.view.nodes import AFTER, BEFORE, TextLine
 from jpdebug.view.viewer import Prepared, Viewer
 
 if TYPE_CHECKING:  # Textual's text area is slow to import
@@ -25,12 +27,13 @@ if TYPE_CHECKING:  # Textual's text area is slow to import
 
 Result = TypeVar("Result")
 
-_BORDER, _STATUS_AND_FOOTER = 2, 3
+_BORDER = 2
 _WIDE, _VERY_WIDE = 140, 170
+_VERY_WIDE_OPS_SHARE = 0.44
 _TALL, _VERY_TALL = 30, 40
 _SAMPLED_OPS = 40
-_SLACK = 2
-"""Spare rows that are not worth moving a border for."""
+_MOST_LOWER_ROWS = 17
+_MOST_OF_A_VALUE = 2000
 
 
 class Workbench(Widget):
@@ -43,12 +46,12 @@ class Workbench(Widget):
     Workbench #editor { width: 80fr; }
     Workbench #before { width: 30fr; }
     Workbench #lower { height: 4; }
-    Workbench #findings { padding: 0 0 0 1; }
+    Workbench #findings, Workbench #value { padding: 0 0 0 1; }
     Workbench .beside { layout: horizontal; }
-    Workbench .beside #source { width: 2fr; }
+    Workbench .beside #details { width: 2fr; }
     Workbench .beside #findings { width: 3fr; }
     """
-    OPS_SHARE, FINDINGS_SHARE = 0.36, 0.34
+    OPS_SHARE, FINDINGS_SHARE = 0.36, 0.38
     """The most that the op list takes of the width, and that the findings take of the height."""
 
     class Opened(Message):
@@ -78,7 +81,6 @@ class Workbench(Widget):
         self.zoomed: Pane | None = None
         self.panes: list[Pane] = []
         """The panes that there is room for, even while one is zoomed."""
-        self.story_rows = self.source_rows = self.findings_rows = 0
         self._arranged_for: object = None
         self._hints: Hints = []
         self._scroll = scroll = TreeScroll(lambda: self.redraw(only_cursor=True))
@@ -89,7 +91,9 @@ class Workbench(Widget):
         self.story = Bar(self._story_lines, "story")
         self.source = SourcePane(lambda: self.excerpt(viewer.step), "source")
         self.upper = Horizontal(self.ops, *self.trees, id="panes")
-        self.lower = Container(self.source, self.findings, id="lower")
+        self.value = TextPane(self._value_lines, "Value at the cursor", "value")
+        self.details = Container(self.source, self.value, id="details")
+        self.lower = Container(self.details, self.findings, id="lower")
         self.footer = Footer(self._footer_line)
         self._retitle()
 
@@ -105,19 +109,20 @@ class Workbench(Widget):
         self.lay_out()
 
     def lay_out(self) -> None:
-        """Share the terminal among the panes. This is slow, so a step does not do it unless it must."""
+        """Share the terminal among the panes. A step never does this, so the borders hold still."""
         width, height = self.app.size  # which is known before the first layout
-        self.story_rows = 0
+        story_rows = 0
         if self.shows_story:
-            self.story_rows = min(len(self.viewer.story(width - 2)), height // (5 if height >= _TALL else 12))
+            story_rows = min(len(self.viewer.story(width - 2)), height // (5 if height >= _TALL else 12))
         is_editing = bool(self.editor and self.editor.display)
         is_beside = width >= _VERY_WIDE
-        has_room = is_beside or height >= (_VERY_TALL if self.story_rows else _TALL)
+        has_room = is_beside or height >= (_VERY_TALL if story_rows else _TALL)
         wanted = {
             self.ops: not is_editing,
             self.trees[BEFORE]: not is_editing or self.is_practice or width >= _WIDE,
             self.trees[AFTER]: True,
             self.source: has_room and not is_editing and self.has_source,
+            self.value: is_beside and height >= _VERY_TALL and not is_editing and not self.is_practice,
             self.findings: True,
         }
         self.panes = [pane for pane, is_wanted in wanted.items() if is_wanted]
@@ -126,56 +131,47 @@ class Workbench(Widget):
         zoomed = self.zoomed
         for pane in wanted:
             pane.display = pane is zoomed if zoomed else pane in self.panes
-        self.upper.display = zoomed not in (self.source, self.findings)
-        self.lower.display = zoomed in (None, self.source, self.findings)
+        self.upper.display = zoomed not in (self.source, self.value, self.findings)
+        self.details.display = self.source.display or self.value.display
+        self.lower.display = self.details.display or self.findings.display
         self.lower.set_class(is_beside, "beside")
-        self.story.display = bool(self.story_rows) and not zoomed
-        self.story.styles.height = self.story_rows
-        self.ops.styles.width = "1fr" if zoomed else min(self._ops_width(), int(width * self.OPS_SHARE))
-        self.source_rows = min(self._longest_excerpt(), height // 7) + _BORDER if wanted[self.source] else 0
-        self.source.styles.height = "1fr" if zoomed or is_beside else self.source_rows
-        self.findings_rows = 0
-        self._fit_findings()
-        self._arranged_for = self.viewer.findings
+        self.story.display = bool(story_rows) and not zoomed
+        self.story.styles.height = story_rows
+        ops_share = _VERY_WIDE_OPS_SHARE if is_beside else self.OPS_SHARE
+        self.ops.styles.width = "1fr" if zoomed else min(self._ops_width(), int(width * ops_share))
+        source_rows = 0
+        if wanted[self.source] and not is_beside:
+            source_rows = self._source_rows(height // 7) + _BORDER
+        findings_rows = min(int(height * self.FINDINGS_SHARE), _MOST_LOWER_ROWS) - source_rows // 2
+        self.details.styles.height = "1fr" if zoomed or is_beside else source_rows
+        self.lower.styles.height = "1fr" if zoomed else source_rows + max(findings_rows, _BORDER + 1)
+        self._arranged_for = self._subject
         if self.source.display:
             self.source.update()
 
-    def _fit_findings(self) -> None:
-        """Give the findings the rows they need, up to their share, or more if the panes above have rows to spare."""
-        if self.zoomed:
-            self.lower.styles.height = "1fr"
-            return
-        width, height = self.app.size
-        stacked, fewest = self.source_rows, 2 + _BORDER
-        if self.lower.has_class("beside") and self.source.display:
-            width = width * 3 // 5
-            stacked, fewest = 0, max(fewest, self.source_rows)
-        room = height - _STATUS_AND_FOOTER - stacked - self.story_rows
-        above = room if self.editor else max(self.ops.count(), len(self.viewer.scene.outline)) + _BORDER
-        most = max(int(height * self.FINDINGS_SHARE), room - max(above, height // 3), _BORDER + 1)
-        needed = len(self.findings.lines_at(width - _BORDER - 2)) + _BORDER
-        rows = min(max(needed, fewest), most)
-        step, by_op = self.viewer.step, self.viewer.by_op
-        near = (finding for distance in (-2, -1, 1, 2) for finding in by_op.get(step + distance, ()))
-        may_shrink = not any(finding.is_alarm for finding in near)
-        if rows > self.findings_rows or (may_shrink and rows + _SLACK < self.findings_rows):
-            self.findings_rows = rows
-            self.lower.styles.height = rows + stacked
+    @property
+    def _subject(self) -> object:
+        """Return what tells one case's layout from another's. Steps, skips and edits leave it as it is."""
+        case = self.viewer.run.case
+        return case.title, case.story, self.has_source
 
     def _ops_width(self) -> int:
-        lines = (self.ops.line(row, 200) for row in range(min(self.ops.count(), _SAMPLED_OPS)))
+        if self.ops.count() > _SAMPLED_OPS or self.viewer.run.case.source.can_grow:
+            return self.app.size.width // 3
+        lines = (self.ops.line(row, 200) for row in range(self.ops.count()))
         widest = max(sum(cells(text) for text, role in line if role or text.strip()) for line in lines)
-        return max(widest + _BORDER + 3, 34 if self.ops.count() <= _SAMPLED_OPS else 48)
+        return max(widest + _BORDER + 3, 34, self.app.size.width // 4)
 
-    def _longest_excerpt(self) -> int:
-        numbers = {self.viewer.step, *range(1, min(self.viewer.last_step, _SAMPLED_OPS) + 1)}
-        return max(1, *(len(self.excerpt(number).texts) for number in numbers))
+    def _source_rows(self, most: int) -> int:
+        if self.viewer.last_step > _SAMPLED_OPS:
+            return most
+        longest = max(len(self.excerpt(number).texts) for number in range(1, self.viewer.last_step + 1))
+        return min(max(longest, 1), most)
 
     def _follow_the_op(self) -> None:
-        """Fit the panes to the current op. This cannot wait until idle, or a step would take two frames."""
-        if self._arranged_for is not self.viewer.findings:
+        """Show the current op's source and keys. This cannot wait until idle, or a step would take two frames."""
+        if self._arranged_for != self._subject:
             self.lay_out()
-        self._fit_findings()
         if self.source.display:
             self.source.update()
         if (hints := self.hints()) != self._hints:
@@ -205,6 +201,17 @@ class Workbench(Widget):
         if len(lines) > rows > 0:
             lines[rows - 1] = fit(lines[rows - 1], width, [(" ?", "accent bold"), (" has the rest", "dim")])
         return lines
+
+    def _value_lines(self, width: int) -> list[Line]:
+        """Return each side's value at the cursor, which a row of a tree may have to cut short."""
+        viewer, node = self.viewer, self.viewer.scene.node
+        if isinstance(node, TextLine) and node.parent:
+            node = node.parent
+        lines: list[Line] = []
+        for side, title in enumerate(viewer.titles):
+            if node.values[side] is not ABSENT and viewer.instead_of_tree(side, width) is None:
+                lines.append([(f"{title}: ", "dim"), (show(node.values[side], _MOST_OF_A_VALUE), "")])
+        return wrapped(lines, width)
 
     def on_descendant_focus(self) -> None:
         self.footer.refresh()
@@ -265,6 +272,7 @@ class Workbench(Widget):
         """Mark widgets as stale. Their rows are made when they are painted, so a held key never queues up."""
         for widget in (self.status, *self.trees):
             widget.refresh(widget.size.region)  # not its border
+        self.value.update()
         if not only_cursor:
             self.ops.refresh(self.ops.size.region)
             self._retitle()

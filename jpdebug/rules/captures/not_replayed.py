@@ -14,9 +14,9 @@ RULE = Rule(
     "not-replayed",
     "note",
     "Part of a capture is left out of the replay.",
-    """That is a half-written last line, a message before the first snapshot, a request that the server refused, or
-    the messages for another document. Give the document before the capture to replay from its first message. A
-    message that is not valid JSON, and is not the last, is an error.""",
+    """jpdebug leaves out an unfinished last line, messages before the first snapshot, requests that the server refused,
+    and messages for another document. To replay from the first message, name the starting document before the capture
+    on the command line. A message that is not valid JSON is an error, unless it is the last one.""",
     None,
     diagnose=diagnose,
 )

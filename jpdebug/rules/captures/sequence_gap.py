@@ -11,9 +11,9 @@ def disorder(message: Message) -> str:
     """Say what is wrong with a message's sequence number, or return an empty string."""
     if gap := message.missing:
         lost = f"number {gap[0]} is" if len(gap) == 1 else f"numbers {gap[0]} to {gap[-1]} are"
-        return f"there is a gap before {message.title}: sequence {lost} missing, so lost or late."
+        return f"there is a gap before {message.title}: sequence {lost} missing. A message may be lost or late."
     if message.repeats:
-        return f"{message.title} has the sequence number of line {message.repeats}, so it arrived twice."
+        return f"{message.title} has the same sequence number as line {message.repeats}, so it arrived twice."
     if message.comes_after is not None:
         return f"{message.title} is out of order: number {message.comes_after} came before it."
     return ""
@@ -30,8 +30,8 @@ RULE = Rule(
     "sequence-gap",
     "warning",
     "A capture's sequence numbers skip, repeat or go back.",
-    """Each patch is written for the state that the one before it left. After a lost, doubled or late message, the next
-    ones may still apply, but to other elements. A client that sees a gap should ask for a snapshot.""",
+    """Each patch is written for the result of the one before it. If a message is lost, repeated or late, the next
+    patches may still apply, but change the wrong items. A client that sees a gap should ask for a snapshot.""",
     None,
     check,
 )

@@ -14,11 +14,11 @@ def diagnose(failed: FailedOp) -> Finding | None:
     if failure.kind != "bad-index" or not re.fullmatch("-[0-9]{0,9}", failure.token):
         return None
     if failure.token != "-":
-        cause = f"{failed.blocked_at} has a negative index, which RFC 6902 does not count from the end."
+        cause = f"{failed.blocked_at} has a negative index. JSON Patch (RFC 6902) cannot count from the end."
     elif failure.rest[1:] == ("-",):
-        cause = "- is doubled, but it can only end a path."
+        cause = "the path has - twice, but - can only be its last part."
     else:
-        cause = f"in {failed.blocked_at}, - is the free place after the last element, so nothing is there yet."
+        cause = f"in {failed.blocked_at}, the - means the position after the last item, and nothing is there."
     return failed.finding(cause, _new_element(failed) or _counted_from_end(failed))
 
 
@@ -54,9 +54,9 @@ def _counted_from_end(failed: FailedOp) -> Fix | None:
 RULE = Rule(
     "dash-misuse",
     "error",
-    "- or a negative index is used to mean the last element.",
-    """- names the place after the last element. It works only as the last token of an add, or of a move's or copy's
-    path. No pointer means "the last element": write its index.""",
+    "A path uses - or a negative index to mean the last item.",
+    """In a path, - means the position after the last item. It works only at the end of the path of an add, move or
+    copy. There is no short way to say "the last item", so write its index.""",
     Example(
         '{"queue": ["x", "y", "z"]}',
         "- {op: remove, path: /queue/-}",

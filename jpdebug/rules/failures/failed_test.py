@@ -16,7 +16,9 @@ def diagnose_test_for_existence(failed: FailedOp) -> Finding | None:
     if failed.kind != "test" or value not in (None, "", "*", {}, [], ABSENT):
         return None
     if failure.kind in ("no-member", "past-end") and value is None:
-        cause = f"{failed.blocked_at} is absent, and absent is not null. No op can test that something is absent."
+        cause = (
+            f"{failed.blocked_at} does not exist, which is not the same as null. No op can test that a key is absent."
+        )
         return failed.finding(cause)
     found = failure.node
     if failure.kind == "unequal" and (isinstance(found, CONTAINERS) or type_name(found) != type_name(value)):
@@ -29,9 +31,9 @@ TEST_FOR_EXISTENCE = Rule(
     "test-for-existence",
     "error",
     "test is used to ask whether something exists.",
-    """test compares a value and nothing else, and a failed test fails the whole patch rather than skipping an op. To
-    require that a member exists, move it onto itself. Kubernetes does pass a test for null on a missing member; the RFC
-    does not.""",
+    """A test op can only compare a value. If it fails, the whole patch fails, so it cannot be used to skip an op. To
+    require that a key exists, move the key onto itself. In Kubernetes, a test for null passes if the key is missing. In
+    the standard, RFC 6902, it fails.""",
     Example(
         '{"seatA": "taken"}',
         "- {op: test, path: /seatB, value: null}\n- {op: add, path: /seatB, value: held}",
@@ -48,7 +50,8 @@ def diagnose_test_failed(failed: FailedOp) -> Finding | None:
     below, found, wanted = _first_difference(failure.node, expected, ())
     place, fix = failed.place((*failure.path, *below)), None
     if type_name(found) != type_name(wanted) and as_text(found) == as_text(wanted):
-        cause = f"{place} is {show(found)}, not {show(wanted)}: only the type differs, {a(found)} against {a(wanted)}."
+        cause = f"{place} is {show(found)} ({a(found)}), but the test expects {show(wanted)} ({a(wanted)})."
+        cause += " Only the type differs."
         typed = failed.op.changed("value", replaced(expected, below, found))
         fix = failed.replace_with(f"If the document has the right type, test for {show(found)}.", typed)
     elif isinstance(found, list) and isinstance(wanted, list):
@@ -80,7 +83,7 @@ def _elsewhere(failed: FailedOp) -> str:
     for depth in (depth for depth in reversed(range(len(path))) if isinstance(path[depth], int)):
         for index, element in children(at(failed.document, *path[:depth])):
             if equal(at(element, *path[depth + 1 :]), expected):
-                return f" That is at {short((*path[:depth], index))}."
+                return f" The expected value is at {short((*path[:depth], index))}."
     return ""
 
 
@@ -97,9 +100,10 @@ def _writers(failed: FailedOp) -> list[int]:
 TEST_FAILED = Rule(
     "test-failed",
     "error",
-    "A test found another value than it expects.",
-    """test compares type and value: "1" is not 1, true is not 1, and an object must have exactly the same members. A
-    failed test is often the patch doing its job, so a fix is offered only where the type alone differs.""",
+    "A test op found a different value than it expects.",
+    """A test op compares both the type and the value. "1" is not 1, true is not 1, and two objects must have exactly
+    the same keys. A test often fails for a good reason, so jpdebug offers a fix only if nothing but the type
+    differs.""",
     Example(
         '{"replicas": 3}',
         '- {op: test, path: /replicas, value: "3"}',

@@ -66,7 +66,7 @@ def _counted(evidence: Evidence, cause: Finding, how: str, numbers: list[int], i
     later = [number for number in numbers if number != cause.op or cause.rule in (RULE.name, sequence_gap.RULE.name)]
     failures = count(len(later), "message" if evidence.case.source.has_messages else "op")
     verbs = "fails as a result, and applies" if len(later) == 1 else "fail as a result, and apply"
-    rest = "" if is_alone else ", once the earlier causes are mended too"
+    rest = "" if is_alone else ", once the earlier causes are fixed too"
     cause = cause.with_sentence(f"{failures} {verbs} when replayed {how}{rest}.")
     return cause._replace(severity="error", consequences=[number for number in later if number != cause.op])
 
@@ -251,8 +251,9 @@ RULE = Rule(
     "breaks-later-ops",
     "error",
     "An op or a message applies, and several later ones fail because of it.",
-    """jpdebug replays the rest without it, and counts the failures that then go away. They get no error of their own.
-    Either this op is the mistake, or the later ones were written for a document in which it had not happened.""",
+    """jpdebug runs the patch again without this op, and counts the failures that go away. Those failures are not
+    reported separately. Either this op is the mistake, or the later ops were written for a document in which it had not
+    run.""",
     Example(
         '{"old": {"port": 80, "host": "a"}}',
         "- {op: move, from: /old, path: /new}\n- {op: remove, path: /old/port}\n- {op: remove, path: /old/host}",

@@ -20,7 +20,7 @@ def diagnose(failed: FailedOp) -> Finding | None:
     step, effect = write
     if effect.kind == REMOVED and step.kind == "move" and step.target:
         path, value = find(failed.document, step.target.identity)
-        fix = failed.repoint((*path, *failure.rest[1:]), "If you meant it there") if value is not ABSENT else None
+        fix = failed.repoint((*path, *failure.rest[1:]), "If you meant the new place") if value is not ABSENT else None
         cause = f"op {step.number} moved {failed.blocked_at} to {where(step.target)}."
         return failed.finding(cause, fix, [step.number])
     if effect.kind == REMOVED:
@@ -29,7 +29,7 @@ def diagnose(failed: FailedOp) -> Finding | None:
         )
     below = [str(token) for token in (*failure.path, failure.token)[len(effect.path) :]]
     if effect.kind == OVERWRITTEN and pointer.lookup(effect.old, below) is not ABSENT:
-        cause = f"op {step.number} overwrote {where(effect)}, and {failed.blocked_at} went with the old value."
+        cause = f"op {step.number} overwrote {where(effect)}, and {failed.blocked_at} was lost with the old value."
         return failed.finding(cause, fix_missing_parent(failed), [step.number])
     return None
 
@@ -38,7 +38,7 @@ RULE = Rule(
     "gone-earlier",
     "error",
     "An earlier op removed, moved or overwrote what this op needs.",
-    "Each op sees the document as the ops before it left it, not the original.",
+    "Ops run in order. Each op works on the result of the ops before it, not on the original document.",
     Example(
         '{"old": {"port": 80}}',
         "- {op: move, from: /old, path: /new}\n- {op: replace, path: /old/port, value: 443}",

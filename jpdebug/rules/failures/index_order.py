@@ -36,19 +36,19 @@ def diagnose(failed: FailedOp) -> Finding | None:
     as_text = [str(index) for index in adds.values()]
     order = "are sorted as text" if as_text == sorted(as_text) else "are out of order"
     cause = (
-        f"{failed.blocked_at} is past the end, since the array has only {count(len(failed.failure.node), 'element')} "
+        f"{failed.blocked_at} is past the end, because the list has only {count(len(failed.failure.node), 'item')} "
         f"so far. The adds {order}: {listing(as_text, most=6)}."
     )
     edits = {number: [ops[source - 1].raw] for number, source in zip(adds, in_order, strict=True)}
-    return failed.finding(cause, Fix("If these are final positions, add them from the lowest index up.", edits))
+    return failed.finding(cause, Fix("If these are the final indexes, add the lowest index first.", edits))
 
 
 RULE = Rule(
     "index-order",
     "error",
-    "Adds that fill an array come in the wrong order, such as 10 before 9.",
-    """An add may extend an array by one, but not leave a gap. Tools that sort ops by path compare text, in which 10
-    comes before 9.""",
+    "Ops add items to a list in the wrong order, such as index 10 before index 9.",
+    """An add op can append one item to a list, but it cannot leave a gap. The usual cause is a tool that sorts ops by
+    path. It sorts the paths as text, so 10 comes before 9.""",
     Example(
         '{"ports": [80]}',
         "- {op: add, path: /ports/2, value: 8443}\n- {op: add, path: /ports/1, value: 443}",

@@ -23,7 +23,7 @@ def diagnose_merge_patch(failed: FailedOp) -> Finding | None:
     except RefusalError:
         ops = []
     lists = "lists merge by their keys" if strategic else "a list replaces the whole list"
-    advice = f"If it is a merge patch (null removes, {lists}), it is {count(len(ops), 'op')}."
+    advice = f"If it is a merge patch, convert it to {count(len(ops), 'op')}. In it, null removes a key, and {lists}."
     cause = "this is a partial document, as in a merge patch, but a JSON Patch is a list of ops."
     return failed.finding(cause, failed.replace_with(advice, *ops) if ops else None)
 
@@ -31,10 +31,10 @@ def diagnose_merge_patch(failed: FailedOp) -> Finding | None:
 MERGE_PATCH = Rule(
     "merge-patch",
     "error",
-    "A partial document was given where a list of ops belongs.",
-    """A merge patch (RFC 7396, kubectl's --type merge) looks like the document. A JSON Patch (--type json) is a list of
-    ops. The fix converts one to the other for this document. For a built-in Kubernetes kind it reads the patch as
-    a strategic merge patch.""",
+    "The patch looks like a merge patch, but a JSON Patch was expected.",
+    """A merge patch (RFC 7396, kubectl's --type merge) looks like a part of the document. A JSON Patch (--type json) is
+    a list of ops. The fix converts the merge patch into ops for this document. For a built-in Kubernetes kind, it reads
+    the patch as a strategic merge patch.""",
     Example(
         '{"replicas": 1, "paused": true}',
         '{"replicas": 3, "paused": null}',
@@ -57,7 +57,7 @@ def diagnose_malformed_op(failed: FailedOp) -> Finding | None:
     advice = f"If you meant {show(mended, 100)}, write that."
     fix = failed.replace_with(advice, mended, is_safe=says_plainly(raw, mended))
     if member == "op" and isinstance(raw.get("op"), str):
-        cause = f"there is no op {show(raw['op'])}; the six are {listing(KINDS, most=6)}, in lower case."
+        cause = f"there is no op {show(raw['op'])}. The ops are {listing(KINDS, most=6)}, in lower case."
         return failed.finding(cause, fix, variant=f"op {show(raw['op'])}")
     if member in raw:
         cause = f'"{member}" must be a string, not {a(raw[member])}.'
@@ -70,7 +70,7 @@ def diagnose_malformed_op(failed: FailedOp) -> Finding | None:
     if lacks_value and failed.kind == "test":
         return failed.finding(f"{cause} test compares a value; it cannot ask only whether something exists.")
     if len(raw) == 1 and len(failed.evidence.timeline.ops) > 1:
-        return failed.finding(f"{cause} If the next items belong to it, only the first member takes a dash.")
+        return failed.finding(f"{cause} In YAML, only the first line of an op starts with a dash.")
     if lacks_value:
         fix = failed.replace_with('If a serializer left out a null, write "value": null.', {**mended, "value": None})
     return failed.finding(cause, fix, variant=variant)
@@ -82,16 +82,16 @@ def _unwrapped(failed: FailedOp) -> Fix | None:
     ops = [inner] if is_op(inner) else inner
     if not (is_op(inner) or is_op_list(inner)) or not ops:
         return None
-    return failed.replace_with("If it was wrapped once too often, unwrap it.", *ops, is_safe=True)
+    return failed.replace_with("If it is wrapped one time too many, remove the outer layer.", *ops, is_safe=True)
 
 
 MALFORMED_OP = Rule(
     "malformed-op",
     "error",
-    "An op lacks a member that it needs, or has one of the wrong type.",
-    """Every op has "op" and "path", both strings. add, replace and test also need "value", even when it is null; move
-    and copy need "from". Names are case-sensitive. A serializer that omits nulls is the usual cause of a missing
-    value.""",
+    "An op lacks a field that it needs, or has a field of the wrong type.",
+    """Every op needs "op" and "path", and both are strings. add, replace and test also need "value", even if it is
+    null. move and copy need "from". Letter case matters in all these names. If "value" is missing, the usual cause is a
+    JSON library that leaves out nulls.""",
     Example(
         '{"debug": true, "port": 80}',
         "- {op: delete, path: /debug}",

@@ -16,7 +16,7 @@ def diagnose(failed: FailedOp) -> Finding | None:
     how = "; names are case-sensitive" if meant.lower() == failure.token.lower() else ""
     path = _corrected(failure.node, failure.rest, failure.path)
     cause = f"there is no {failed.blocked_at}, but there is {show(meant)}{how}."
-    return failed.finding(cause, failed.repoint(path, "If that is the one"))
+    return failed.finding(cause, failed.repoint(path, "If you meant that key"))
 
 
 def _corrected(node: Json, tokens: tuple[str, ...], path: Path) -> Path:
@@ -38,7 +38,7 @@ def _skipped_level(failed: FailedOp) -> Finding | None:
     for between in (("template", "spec"), ("jobTemplate", "spec"), ("jobTemplate", "spec", "template", "spec")):
         is_declared = root and root.at("spec", *between, failure.token) and not root.at("spec", failure.token)
         if is_declared or any(key == failure.token for key, _ in children(at(failure.node, *between))):
-            cause = f"there is no {failed.blocked_at}; in this kind it is under spec/{'/'.join(between)}."
+            cause = f"there is no {failed.blocked_at}. In this kind of object, it is under spec/{'/'.join(between)}."
             return failed.finding(cause, failed.repoint(("spec", *between, *failure.rest)))
     return None
 
@@ -46,9 +46,10 @@ def _skipped_level(failed: FailedOp) -> Finding | None:
 RULE = Rule(
     "near-miss",
     "error",
-    "A name in the path differs from a real one by its case or a typo.",
-    """Member names match exactly. Code that builds paths from field names often capitalises them differently from the
-    JSON. In Kubernetes, a Pod's path also misses by a few levels on a Deployment.""",
+    "A key in the path is almost a real key, but has a typo or the wrong letter case.",
+    """Keys must match exactly. Code that builds paths from its own field names often uses other capital letters than
+    the JSON does. This rule also finds a Pod's path that is used on a Deployment, where the same fields are under
+    /spec/template.""",
     Example(
         '{"spec": {"replicas": 1}}',
         "- {op: replace, path: /spec/Replicas, value: 3}",

@@ -32,7 +32,7 @@ def _fix(failed: FailedOp, inner: Json) -> Fix | None:
     if patched is ABSENT:
         return None
     whole = raw_op("replace", join(failed.failure.path), encode(patched).decode())
-    return failed.replace_with("If the string is always this one, replace it with its patched text.", whole)
+    return failed.replace_with("If the string is the same in every document, replace it with the edited text.", whole)
 
 
 RULE = Rule(

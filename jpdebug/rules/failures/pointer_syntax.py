@@ -40,7 +40,7 @@ def _dotted(failed: FailedOp) -> Iterator[tuple[str, Tokens]]:
     if dotted and (len(dotted) > 1 or text[0] in ".$") and dotted != failed.tokens:
         known, _ = pointer.reach(failed.document, dotted)
         if len(known) > len(failed.failure.path):
-            yield f"a pointer separates names with /, but {show(text, 80)} has dots or brackets.", dotted
+            yield f"a path separates names with /, but {show(text, 80)} has dots or brackets.", dotted
 
 
 def _misspelled(failed: FailedOp) -> Iterator[tuple[str, Tokens]]:
@@ -52,11 +52,11 @@ def _misspelled(failed: FailedOp) -> Iterator[tuple[str, Tokens]]:
     elif text[:1] != "/":
         yield f"{shown} does not start with a slash.", pointer.split("/" + text.strip().lstrip("/"))
     elif pointer.BAD_ESCAPE.search(text):
-        yield f"{shown} has a bare ~, which in a pointer is written ~0.", tokens
+        yield f"{shown} has a ~, which must be written ~0 in a path.", tokens
     elif text == "/":
         yield '"/" is the member named "", not the whole document.', []
     elif "" in tokens:
-        yield f"{shown} has a slash too many, which names a member with an empty name.", [t for t in tokens if t]
+        yield f"{shown} has an extra slash, which means a key with an empty name.", [t for t in tokens if t]
     elif "~" in text and pointer.lookup(failed.document, text.split("/")[1:]) is not ABSENT:
         yield f"the ~ in {shown} is part of a name, so it is written ~0.", text.split("/")[1:]
     elif "%" in text:
@@ -71,9 +71,10 @@ def _misspelled(failed: FailedOp) -> Iterator[tuple[str, Tokens]]:
 RULE = Rule(
     "pointer-syntax",
     "error",
-    "A path is not a JSON Pointer.",
-    """A pointer is empty, for the whole document, or has a slash before every name and index. Dots, brackets, # and %
-    mean nothing in it. Inside a name, ~ is written ~0 and / is written ~1.""",
+    "A path is not written in the form that JSON Patch needs.",
+    """A path is a JSON Pointer. It has a slash before every key and index, as in /spec/containers/0. The empty path ""
+    means the whole document. Dots, brackets, # and % have no special meaning. Inside a key, write ~ as ~0 and / as
+    ~1.""",
     Example(
         '{"spec": {"replicas": 1}}',
         "- {op: replace, path: spec.replicas, value: 3}",

@@ -25,7 +25,7 @@ def diagnose(failed: FailedOp) -> Finding | None:
         return None
     if failure.kind == "bad-index" and failure.token == "-":
         return None
-    cause = f"{show(failure.token)} is a selector, but a pointer has only member names and indexes."
+    cause = f"{show(failure.token)} is a selector, but a path can have only keys and indexes."
     if len(paths) == 1:
         return failed.finding(cause, _fix_one_match(failed, tokens, paths[0]))
     ops = [failed.repointed(path) for path in (paths[::-1] if failed.kind in ("remove", "move") else paths)]
@@ -38,7 +38,7 @@ def _fix_one_match(failed: FailedOp, tokens: list[str], path: Path) -> Fix:
     advice = "Write" if is_exact else "If you meant the one place that it matches, write"
     advice += f" {pointer.join(path)}"
     tests = list(_guards(failed, tokens, path))
-    advice += ", after a test that the element is the same." if tests else "."
+    advice += ", with a test op before it that checks the item." if tests else "."
     is_safe = is_exact and bool(tests) and failed.is_plain
     return failed.replace_with(advice, *tests, failed.repointed(path), is_safe=is_safe)
 
@@ -82,9 +82,10 @@ def _selects(token: str, key: str | int, child: Json) -> bool:
 RULE = Rule(
     "selector-in-path",
     "error",
-    "A path has a wildcard, brackets, or an element's name where an index belongs.",
-    """JSON Patch cannot say "every element" or "the element named web"; kubectl and kustomize cannot either. Write
-    one op for each index, and put a test on the name before it so that a reordered list fails loudly.""",
+    "A path has a wildcard, brackets or an item's name where it needs an index.",
+    """A path cannot say "every item" or "the item named web", even in kubectl and kustomize. Write one op for each
+    index. Put a test op on the item's name before each one, so that the patch fails if the order of the list
+    changes.""",
     Example(
         '{"containers": [{"name": "proxy", "image": "p:1"}, {"name": "web", "image": "w:1"}]}',
         '- {op: replace, path: /containers/name=web/image, value: "w:2"}',

@@ -16,10 +16,10 @@ def diagnose(failed: FailedOp) -> Finding | None:
     raw = failed.op.raw
     if not isinstance(raw, dict) or not any(re.match("(op|path|value|from):", key) for key in raw):
         return None
-    cause = f"its members run together, as when a shell has eaten the double quotes. {_ADVICE}"
+    cause = f"its keys and values run together. A shell may have removed the double quotes. {_ADVICE}"
     if failed.evidence.case.hides_secrets:  # splitting the key would unmask the value in it
         return failed.finding(cause)
-    return failed.finding(cause, failed.replace_with("If quotes are all that was lost, put them back.", _split(raw)))
+    return failed.finding(cause, failed.replace_with("If only the quotes were lost, put them back.", _split(raw)))
 
 
 def _split(value: Json) -> Json:
@@ -43,16 +43,18 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if meant_as_json and patch.parsed.format == "yaml" and re.fullmatch(r'\s*\[\s*\{[^"]*', patch.source.text):
             message = "the patch has no double quotes, so it was read as YAML, as kubectl would. A JSON parser refuses"
             where = Location(patch.name, patch.source.line(0))
-            yield Finding(None, f"{message} it. If a shell ate them: {_ADVICE.lower()}", severity="note", where=where)
+            yield Finding(
+                None, f"{message} it. If a shell removed them, {_ADVICE.lower()}", severity="note", where=where
+            )
 
 
 RULE = Rule(
     "shell-quoting",
     "error",
     "A shell removed the patch's double quotes.",
-    """Each layer of shell, ssh or CI configuration strips one layer of quotes. What is left may still read as YAML,
-    with "4" turned into 4, or not read at all. Single quotes around the whole patch survive one POSIX shell; a file
-    survives anything. If the patch still applies, this is a note.""",
+    """Each shell, ssh command or CI configuration that the patch passes through removes one layer of quotes. The rest
+    may be unreadable, or may be read as YAML, where "4" has become 4. Single quotes around the whole patch protect it
+    from one POSIX shell. A file is always safe. If the patch still applies, this is a note.""",
     Example(
         '{"replicas": 1}',
         "[{op:replace,path:/replicas,value:3}]",

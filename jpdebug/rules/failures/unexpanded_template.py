@@ -20,7 +20,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for step, effect in evidence.changes(CREATED):
         key = str(effect.path[-1])
         if "{{" in key and (match := re.search(_TEMPLATE, key)):
-            message = f"op {step.number} creates a member with {match[0]} in its name, an unexpanded template."
+            message = f"op {step.number} creates a key with {match[0]} in its name, an unexpanded template."
             yield Finding(step.number, message, severity="warning")
 
 

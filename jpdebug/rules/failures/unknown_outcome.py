@@ -14,10 +14,10 @@ def diagnose(failed: FailedOp) -> Finding | None:
 RULE = Rule(
     "unknown-outcome",
     "warning",
-    "The engine does something here that jpdebug does not predict.",
-    """A few behaviours of real engines are too odd to model, such as JavaScript's coercions, and some values
-    only their own tool can work out, such as Kyverno's variables. jpdebug stops at such an op rather than guess.
-    Rewrite the op to be plain RFC 6902, or run the engine.""",
+    "jpdebug cannot predict what the engine does with this op.",
+    """Some engines have behaviour that jpdebug does not copy, such as JavaScript's automatic type conversions. And some
+    values, such as Kyverno's variables, are known only to their own tool. jpdebug stops at such an op, and does not
+    guess. Rewrite the op as standard JSON Patch (RFC 6902), or run the real engine.""",
     Example(
         '{"pods": ["a", "b"]}',
         "- {op: replace, path: /pods/length, value: 1}",

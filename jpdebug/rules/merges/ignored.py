@@ -101,9 +101,10 @@ RULE = Rule(
     "merge-ignored",
     "warning",
     "kustomize's strategic merge ignores part of the patch, or loses part of the object.",
-    """kustomize merges otherwise than kubectl, and says nothing. It ignores an edit to a port if only one side states
-    the protocol, and an item that carries $patch: replace. It copies $retainKeys and the other directives into the
-    object as data. Of two items with one key it keeps one, even in a list that the patch does not name.""",
+    """kustomize does not merge exactly as kubectl does, and it does not tell you. It ignores an edit to a port if only
+    one of the patch and the object gives the protocol. It ignores an item that has $patch: replace. It copies
+    $retainKeys and the other directives into the object as data. If two items have the same merge key, it keeps only
+    one, even in a list that the patch does not mention.""",
     None,
     check,
 )

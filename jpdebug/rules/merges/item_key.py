@@ -49,7 +49,7 @@ def _meant(each: MergedList, key: str, new: Json, others: list[Json]) -> tuple[J
     """Return the item that the new one was probably meant to edit, the finding's variant, and the reason."""
     for old in others:
         if _is_slip(new[key], old[key]):
-            return old, "slip", "The two are nearly alike."
+            return old, "slip", "The two are spelled almost the same."
         if key != "name" and "name" in new and new["name"] == old.get("name") and not _may_repeat(each, new, old):
             return old, "stale", f"Both are named {show(new['name'])}."
     if each.path[-1] not in ("containers", "initContainers"):
@@ -57,7 +57,7 @@ def _meant(each: MergedList, key: str, new: Json, others: list[Json]) -> tuple[J
     if "image" not in new:
         near = closest(str(new[key]), [str(old[key]) for old in others], 0)
         old = next((old for old in others if str(old[key]) == near), others[0])
-        return old, "partial", "The new one has no image, so it cannot stand alone."
+        return old, "partial", "The new one has no image, so it cannot run."
     if each.path[-1] == "containers" and not new.keys() & {"command", "args", "env"}:
         for old in others:
             if _repository(old) == _repository(new):
@@ -93,10 +93,13 @@ def _repository(container: Json) -> str:
 MERGE_ADDS_ITEM = Rule(
     "merge-adds-item",
     "warning",
-    "A mistyped or stale key adds an item instead of editing one.",
-    """A strategic merge patch adds any item whose key matches none in the list. This warns if the key is one slip away
-    from that of an item which the patch does not name, if a port or a mount has the name of another, or if a new
-    container has no image or only repeats another's.""",
+    "A merge patch adds a new item instead of editing one, because its key is misspelled or outdated.",
+    """A strategic merge patch finds a list item by its merge key, such as a container's name. If no item has that key,
+    the patch adds a new item.
+
+    This is a warning if the key looks like a typo for an item that the patch does not mention. It is also a warning if
+    a new port or mount has the same name as another, or if a new container has no image or only repeats the image of
+    another.""",
     Example(
         '{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "server", "image": "web:1"}]}}',
         "spec: {containers: [{name: sever, image: 'web:2'}]}",
@@ -118,7 +121,11 @@ def check_missing_key(evidence: Evidence) -> Iterator[Finding]:
         message = f"{each.path[-1]} merges by {key}, but the patch's item at index {keyless[0]} has no {key}."
         effects = [effect for step in each.steps for effect in step.effects]
         gone = [item for item in each.old if any(e.old in (item, each.old) and e.kind != INSERTED for e in effects)]
-        message += f" The list loses {listing(map(label, gone))}." if gone else " No item can be matched with it."
+        message += (
+            f" The list loses {listing(map(label, gone))}."
+            if gone
+            else " So it cannot be matched with an existing item."
+        )
         patch, site = each.stage.patch, each.stage.site
         place = (*site.path, *each.place, keyless[0])
         where = Location(patch.file, patch.parsed.line(site.document, place)) if patch else None
@@ -129,8 +136,10 @@ MERGE_KEY_MISSING = Rule(
     "merge-key-missing",
     "warning",
     "An item of a strategic merge patch lacks the key that its list merges by.",
-    """Where the document has the list, kubectl refuses such a patch, and kustomize drops the item along with the
-    document's items. Where it does not, the item goes in as it is, and the next patch to that list is refused.""",
+    """A merge key is the field that identifies a list item, such as a container's name. If the document already has the
+    list, kubectl refuses a patch whose item lacks that key. kustomize drops the item, and also the items that the
+    document had. If the document does not have the list, the item is added as it is, and the next patch to that list is
+    refused.""",
     Example(
         '{"apiVersion": "v1", "kind": "Service", "spec": {}}',
         "spec: {ports: [{targetPort: 8080}]}",

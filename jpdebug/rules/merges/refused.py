@@ -15,9 +15,9 @@ RULE = Rule(
     "merge-refused",
     "error",
     "kubectl would refuse this merge patch.",
-    """kubectl refuses a strategic merge patch for a custom resource, an item without the key that its list merges by,
-    and a directive such as $patch, $retainKeys or $setElementOrder that is wrongly used. Nothing of the patch is
-    applied, so it is one op, at the line that is refused.""",
+    """kubectl refuses a strategic merge patch in these cases: the object is a custom resource, a list item lacks its
+    merge key, or a directive such as $patch, $retainKeys or $setElementOrder is used wrongly. No part of the patch is
+    applied. jpdebug shows the patch as one failed op, at the line that is refused.""",
     Example(
         '{"apiVersion": "v1", "kind": "Service", "spec": {"ports": [{"port": 80}]}}',
         "spec: {ports: [{targetPort: 8080}]}",

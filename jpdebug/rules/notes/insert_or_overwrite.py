@@ -27,8 +27,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 RULE = Rule(
     "insert-or-overwrite",
     "note",
-    "An add inserts a value in front of one that looks like its older version, and both stay.",
-    "add inserts at an array index, and pushes what was there to the right. To overwrite an element, use replace.",
+    "An add op inserts a value in front of what looks like its old version, so the list has both.",
+    "In a list, add inserts a new item and keeps the old one after it. To overwrite an item, use replace.",
     Example(
         '{"images": ["web:1"]}',
         "- {op: add, path: /images/0, value: 'web:2'}",

@@ -36,7 +36,8 @@ RULE = Rule(
     "kubernetes-differs",
     "note",
     "The document is a Kubernetes object, and Kubernetes would treat the patch differently from the RFC.",
-    "kubectl, kustomize and the API server share a library that departs from the RFC, which was asked for here.",
+    """You asked for the standard, RFC 6902. But kubectl, kustomize and the API server use a library that does not
+    always follow it. To see what they do, use --engine kubernetes.""",
     Example(
         '{"apiVersion": "v1", "kind": "Pod", "spec": {}}',
         "- {op: replace, path: /spec/hostname, value: web}",

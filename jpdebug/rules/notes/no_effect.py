@@ -35,7 +35,8 @@ RULE = Rule(
     "no-effect",
     "note",
     "An op changes nothing, or a later op overwrites what it wrote.",
-    "Such an op is harmless, but often left over, or aimed at the wrong place. jpdebug compact drops it.",
+    """Such an op does no harm. But it may be left over from an older version, or have the wrong path. jpdebug compact
+    removes it.""",
     Example(
         '{"replicas": 3}',
         "- {op: replace, path: /replicas, value: 3}",

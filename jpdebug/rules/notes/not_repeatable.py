@@ -52,9 +52,9 @@ def _is_guarded(evidence: Evidence) -> bool:
 RULE = Rule(
     "not-repeatable",
     "note",
-    "Running the patch a second time would insert again, take another element, or fail.",
-    """Retries and reconcile loops run a patch more than once. Setting an object member is safe to repeat. To make the
-    rest safe, begin with a test that holds only before the patch.""",
+    "If the patch ran a second time, it would add an item again, affect a different item, or fail.",
+    """This matters if a retry or a controller can apply the patch again to its own result. Setting a key of an object
+    is safe to repeat. To protect other ops, start the patch with a test op that passes only before the first run.""",
     Example(
         '{"args": ["-v"]}',
         "- {op: add, path: /args/-, value: --tls}",

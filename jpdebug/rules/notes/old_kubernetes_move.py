@@ -22,8 +22,9 @@ RULE = Rule(
     "old-kubernetes-move",
     "note",
     "Kubernetes 1.11 would have got this move or copy wrong.",
-    """Until evanphx/json-patch v4.2.0, move and copy to an array index overwrote the element there. The fix reached
-    Kubernetes in 1.11.8, 1.12.6 and 1.13.4. A remove and an add are safe everywhere.""",
+    """This matters only on very old clusters. Before evanphx/json-patch v4.2.0, a move or copy to a list index
+    overwrote the item there. Kubernetes fixed this in 1.11.8, 1.12.6 and 1.13.4. A remove followed by an add works in
+    every version.""",
     Example(
         '{"env": ["A", "B", "C", "D"]}',
         "- {op: move, from: /env/1, path: /env/2}",

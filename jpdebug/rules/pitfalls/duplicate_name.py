@@ -89,7 +89,11 @@ def _finding(evidence: Evidence, step: Step, effect: Effect, other_id: int, elem
     named = identifier(element)
     what = f"two items with {named[1]} {show(named[0])}" if named else f"{show(element)} twice"
     message = f"op {step.number} leaves {what} in {short(effect.path[:-1], effect.names)}"
-    message += ": add inserts, and never replaces." if named else ": it was already there, and add always inserts."
+    message += (
+        ". An add op inserts a new item, and never replaces one."
+        if named
+        else ": it was already there, and add always inserts."
+    )
     causes = [number] if (number := maker(other_id)) else []
     before = at(evidence.before(step), *effect.path[:-1]) if step.kind == "add" else []
     index = index_of(before, other_id)
@@ -107,9 +111,10 @@ def _finding(evidence: Evidence, step: Step, effect: Effect, other_id: int, elem
 RULE = Rule(
     "duplicate-name",
     "warning",
-    "An insert leaves two items with one name, or adds an item that is already there.",
-    """add at an index or at - always inserts, so it cannot update an item, and a patch that runs twice inserts twice.
-    Kubernetes refuses two containers, ports or volumes of one name, and of two variables it takes the last.""",
+    "An op adds an item that is already in the list, or that has the same name as another.",
+    """In a list, add always inserts a new item. It cannot update one, and a patch that runs twice inserts the item
+    twice. Kubernetes refuses two containers, ports or volumes with the same name. If two env vars have the same name,
+    it uses the last one.""",
     Example(
         '{"env": [{"name": "MODE", "value": "test"}]}',
         "- {op: add, path: /env/0, value: {name: MODE, value: live}}",

@@ -33,7 +33,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for step in evidence.once(_departures):
         quirks = "; ".join(quirk.value for quirk in step.quirks)
         engine = evidence.timeline.section_of(step.number).dialect.name
-        message = f"op {step.number} departs from RFC 6902 under {engine}: {quirks}."
+        message = f"op {step.number} does not follow RFC 6902 with the {engine} engine: {quirks}."
         harm, fix = _slip(evidence, step)
         is_slip = bool(harm) or not _NEVER_MEANT.isdisjoint(step.quirks)
         yield Finding(step.number, f"{message} {harm}".strip(), fix=fix, severity="warning" if is_slip else "note")
@@ -78,7 +78,7 @@ def _on_wrong_element(evidence: Evidence, step: Step, path: Path) -> tuple[str, 
     harm = f"It creates {'/'.join(map(str, rest))} on {label(elements[path[depth]])}, while {names} had it already."
     place = pointer.join((*path[:depth], owners[0], *rest))
     fix = with_path(step, place, f"If you meant {names}, write {place}.")
-    return f"{harm} If that is meant, write add.", fix if len(owners) == 1 else None
+    return f"{harm} If you want that, use add.", fix if len(owners) == 1 else None
 
 
 def diagnose(failed: FailedOp) -> Finding | None:
@@ -108,10 +108,11 @@ def diagnose(failed: FailedOp) -> Finding | None:
 RULE = Rule(
     "engine-quirk",
     "warning",
-    "An op does something under this engine that RFC 6902 does not say.",
-    """Real engines accept ops that the RFC refuses, and the reverse. An op that works only through a quirk is a note.
-    It is a warning where it loses data or looks like a slip, and an error where a quirk makes it or a later op fail.
-    jpdebug compare shows every engine's outcome.""",
+    "The chosen engine runs an op differently from the standard, RFC 6902.",
+    """An engine is the library that applies the patch. Real engines accept some ops that the standard refuses, and
+    refuse some that it accepts. If an op works only because of such a difference, that is a note. It is a warning if
+    data is lost or the op looks like a mistake. It is an error if the difference makes this op or a later one fail. To
+    see what each engine does, use jpdebug compare.""",
     Example(
         '{"spec": {"replicas": 1}}',
         "- {op: replace, path: /spec/replica, value: 3}",

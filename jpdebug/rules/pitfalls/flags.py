@@ -158,9 +158,10 @@ def _repeat(evidence: Evidence, array: Identity, first: _Setting, last: _Setting
 SPLIT = Rule(
     "split-flag",
     "warning",
-    "An add lands between a flag and its value.",
-    """In a list of arguments, a flag and its value are often two elements. A word that is inserted between them takes
-    the value's place. If the flag takes no value, put a test on it, or on the word after it, before the op.""",
+    "An op inserts an argument between a flag and its value.",
+    """In a list of arguments, a flag and its value are often two items. If you insert something between them, the
+    program reads it as the flag's value. If the flag takes no value, put a test op on the flag or on the next item
+    before the op.""",
     Example(
         '{"args": ["--port", "80"]}',
         "- {op: add, path: /args/1, value: --tls}",
@@ -174,10 +175,12 @@ SPLIT = Rule(
 REPEATED = Rule(
     "repeated-flag",
     "warning",
-    "A flag is inserted in front of itself, or two patches each add it, with different values.",
-    """add never replaces, so the flag is given twice, and most programs use the last value. There is no warning for a
-    flag whose values are paths, or for one that is appended to override the original. If the flag is meant to repeat,
-    put a test on the one that is already there before the op.""",
+    "A command-line flag ends up in a list twice, with different values.",
+    """In a list, add never replaces an item. So the flag is there twice, and most programs use the last value. This is
+    reported if an op inserts a flag in front of the same flag, or if two patches each add it.
+
+    There is no warning if the flag's values are paths, or if the flag is appended to override the original. If you want
+    the flag twice, put a test op on the existing flag before the op.""",
     Example(
         '{"args": ["--workers=2"]}',
         "- {op: add, path: /args/0, value: --workers=8}",

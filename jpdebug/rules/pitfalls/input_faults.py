@@ -5,11 +5,14 @@ from jpdebug.rules.rule import Example, Rule
 BUILD_FAILS = Rule(
     "build-fails",
     "error",
-    "kustomize refuses the kustomization.",
-    """The verdict is that of your own kustomize. jpdebug finds the entry at which the build fails, and names the cause
-    where it knows one: a bare file name under patches:, a forgotten |, a merge patch with no header or with a stale
-    kind, a target: that is indented too far, a folder of patches listed as a resource. Otherwise it passes on
-    kustomize's words, less whatever may be a Secret's. A JSON patch that fails is told under the rule for its op.""",
+    "kustomize cannot build the kustomization.",
+    """This error comes from running your own kustomize. jpdebug finds the entry at which the build fails, and names the
+    cause if it knows it. It knows these causes: a file name under patches: without path:, a missing |, a merge patch
+    with no apiVersion, kind and name or with an outdated kind, a target: that is indented too far, and a folder of
+    patches that is listed as a resource.
+
+    Otherwise jpdebug shows kustomize's own message, without anything that may come from a Secret. If an op of a JSON
+    Patch fails, the rule for that failure is reported instead.""",
     None,
 )
 
@@ -17,8 +20,8 @@ BUILD_FAILS = Rule(
 DUPLICATE_KEY = Rule(
     "duplicate-key",
     "warning",
-    "An object in the document or the patch has one key twice.",
-    "The earlier value is lost. In a YAML patch the usual cause is a missing dash, which runs two ops into one.",
+    "An object in the document or the patch has the same key twice.",
+    "The first value is lost. In a YAML patch, the usual cause is a missing dash, which joins two ops into one.",
     Example(
         '{"a": 1, "b": 2}',
         "- op: remove\n  path: /a\n  op: remove\n  path: /b",
@@ -31,8 +34,9 @@ EMPTY_TARGET = Rule(
     "empty-target",
     "warning",
     "A kustomization's patch has a target that selects nothing.",
-    """kustomize skips such a patch and exits 0. Under patches:, a target sees objects before this kustomization's own
-    namespace, prefix, suffix and labels are applied.""",
+    """kustomize skips such a patch and reports no error. A target under patches: is matched before this kustomization
+    applies its own namespace, prefix, suffix and labels. So use the name and the namespace that the object has before
+    those changes.""",
     None,
 )
 
@@ -41,10 +45,13 @@ NOT_DELIVERED = Rule(
     "not-delivered",
     "warning",
     "kustomize, kubectl or the server would refuse or ignore the patch before running it.",
-    """kustomize wants strict JSON if a patch's first byte is [, and reads only a patch's first YAML document. It is an
-    error if an API server would reject a webhook's response: the patch must be strict JSON in padded, standard base64,
-    and v1 also needs apiVersion, kind, the request's uid, and patchType: JSONPatch exactly when there is a patch. A
-    pasted command or request is an error if its body is not of the type that it states.""",
+    """If a patch starts with [, kustomize requires strict JSON. It also reads only the first YAML document of a patch.
+
+    It is an error if the API server would reject a webhook's response. The patch in it must be strict JSON, encoded as
+    standard base64 with padding. A v1 response also needs apiVersion, kind and the request's uid. It must have
+    patchType: JSONPatch if it has a patch, and must not have it otherwise.
+
+    It is also an error if a pasted command or request names one type of patch, but its body is of another type.""",
     None,
 )
 
@@ -52,9 +59,9 @@ NOT_DELIVERED = Rule(
 NOT_LISTED = Rule(
     "not-listed",
     "note",
-    "A patch or a manifest lies beside a kustomization, and nothing uses it.",
-    """kustomize reads only the files that a kustomization lists, and says nothing about the others. With --since, a
-    file that the change adds is a warning, unless a comment in the kustomization names it. A file counts as used if
-    any kustomization of the repository names it, or if Flux or Argo CD reads its folder.""",
+    "A patch or a manifest is in a kustomization's folder, but nothing uses it.",
+    """kustomize reads only the files that a kustomization lists, and does not warn about the others. A file counts as
+    used if any kustomization in the repository names it, or if Flux or Argo CD reads its folder. With --since, a new
+    unused file is a warning, unless a comment in the kustomization names it.""",
     None,
 )

@@ -26,20 +26,21 @@ def check_dash_key(evidence: Evidence) -> Iterator[Finding]:
             fix = Fix(f"If {short(parent)} should be a list, make it one first.", {step.number: ops})
         elif step.kind == "add" and isinstance(effect.new, dict):
             fix = _add_each_member(step, effect)
-        cause = f"{short(parent)} is an object, and - appends only to arrays."
-        yield Finding(step.number, f'op {step.number} creates a member named "-": {cause}', fix=fix)
+        cause = f"{short(parent)} is an object, and - appends only to lists."
+        yield Finding(step.number, f'op {step.number} creates a key named "-": {cause}', fix=fix)
 
 
 def _add_each_member(step: Step, effect: Effect) -> Fix:
     ops = [raw_op("add", join((*effect.path[:-1], key)), value) for key, value in effect.new.items()]
-    return Fix("If you meant to add the value's members, give each its own path.", {step.number: ops})
+    return Fix("If you meant to add the keys in the value, use one op for each key.", {step.number: ops})
 
 
 DASH_KEY = Rule(
     "dash-key",
     "warning",
-    'A path ends in - on an object, and so creates a member named "-".',
-    "On an object, - is a name like any other. Labels and annotations are objects: the key goes into the path.",
+    'A path ends in - on an object, so it creates a key named "-".',
+    """A - at the end of a path appends to a list. In an object, it is an ordinary key. Labels and annotations are
+    objects, so put the key that you want at the end of the path.""",
     Example(
         '{"labels": {"app": "web"}}',
         "- {op: add, path: /labels/-, value: {team: shop}}",
@@ -63,17 +64,19 @@ def check_index_as_key(evidence: Evidence) -> Iterator[Finding]:
         is_named_by_words = isinstance(holder, dict) and holder and not any(map(str.isdigit, holder))
         if index >= len(at(before, *array)) or not is_named_by_words:
             continue
-        message = f"op {step.number} takes an element out of {short(array)}, and makes it a member named"
-        message += f" {show(effect.path[-1])} of an object. A move's path starts at the root, as its from does."
+        message = f"op {step.number} takes an item out of {short(array)}, and makes it a key named"
+        message += f" {show(effect.path[-1])} of an object. The path of a move must be a full path."
         meant = join((*array, index))
-        yield Finding(step.number, message, fix=with_path(step, meant, f"If it stays in its array, write {meant}."))
+        yield Finding(
+            step.number, message, fix=with_path(step, meant, f"If it should stay in its list, write {meant}.")
+        )
 
 
 INDEX_AS_KEY = Rule(
     "index-as-key",
     "warning",
-    "A move's path ends in what looks like an index, but on an object.",
-    "On an object, digits are a name like any other. Usually the path has lost the array's own part.",
+    "The path of a move ends in a number, but it leads into an object, not a list.",
+    "In an object, a number is an ordinary key. Usually the name of the list is missing from the path.",
     Example(
         '{"steps": ["b", "a"]}',
         "- {op: move, from: /steps/1, path: /0}",
@@ -96,16 +99,16 @@ def check_root_slash(evidence: Evidence) -> Iterator[Finding]:
             fix = _add_each_member(step, effect)
         else:
             whole = step.op.raw | raw_op("replace" if step.kind == "add" else step.kind, "")
-            fix = Fix('If you meant the whole document, its pointer is "".', {step.number: [whole]})
-        message = f"op {step.number} creates a member with the empty name in {short(parent)}"
+            fix = Fix('If you meant the whole document, use the empty path "".', {step.number: [whole]})
+        message = f"op {step.number} creates a key with an empty name in {short(parent)}"
         yield Finding(step.number, f'{message}, since its path ends in "/".', fix=fix)
 
 
 ROOT_SLASH = Rule(
     "root-slash",
     "warning",
-    '"/" is used for the root, or a path has a trailing slash.',
-    'The whole document is the empty pointer "". A slash always starts a name, so "/" is the member whose name is "".',
+    'A path is "/" or ends in a slash, which means a key with an empty name.',
+    'The path of the whole document is "". A slash always starts a key, so "/" means the key whose name is empty.',
     Example(
         '{"mode": "old"}',
         "- {op: add, path: /, value: {mode: new}}",

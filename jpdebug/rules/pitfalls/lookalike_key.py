@@ -26,7 +26,7 @@ def check_path_as_key(evidence: Evidence) -> Iterator[Finding]:
         tokens = read_dotted(parent, key)
         if tokens and len(tokens) > 1 and isinstance(pointer.lookup(parent, tokens[:-1]), CONTAINERS):
             meant = join((*parent_path, *tokens))
-            message = f"op {step.number} creates one member named {show(key)}, beside {show(tokens[0])}."
+            message = f"op {step.number} creates one key named {show(key)}, beside {show(tokens[0])}."
             fix = with_path(step, meant, f"If you meant to go inside it, write {meant}.")
             yield Finding(step.number, message, fix=fix)
 
@@ -34,8 +34,8 @@ def check_path_as_key(evidence: Evidence) -> Iterator[Finding]:
 PATH_AS_KEY = Rule(
     "path-as-key",
     "warning",
-    "A new member's name reads as a dotted or bracketed path into its sibling.",
-    "Dots and brackets are ordinary characters in a pointer, so add /spec.replicas makes a member of that name.",
+    "A path uses dots or brackets instead of slashes, so it creates a key with that name.",
+    'Only a slash separates the parts of a path. So add /spec.replicas creates one key named "spec.replicas".',
     Example(
         '{"spec": {"replicas": 1}}',
         "- {op: add, path: /spec.replicas, value: 3}",
@@ -80,8 +80,8 @@ def _beside(step: Step, effect: Effect, name: str, why: str) -> Finding:
 KEY_CASE = Rule(
     "key-case",
     "warning",
-    "A new member differs from an existing one only in letter case, a stray space or an escape.",
-    "add makes the member that it is told to. The old one keeps its value, and readers go on using it.",
+    "A new key differs from an existing key only in letter case, an extra space or an escape.",
+    "add creates the key exactly as you spell it. The old key keeps its value, and programs still read that one.",
     Example(
         '{"replicas": 1}',
         "- {op: add, path: /Replicas, value: 3}",

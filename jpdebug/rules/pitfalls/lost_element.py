@@ -87,11 +87,11 @@ def _written_elements(evidence: Evidence) -> dict[Json, list[Json]]:
 RULE = Rule(
     "lost-element",
     "warning",
-    "A replace puts an unrelated element in the place of a named one, which is lost.",
-    """replace at an index overwrites the element there. To put a new element in front of it, use add.
+    "A replace op overwrites a named item with an unrelated one, so the old item is lost.",
+    """In a list, replace overwrites the item at that index. To insert a new item in front of it, use add.
 
-    There is no warning if the old name is still in the list, or if the new element is much like the old one. If you do
-    mean to swap one for the other, put a test on the old element's name before the op.""",
+    There is no warning if the old name is still in the list, or if the new item is much like the old one. If you do
+    want to overwrite it, put a test op on the old item's name before the op.""",
     Example(
         '{"steps": [{"name": "build", "run": "make"}]}',
         "- {op: replace, path: /steps/0, value: {name: lint, run: ruff}}",

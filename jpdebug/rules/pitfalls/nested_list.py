@@ -33,8 +33,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 RULE = Rule(
     "nested-list",
     "warning",
-    "A list is added to a flat list as one item.",
-    "add puts exactly one element into an array. In YAML, a stray dash under value: is enough to make it a list.",
+    "An op adds a whole list as one item of another list.",
+    "An add op inserts exactly one item. In YAML, an extra dash under value: turns the value into a list.",
     Example(
         '{"args": ["-v"]}',
         "- {op: add, path: /args/-, value: [--tls, --gzip]}",

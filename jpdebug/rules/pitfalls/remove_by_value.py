@@ -52,8 +52,10 @@ def _key_of(container: Json, wanted: Json) -> Json:
 RULE = Rule(
     "remove-by-value",
     "warning",
-    "A remove has a value that names something else than its path does, or that looks like a new value.",
-    "remove goes by its path alone. There is no removing by value: find the index, and guard it with a test.",
+    "A remove op has a value, which is ignored, so the op may remove the wrong thing.",
+    """remove looks only at its path, and cannot search for a value. Put the item's index in the path, and check the
+    item with a test op first. This is reported if the value names something other than what the path points at, or if
+    it looks like a new value to set.""",
     Example(
         '{"finalizers": ["a", "b"]}',
         "- {op: remove, path: /finalizers, value: b}",

@@ -74,8 +74,8 @@ def _added_item(step: Step, old: list[Json], new: list[Json], shape: Shape | Non
 RULE = Rule(
     "stale-merge",
     "warning",
-    "An unchanged merge patch adds what it used to edit.",
-    """Raised with --since or --was, where the item that the patch names has been renamed or removed. The patch still
-    applies, and brings back a part of that item.""",
+    "A merge patch that used to edit an item now adds a new one.",
+    """This is reported with --since or --was. The item that the patch names has been renamed or removed. The patch
+    still applies, but it now adds an incomplete item with the old name.""",
     None,
 )

@@ -16,16 +16,21 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if effect.new is not None or "value" not in raw:
             continue
         if stray := {key: value for key, value in raw.items() if key not in _HARMLESS}:
-            message = f"op {step.number} writes null, and ignores its other members, {listing(stray)}."
+            message = f"op {step.number} writes null. It ignores {listing(stray)}, which must be inside its value."
             nested = raw_op(step.kind, raw["path"], stray)
-            yield Finding(step.number, message, fix=Fix("If they are the value, indent them.", {step.number: [nested]}))
+            yield Finding(
+                step.number,
+                message,
+                fix=Fix("If those lines are the value, indent them under value.", {step.number: [nested]}),
+            )
 
 
 RULE = Rule(
     "stray-members",
     "warning",
-    "An op's value is null, and what should be in it stands beside it.",
-    "In YAML, lines that are not indented under value: belong to the op, which ignores members that it does not know.",
+    "An op's value is null, because the lines that belong in it are outside it.",
+    """In YAML, the lines of a value must be indented under value:. Otherwise they become fields of the op itself, which
+    ignores fields that it does not know.""",
     Example(
         '{"env": []}',
         "- op: add\n  path: /env/-\n  value:\n  name: MODE",

@@ -42,9 +42,9 @@ def _is_set_outright(path: tuple[str | int, ...]) -> bool:
 RULE = Rule(
     "undone-later",
     "warning",
-    "A transformer of the same kustomization overwrites what a patch set.",
-    """patches: run before namespace, labels and commonAnnotations, and every patch runs before replicas and
-    replacements. To have the last word, put the patch in an overlay above this one, or under transformers:.""",
+    "A patch sets a value, but another field of the same kustomization overwrites it.",
+    """kustomize runs patches: before namespace, labels and commonAnnotations. It runs every patch before replicas and
+    replacements. To make your patch run last, put it in an overlay above this one, or under transformers:.""",
     None,
     check,
 )

@@ -27,7 +27,9 @@ def diagnose(failed: FailedOp) -> Finding | None:
             return failed.finding(cause, failed.respell(path))
     if failure.kind == "no-member" and not failure.at_last_token and _is_one_key(failed):
         key = "/".join(failure.rest).replace('"', "").replace("'", "")
-        cause = f"there is no {failed.blocked_at}; {show(key)} looks like one name, in which the / is written ~1."
+        cause = (
+            f"there is no {failed.blocked_at}. {show(key)} looks like one name. A / inside a name must be written ~1."
+        )
         path = (*failure.path, key)
         is_plain = is_string_map(failure.path) and failed.evidence.is_kubernetes  # where nothing can be nested
         return failed.finding(cause, failed.respell(path) if is_plain else failed.repoint(path, "If it is one name"))
@@ -73,18 +75,19 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 has_slashes[holder] = isinstance(node, dict) and "/" in "".join(node)
             if has_slashes[holder] and (key := "/".join(map(str, path[start:]))) in at(evidence.original, *holder):
                 flat = pointer.join((*path[:start], key))
-                fix = with_path(step, flat, f"If you meant the flat one, write {flat}.")
+                fix = with_path(step, flat, f"If you meant that key, write {flat}.")
                 message = f"op {step.number} goes to the nested {short(path)}"
-                message += f", but a flat member {show(key)} exists too."
+                message += f", but there is also a single key named {show(key)}."
                 yield Finding(step.number, message, fix=fix, severity="warning")
 
 
 RULE = Rule(
     "unescaped-slash",
     "error",
-    "A name with a / in it is not escaped as ~1.",
-    """A slash always separates names, so app.kubernetes.io/name is written app.kubernetes.io~1name. Quotes and
-    backslashes do not help. It is a warning where the nested path happens to apply although the flat name exists.""",
+    "A key contains a /, which must be written as ~1 in a path.",
+    """In a path, a slash always separates two keys. So write app.kubernetes.io/name as app.kubernetes.io~1name. Quotes
+    and backslashes do not help. This is a warning if the op applies to nested keys, but a single key with the slash
+    also exists.""",
     Example(
         '{"labels": {"app": "web"}}',
         "- {op: add, path: /labels/example.org/team, value: shop}",

@@ -103,12 +103,12 @@ RULE = Rule(
     "unexpected-result",
     "warning",
     "The result differs from the document given with --expect.",
-    """Each difference is laid on the op that wrote or removed that node, or that put the expected value somewhere else.
-    This catches what no other rule can, such as a plausible index on the wrong container. When the result is as
-    expected, the warnings that guess at what was meant are dropped.
+    """For each difference, jpdebug names the op that wrote or removed that value, or that put the expected value
+    somewhere else. This finds mistakes that no other rule can, such as a valid index that points at the wrong
+    container. If the result is as expected, jpdebug hides the warnings that only guess what you meant.
 
-    jpdebug also tries switching add and replace, and other indexes. If that gives the expected result, it is offered
-    as the fix. If an earlier op shifted the index, the finding names that op.""",
+    jpdebug also tries other indexes, and tries add instead of replace or the reverse. If such a change gives the
+    expected result, it is offered as the fix. If an earlier op shifted the index, the finding names that op.""",
     Example(
         '{"env": ["NEW", "OLD"]}',
         "- {op: remove, path: /env/0}",

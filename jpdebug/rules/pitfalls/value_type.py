@@ -73,9 +73,10 @@ def surprising_text(evidence: Evidence, written: Written) -> str | None:
 YAML_SCALAR = Rule(
     "yaml-scalar",
     "warning",
-    "An unquoted YAML scalar is not the text that it looks like, where text is wanted.",
-    """kubectl reads on, off, yes, no, y and n as booleans, 010 as 8, 1e3 as 1000 and 1.10 as 1.1. Text is wanted where
-    a string was, in labels, annotations, variables and arguments, and for a version or tag.""",
+    "A YAML value needs quotes, because without them it is not read as a string.",
+    """Without quotes, kubectl reads on, off, yes, no, y and n as booleans. It reads 010 as 8, 1e3 as 1000, and 1.10 as
+    1.1. This is reported where a string is needed: in labels, annotations, env vars and arguments, for a version or a
+    tag, and wherever the old value was a string.""",
     Example(
         '{"labels": {"release": "1.9"}}',
         "- {op: replace, path: /labels/release, value: 1.10}",

@@ -181,9 +181,9 @@ UNKNOWN_FIELD_RULE = Rule(
     UNKNOWN,
     "warning",
     "An op writes a field that the schema does not have.",
-    """Kubernetes rejects an unknown field or drops it, depending on the client. This is a warning, since the field may
-    be newer than the schema, and an error where a JSON Schema forbids it. The rule also tells when --schema holds
-    nothing for the document's kind.""",
+    """Kubernetes rejects an unknown field or drops it, depending on the client. This is a warning, because the field
+    may be newer than the schema. It is an error if a JSON Schema forbids the field. This rule also tells you if
+    --schema has no schema for the document's kind.""",
     Example(
         '{"apiVersion": "apps/v1", "kind": "Deployment", "spec": {}}',
         "- {op: add, path: /spec/replica, value: 3}",
@@ -198,8 +198,8 @@ WRONG_TYPE_RULE = Rule(
     WRONG_TYPE,
     "error",
     "An op writes a value of a type that the schema refuses.",
-    """The API server converts nothing: "3" is not a number, and 8080 is not a string. A quantity may be either, and
-    null counts as absent.""",
+    """The API server does not convert types: "3" is not a number, and 8080 is not a string. A quantity, such as a CPU
+    limit, may be either. A null counts as a missing field.""",
     Example(
         '{"apiVersion": "apps/v1", "kind": "Deployment", "spec": {}}',
         "- {op: add, path: /spec/replicas, value: '3'}",
@@ -213,9 +213,9 @@ WRONG_TYPE_RULE = Rule(
 MISSING_REQUIRED_RULE = Rule(
     MISSING,
     "error",
-    "An op leaves an object without a member that it must have.",
-    """The op removed the member, or wrote an object that lacks it. What was missing before the patch, or is added by a
-    later op, is not reported.""",
+    "An op leaves an object without a required field.",
+    """The op removed the field, or wrote an object without it. A field is not reported if it was already missing before
+    the patch, or if a later op adds it.""",
     Example(
         '{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": []}}',
         "- {op: add, path: /spec/containers/-, value: {name: app}}",
@@ -228,10 +228,10 @@ MISSING_REQUIRED_RULE = Rule(
 BAD_VALUE_RULE = Rule(
     BAD_VALUE,
     "error",
-    "An op writes a value that is refused, by itself or beside another.",
-    """This covers enums, ranges, patterns, quantities and base64. For built-in kinds it also covers label keys and
-    values, a mount with no volume, a selector that no longer matches, and alternatives that pile up, such as value and
-    valueFrom.""",
+    "An op writes a value that is not allowed, alone or together with another field.",
+    """jpdebug checks allowed values (enums), ranges, patterns, quantities and base64. For built-in Kubernetes kinds, it
+    also finds invalid label keys and values, a mount with no volume, a selector that no longer matches, and fields that
+    cannot be used together, such as value and valueFrom.""",
     Example(
         '{"apiVersion": "v1", "kind": "Service", "spec": {}}',
         "- {op: add, path: /spec/type, value: Nodeport}",

@@ -83,7 +83,7 @@ class Compactor(NamedTuple):
             if refusal := _refusal(hook, run):
                 break
             if equal(run.result, values):
-                fates += [Fate("dropped", number, "its hook run changed nothing, so is not stored") for number in hook]
+                fates += [Fate("dropped", number, "it stores no hook run that changes nothing") for number in hook]
                 continue
             accepted |= hook
             pending += hook.values()
@@ -135,7 +135,7 @@ def _as_read(op: Operation) -> Operation:
 def _refusal(hook: dict[int, Operation], run: Timeline) -> Refusal | None:
     for number, op in hook.items():
         if op.raw["op"] == "replace":
-            return Refusal(number, "the operator refuses replace; on an object member, add does the same")
+            return Refusal(number, "the operator does not accept replace. To set a field of an object, use add")
     if run.stopped is None:
         return None
     number = list(hook)[run.stopped.number - 1]
@@ -151,7 +151,10 @@ def _fates(compacted: Compacted, written: list[int], ops: list[Operation]) -> tu
             fates.append(Fate("dropped", written[index], "only add and remove are stored"))
         else:
             same = ops[by].raw["path"] == ops[index].raw["path"]
-            reason = f"op {written[by]} " + ("has the same path" if same else "resets a path above it")
+            if same:
+                reason = f"op {written[by]} has the same path, and only the later op is stored"
+            else:
+                reason = f"op {written[by]} replaces or removes a parent of its path"
             fates.append(Fate("dropped", written[index], reason, written[by]))
     numbers: list[int] = []
     latest = 0
@@ -159,10 +162,12 @@ def _fates(compacted: Compacted, written: list[int], ops: list[Operation]) -> tu
         number = written[source if source is not None else compacted.sources[position + 1] or 0]
         numbers.append(number)
         if source is None:
-            fates.append(Fate("invented", number, "it first adds a dummy value there, for the remove to find"))
+            fates.append(Fate("invented", number, "it adds a dummy value there first, and the remove deletes that"))
             continue
         if latest > number:
-            fates.append(Fate("reordered", number, f"sorted by path, it runs after op {latest}", latest))
+            fates.append(
+                Fate("reordered", number, f"it sorts the ops by path, so this one runs after op {latest}", latest)
+            )
         latest = max(latest, number)
     return numbers, fates
 
@@ -238,7 +243,8 @@ def _delivered(evidence: Evidence, delivery: Delivery) -> Iterator[Finding]:
         yield Finding(number, message, severity="error")
     elif stored.stopped:
         number = delivery.numbers[stored.stopped.number - 1]
-        message = f"op {number} passes its hook run, but fails in the patch that {via} stores, as will every rebuild."
+        message = f"op {number} works in its hook run, but fails in the patch that {via} stores."
+        message += " From then on, the operator cannot rebuild its values."
         yield Finding(number, message, severity="error")
     blamed: set[Fate] = set()
     if delivery.result is not ABSENT and not equal(delivery.result, evidence.timeline.result):
@@ -247,7 +253,7 @@ def _delivered(evidence: Evidence, delivery: Delivery) -> Iterator[Finding]:
         message = f"{via} {_treatment(evidence, fate)}: {fate.reason}."
         causes = [fate.because_of] if fate.because_of else []
         if fate in blamed:
-            message += " The result is not what the patch gives."
+            message += " The stored patch gives a different result."
             yield Finding(fate.op, message, caused_by=causes, severity="warning")
         else:
             yield Finding(fate.op, message, caused_by=causes)
@@ -268,5 +274,5 @@ def _treatment(evidence: Evidence, fate: Fate) -> str:
     if step and effect and effect.resizes:
         what += f" ({step.kind} {label(effect.old if effect.new is ABSENT else effect.new)})"
     if fate.kind == "invented":
-        return f"cancels {what}" if effect and effect.resizes else f"guards {what}"
+        return f"cancels {what}" if effect and effect.resizes else f"puts an add before {what}"
     return f"{'drops' if fate.kind == 'dropped' else 'reorders'} {what}"

@@ -15,7 +15,7 @@ from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import operations
 from jpdebug.model.values import ABSENT, Json, equal, type_name
-from jpdebug.model.words import a, count, listing, short, show, show_both
+from jpdebug.model.words import capitalised, count, listing, short, show, show_both, typed
 from jpdebug.rules.registry import Wanted, diagnoses, finished
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
@@ -49,7 +49,7 @@ class Drifted(ControllerRun):
             self.titles = "Desired", "Actual"
         else:
             self.document, self.skipped = case.document, {*skipped, *self.struck}
-            self.titles = "Actual", "Reconciled"
+            self.titles = "Actual", "After one reconcile"
         self.is_in_sync = drift.verdict.in_sync
         if self.is_in_sync:
             self.verdict = "in sync"
@@ -63,6 +63,7 @@ class Drifted(ControllerRun):
         for rule, check in _CHECKS:
             if wanted(rule.name, rule.severity):
                 found += [(rule, finding) for finding in check(self.drift, evidence.case.source.controller)]
+        found.sort(key=lambda pair: not pair[1].caused_by)  # Harm that an op does comes before mere differences.
         if self.drift.reconciler.diffs_from_desired:
             return finished(evidence, found)
         return finished(evidence, found) + diagnoses(evidence)
@@ -90,7 +91,7 @@ def _never_settles(drift: Drift, via: str | None) -> Iterator[Finding]:
     paths = [path for _, path in _acted_on(drift.last)]
     places = listing((short(pointer.split(path)) for path in paths), len(paths))
     first = next((number for number, op in enumerate(drift.verdict.diff, 1) if op["path"] in paths[:1]), None)
-    yield Finding(first, f"this never settles: after every write, the next comparison finds {places} wrong again.")
+    yield Finding(first, f"the controller never stops writing. After every write, it still finds drift in {places}.")
 
 
 _NEVER_SETTLES = Rule(
@@ -111,8 +112,8 @@ def _filtered_diff(drift: Drift, via: str | None) -> Iterator[Finding]:
         yield Finding(number, f"{via} {verb} {_named(number, verdict.diff[number - 1])}: {reason}.")
         first_dropped.setdefault(verdict.diff[number - 1]["path"].rpartition("/")[0], number)
     for number, reason in verdict.objections.items():
-        message = f"{via} sees drift in {_named(number, verdict.diff[number - 1])}: {reason}."
-        yield Finding(number, message, severity="warning")
+        place = short(pointer.split(verdict.diff[number - 1]["path"]))
+        yield Finding(number, f"{via} counts {place} as drift. {capitalised(reason)}.", severity="warning")
     if drift.result is ABSENT:
         return
     for array, dropped in first_dropped.items():
@@ -122,7 +123,7 @@ def _filtered_diff(drift: Drift, via: str | None) -> Iterator[Finding]:
             sent = (number for number, path in _acted_on(verdict) if path.startswith(f"{array}/"))
             number = next(sent, dropped)
             duplicates = f"two items with {key} {show(name)} in {short(tokens)}"
-            message = f"op {number} leaves {duplicates}, because op {dropped} was dropped."
+            message = f"op {number} leaves {duplicates}, because {via} never sends op {dropped}."
             yield Finding(number, message, caused_by=[dropped], severity="warning")
 
 
@@ -168,24 +169,25 @@ def _explained(difference: Difference) -> str:
     kind, path, desired, actual = difference
     place = short(path)
     if kind == "moved":
-        return f"real change: {label(actual)} is at {place}, out of the desired order."
+        return f"{label(actual)} is at {place}, which is not the desired order."
     if kind == "extra":
-        sides = f"only the actual object has {place}, {label(actual)}"
+        found = f"only the actual object has {place} ({label(actual)})."
     elif kind == "missing":
-        sides = f"the actual object lacks {place}, {label(desired)}"
+        found = f"expected {label(desired)} at {place}, but the actual object has nothing there."
+    elif type_name(desired) != type_name(actual) and equal(_read(desired), _read(actual)):
+        found = f"expected {typed(desired)} at {place}, but found {typed(actual)}. Only the type differs."
     else:
-        sides = "{} is {}, but {} is desired".format(place, *show_both(actual, desired))
+        has, wanted = show_both(actual, desired)
+        found = f"expected {wanted} at {place}, but found {has}."
     if path[:1] == ("status",):
-        return f"status: {sides}."
+        return f"{found} The status is written by the cluster."
     if len(path) > 1 and path[0] == "metadata" and path[1] in _SERVER_METADATA:
-        return f"server metadata: {sides}."
+        return f"{found} The server sets this field."
     if kind != "changed" and None in (desired, actual):
-        return f"null against absent: {sides}. An API server drops null fields."
+        return f"{found} An API server drops null fields."
     if kind == "extra":
-        return f"added by the server: {sides}."
-    if kind == "changed" and type_name(desired) != type_name(actual) and equal(_read(desired), _read(actual)):
-        return f"type only: {sides}, {a(actual)} against {a(desired)}."
-    return f"real change: {sides}."
+        return f"{found} The server may have added it."
+    return found
 
 
 def _read(value: Json) -> Json:
@@ -196,11 +198,11 @@ _DIFFERENCE = Rule(
     "difference",
     "warning",
     "The desired and the actual object differ.",
-    """Each difference is one of: type only ("null" and null, "1.23e+5" and 123000), null against absent, added by the
-    server, status, server metadata, or a real change. It is a warning where it puts the two out of sync, and a note
-    where it does not.""",
+    """A difference is a warning if it puts the two objects out of sync, and a note if it does not. The message gives
+    the usual reason, if there is one: only the type differs ("null" and null, or "1.23e+5" and 123000), the server
+    drops null fields, or the server writes that field itself.""",
     Example('{"tls": true, "uid": 7}', '{"tls": "true"}', quiet='{"tls": true, "uid": 7}'),
 )
 
-_CHECKS = (_NEVER_SETTLES, _never_settles), (_FILTERED_DIFF, _filtered_diff), (_DIFFERENCE, _difference)
+_CHECKS = (_DIFFERENCE, _difference), (_FILTERED_DIFF, _filtered_diff), (_NEVER_SETTLES, _never_settles)
 DRIFT_RULES = [rule for rule, _ in _CHECKS]

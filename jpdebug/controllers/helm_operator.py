@@ -108,9 +108,9 @@ def _compare(differ: Differ, drops_nulls: bool, actual: Json, question: DriftQue
     dropped = {}
     for number, op in enumerate(ops, 1):
         if op["op"] == "remove":
-            dropped[number] = "the operator sends no remove, and does not renumber the ops that it keeps"
+            dropped[number] = "it never sends a remove, and does not correct the indexes of the other ops"
         elif drops_nulls and op["op"] == "add" and op["value"] is None:
-            dropped[number] = "the operator sends no add of null, which the server would drop"
+            dropped[number] = "it never sends a null, because the server would drop it"
     patch = [op for number, op in enumerate(ops, 1) if number not in dropped]
     return Verdict(not patch, ops, dropped, patch, {})
 

@@ -163,22 +163,22 @@ _OPTIONS = ("ignore", "exact", "exact_metadata")
 def _judge(op: Json, question: DriftQuestion, is_current: bool) -> tuple[bool, str]:
     """Tell whether an op is tolerated, and why. Prefixes are plain text, as they are upstream."""
     path, is_add = op["path"], op["op"] == "add"
-    only_add = "only the cluster has it" if is_add else f"only add is tolerated, and this is a {op['op']}"
+    only_add = "only the cluster has it" if is_add else f"it accepts only an add, and its diff has a {op['op']} here"
     if path.startswith(("/metadata/labels", "/metadata/annotations")):
-        return (False, "labels and annotations must be equal") if question.exact_metadata else (is_add, only_add)
+        return (False, "the labels and annotations must match") if question.exact_metadata else (is_add, only_add)
     for prefix in ("/metadata", "/apiVersion", "/kind", "/status"):
         if path.startswith(prefix):
             return True, f"paths that start with {prefix} are not compared"
     if not (is_current or path.startswith("/spec")):
-        return False, "outside /spec, this version tolerates nothing"
+        return False, "this version accepts no difference outside /spec"
     if question.exact:
-        return False, "values must be equal"
+        return False, "you asked for the values to be exactly equal"
     if entry := next((entry for entry in question.ignore if path.startswith(entry)), None):
         return True, f"it starts with {entry}, which is ignored"
     if question.ignore:
         if is_add:
-            return False, "with an ignore list, even what the server added must be on it"
-        return False, "it is not ignored"
+            return False, "once you ignore any field, the server's defaults count as drift"
+        return False, "this field is not on the ignore list"
     return is_add, only_add
 
 

@@ -116,7 +116,9 @@ def _compare(normalises_first: bool, actual: Json, question: DriftQuestion) -> V
         elif key in actual:
             texts = [show(v if isinstance(v, Hidden) else _compared_text(v)) for v in (compared, actual[key])]
             plain = not any(isinstance(v, dict | list) for v in (compared, actual[key]))
-            objections[len(ops)] = f"as Go text, {texts[0]} is not {texts[1]}" if plain else "the two differ"
+            objections[len(ops)] = f"it compares the two values as text, which gives {texts[0]} and {texts[1]}"
+            if not plain:
+                objections[len(ops)] = "the two values differ"
     patch = [op for number, op in enumerate(ops, 1) if number not in dropped]
     return Verdict(not patch, ops, dropped, patch, objections)
 

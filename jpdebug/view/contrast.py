@@ -120,9 +120,9 @@ def engine_report(verdicts: dict[str, EngineResult], width: int) -> list[Line]:
     for name, verdict in verdicts.items():
         line: Line = [(f"{name:<23}", "bold"), _outcome_cell(verdict, 17)]
         if verdict.diverges_at:
-            line += [(f"parts at op {verdict.diverges_at}: ", "warning"), (verdict.reason, "")]
+            line += [(f"differs at op {verdict.diverges_at}: ", "warning"), (verdict.reason, "")]
         elif verdict.reason or lines:
-            line.append((verdict.reason or "as the RFC", "dim"))
+            line.append((verdict.reason or "the same as the RFC", "dim"))
         lines.append(line)
     lines = wrapped(lines, width, 40 if width > 70 else 2)
     standard = verdicts[RFC6902.name].result

@@ -20,17 +20,21 @@ def place_of(where: Operation | Location | None) -> str:
     return f"{where.file}:{where.line}" if where is not None and where.file else ""
 
 
-def finding_lines(run: Run | None, finding: Finding, fix_hint: str = "") -> list[Line]:
-    """Show a finding's message, the ops that led to it, and its fix."""
+def finding_lines(run: Run | None, finding: Finding, fix_hint: str = "", *, repeats_op: bool = True) -> list[Line]:
+    """Show a finding's message, the ops that led to it, and its fix.
+
+    Where the finding's own op is on the screen already, `repeats_op=False` gives only its file and line.
+    """
     head = f"{finding.severity}[{finding.rule}]", f"{finding.severity} bold"
     lines: list[Line] = [[head, (f" {finding.message}", "")]]
     if finding.compared and (diff := diff_lines(*finding.compared)):
         lines += [[("  ", ""), *line] for line in ([("- result", "removed"), ("  + expected", "added")], *diff)]
-    if not finding.op:
-        if finding.where:
-            lines[0].append((f" ({place_of(finding.where)})", "dim"))
-    elif run and finding.is_alarm and (finding.caused_by or place_of(finding.where)):
-        for number in sorted({*finding.caused_by[-_MOST_CAUSES:], finding.op}):
+    is_placed_here = not finding.op or (finding.is_alarm and not repeats_op)
+    if is_placed_here and place_of(finding.where):
+        lines[0].append((f" ({place_of(finding.where)})", "dim"))
+    if run and finding.op and finding.is_alarm and (finding.caused_by or place_of(finding.where)):
+        causes = set(finding.caused_by[-_MOST_CAUSES:])
+        for number in sorted(causes | {finding.op} if repeats_op else causes - {finding.op}):
             op = run.timeline.ops[number - 1]
             place = f"  {place_of(op)}  " if op.file else "  "
             lines.append([(place, "dim"), (f"op {number} ", "bold"), *summary(op, run.onward.step(number))])
@@ -77,9 +81,11 @@ def outcome(run: Run, findings: Sequence[Finding], severities: Sequence[str] = (
     return [(", ".join([words, *counts]), f"{role} bold")]
 
 
-def setting(run: Run) -> str:
+def setting(run: Run, *, names_engine: bool = True) -> str:
     """Name what decides how the patch runs: its type, its controller or its engine."""
     source, types = run.case.source, {stage.type for stage in run.case.stages}
     if source.takes_type and types in ({"merge"}, {"strategic"}):
         return f"type: {types.pop()}"
-    return f"via: {source.controller}" if source.controller else f"engine: {run.engine}"
+    if source.controller:
+        return f"via: {source.controller}"
+    return f"engine: {run.engine}" if names_engine else ""

@@ -15,13 +15,14 @@ from jpdebug.view.changes import summary_lines
 from jpdebug.view.excerpts import text_span
 from jpdebug.view.findings import finding_lines, outcome, setting
 from jpdebug.view.lines import Line, fit, paragraphs, width_of, wrapped
-from jpdebug.view.narration import breadcrumb, stage_title, status_of, step_lines
+from jpdebug.view.narration import breadcrumb, shift_lines, stage_title, status_of, step_lines
 from jpdebug.view.nodes import AFTER, BEFORE, Node, TextLine
 from jpdebug.view.outline import Folds, pinned_line, row_line
 from jpdebug.view.scene import Scene
 
 _MOST_FINDINGS = 200
 _FIRST_LOOK = 300
+_WIDE = 100
 
 
 class Indentation(NamedTuple):
@@ -63,9 +64,11 @@ class Viewer:
         session.is_seekable = True
         self.session = session
         self.run = session.run_up_to(_FIRST_LOOK)
+        self._first_engine = self.run.engine
         self.findings: list[Finding] = []
         self.by_op: dict[int, list[Finding]] = {}
         self.is_checked = False
+        self._has_quirks = False
         self._has_moved = False
         self.step = min(1, self.last_step)
         self.breakpoints: set[int] = set()
@@ -122,6 +125,7 @@ class Viewer:
         self.breakpoints = followed(self.breakpoints, self.run.timeline.ops, prepared.session.run.timeline.ops)
         self.session, self.findings, self.watches = prepared
         self.run, self.by_op, self.half = self.session.run, grouped_by_op(self.findings), 0
+        self._has_quirks = any(step.quirks for step in self.run.timeline.steps)
         self.step = min(self.step, self.last_step) if self.is_checked or self._has_moved else self.opening_step
         if self.run.case.source.can_grow and not self._has_moved:
             self.is_following = not any(finding.is_alarm for finding in self.findings)
@@ -129,17 +133,22 @@ class Viewer:
                 self.step = self.last_step
         if not self.is_checked and not self._has_moved and self.run.case.story.text:
             self._is_on_difference = self._hidden_difference() is not None
-            self.is_whole = self._is_on_difference
+            self.is_whole = self.run.controller is not None
+            self._reveal_first_fault()
         self.is_checked = True
+
+    def _reveal_first_fault(self) -> None:
+        """Put the cursor of the whole patch on what the current op changes."""
+        step = self.run.timeline.step(self.step) if self.step else None
+        if self.is_whole and not self._is_on_difference and step and step.target and self.run.result is not ABSENT:
+            side = BEFORE if step.target.new is ABSENT else AFTER
+            self.scene.reveal(self.scene.root.descend(step.target.identity, side))
 
     def _hidden_difference(self) -> tuple[Json, Json, tuple[str, str]] | None:
         """Return two documents and their titles, where a controller does something that no op shows."""
-        run = self.run
-        if run.case.source.drift:
-            changes_nothing = equal(run.case.document, run.result)
-            return (
-                (run.case.document, run.case.source.drift.desired, ("Actual", "Desired")) if changes_nothing else None
-            )
+        run, drift = self.run, self.run.case.source.drift
+        if drift and equal(run.timeline.original, run.timeline.result):
+            return drift.desired, run.case.document, ("Desired", "Actual")
         if run.controller and run.controller.whole and ABSENT not in (run.timeline.result, run.result):
             return run.timeline.result, run.result, ("As written", "As stored")
         return None
@@ -212,10 +221,12 @@ class Viewer:
         return 0, 0
 
     def story(self, width: int) -> list[Line]:
+        """Return the case's story, a paragraph to a line. A narrow screen leaves the link to the help page."""
         story, link, _ = self.run.case.story
-        line = [piece for line in paragraphs(story) for piece in (*line, (" ", ""))]
-        line += [(f"{link} " if link else "", "accent"), ("Esc hides this.", "dim")]
-        return wrapped([line], width, 0) if story else []
+        lines = paragraphs(story)
+        if lines and width >= _WIDE:
+            lines.append([(f"{link} " if link else "", "accent"), ("Esc hides this.", "dim")])
+        return wrapped(lines, width, 0)
 
     @property
     def timeline(self) -> Timeline:
@@ -358,12 +369,20 @@ class Viewer:
             middle.append((f", {len(self.session.skipped)} skipped", "warning"))
         if self.session.unsaved and run.case.files:
             middle.append((", unsaved", "warning"))
-        tail: Line = [*middle, (f"  {setting(run)} ", "dim")]
-        if width_of(tail) + 12 > width:
+        how = setting(run, names_engine=self._engine_matters)
+        tail: Line = [*middle, (f"  {how} ", "dim")]
+        if not how or width_of(tail) + 12 > width:
             tail = [*middle, (" ", "")]
         head: Line = [(" jpdebug  ", "accent bold")] if width - width_of(tail) > 36 else [(" ", "")]
         top = fit([*head, (run.case.title, "")], width, tail) if width_of(tail) < width else middle
         return [top, self._where(width)]
+
+    @property
+    def _engine_matters(self) -> bool:
+        """Tell whether the user has switched engines, or the engine may be the reason for what is on the screen."""
+        if self.run.engine != self._first_engine or self.is_veiled:
+            return True
+        return self._has_quirks or self.run.timeline.stopped is not None
 
     def _where(self, width: int) -> Line:
         node = self.scene.node
@@ -384,7 +403,7 @@ class Viewer:
         notes: list[Line] = []
         for finding in sorted(self.findings_here, key=lambda finding: not finding.is_alarm)[:_MOST_FINDINGS]:
             lines = alarms if finding.is_alarm else notes
-            lines += finding_lines(self.run, finding, " (f)")
+            lines += finding_lines(self.run, finding, " (f)", repeats_op=False)
         lines = [*alarms, *self._narration(), *notes]
         if self.step and not self.is_whole:
             stage = self.run.timeline.section_of(self.step).stage
@@ -407,7 +426,7 @@ class Viewer:
     def _narration(self) -> list[Line]:
         run, number = self.run, self.step
         if self._opening_difference:
-            return [[("This is what it comes to. Press a to step through the ops.", "dim")]]
+            return [[("Press a to step through the ops.", "dim")]]
         if self.is_whole:
             return [*self.summary, [("The whole patch at once. Press a to step again.", "dim")]]
         if number == 0:
@@ -422,4 +441,7 @@ class Viewer:
         if self.half:
             half = "remove" if self.half == 1 else "add"
             return [*step_lines(step, None), [(f"This is only its {half}; m shows the next half.", "dim")]]
-        return step_lines(step, self.scene.root.values[AFTER])
+        after = self.scene.root.values[AFTER]
+        if any(finding.is_alarm for finding in self.findings_here):  # The finding has said what the op does.
+            return [[(f"Op {number} ", "bold"), *line, (".", "")] for line in shift_lines(step, after)]
+        return step_lines(step, after)

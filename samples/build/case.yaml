@@ -1,6 +1,9 @@
 title: A whole kustomize build
-story: >
-  prod builds on a base and a component. The component's merge patch puts its container first, so prod's patch
-  for containers/0 gives the shop's flag to the log shipper. Step through the build, and press w on any value.
+story: |
+  Wanted: The prod overlay should give --tls to the storefront container.
+
+  Happened: The log-shipper container gets --tls instead.
+
+  Why: prod patches containers/0, but a component put log-shipper first.
 build: prod
 select: Deployment/shop

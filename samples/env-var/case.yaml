@@ -1,8 +1,11 @@
 jpdebug: 1
-title: The wrong variable goes
-story: >
-  An overlay drops two variables, DEBUG at index 1 and LEGACY_AUTH at index 3. It applies without a word,
-  and the pods lose their database password.
+title: The wrong env var gets deleted
+story: |
+  Wanted: An overlay should remove DEBUG (index 1) and LEGACY_AUTH (index 3).
+
+  Happened: It removes DEBUG and DB_PASSWORD, and reports no error.
+
+  Why: Removing DEBUG moved the rest up, so DB_PASSWORD was then at index 3.
 doc:
   apiVersion: apps/v1
   kind: Deployment

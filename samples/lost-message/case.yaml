@@ -1,5 +1,8 @@
 title: A message that never arrived
-story: >
-  An agent keeps a packing list in sync with a browser by patches. One that removed an item was lost, so the
-  next one ticks off the wrong thing. Nothing fails: only the closing snapshot shows that the two have parted.
+story: |
+  Wanted: A server sends patches to mark the passport as packed in a browser.
+
+  Happened: The browser marks the charger as packed instead.
+
+  Why: The patch that removed the umbrella was lost, so index 1 is another item.
 capture: run.sse

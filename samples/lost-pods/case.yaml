@@ -1,9 +1,11 @@
 jpdebug: 1
-title: "addon-operator: the lost pod"
-story: >
-  A hook appends each new pod and removes old ones by index, and every run succeeds. The operator then stores only
-  the last op for each path: pod-a is lost, and the remove takes out nothing but a guard. Upstream mended
-  the remove, so V makes that fault go; the pod is still lost today.
+title: The lost pod (addon-operator)
+story: |
+  Wanted: A hook should add pod-a and pod-b to a list, and remove old-1.
+
+  Happened: Every op succeeds, but pod-a is lost and old-1 is still there.
+
+  Why: The operator rewrites the ops to store them, which breaks ops 1 and 3.
 link: https://github.com/flant/addon-operator/issues/151
 via: addon-operator-2020
 fixed_in: addon-operator

@@ -1,8 +1,11 @@
 jpdebug: 1
-title: "Kubernetes 1.11: move overwrites"
-story: >
-  Swapping B and C in [A, B, C, D] gives [A, C, B], because this engine's move overwrites D. In a list of 20 the
-  same loss goes unseen, until a later op fails with "Unable to access invalid index: 20".
+title: A move overwrites (Kubernetes 1.11)
+story: |
+  Wanted: Op 1 should swap B and C in the list [A, B, C, D].
+
+  Happened: D is lost. Op 2 loses an item too, so op 3 finds no index 20.
+
+  Why: In Kubernetes 1.11, a move overwrites an item. It should insert.
 link: https://github.com/openshift/origin/issues/23206
 engine: kubernetes-1.11
 fixed_in: kubernetes

@@ -1,8 +1,11 @@
 jpdebug: 1
-title: "java-operator-sdk: it never matches"
-story: >
-  The server prunes a field that the operator wants, so the two never match. And one entry in the ignore list ends
-  the tolerance for what the server adds, so its defaults are mismatches too. Today's matcher does the same.
+title: Never in sync (java-operator-sdk)
+story: |
+  Wanted: An operator should update a Deployment only when it has to.
+
+  Happened: It finds the same two differences after every update, for ever.
+
+  Why: The server drops colour, and adds a default for revisionHistoryLimit.
 link: https://github.com/operator-framework/java-operator-sdk/pull/2014
 via: java-operator-sdk-4.5
 ignore: [/spec/replicas]

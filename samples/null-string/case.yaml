@@ -1,8 +1,11 @@
 jpdebug: 1
-title: 'redpanda-operator: "null" is never null'
-story: >
-  Settings are strings in the resource and typed in the broker. The operator writes "null" as a real null, and
-  then compares the string with it, so every write succeeds and every check sees drift.
+title: '"null" is never null (redpanda-operator)'
+story: |
+  Wanted: An operator should set retention_bytes to "null" in a broker, once.
+
+  Happened: Every write succeeds, but the operator writes it again, for ever.
+
+  Why: It writes a real null, and then compares that with the string "null".
 link: https://github.com/redpanda-data/redpanda-operator/pull/320
 via: redpanda-operator-2024
 fixed_in: redpanda-operator

@@ -1,8 +1,11 @@
 jpdebug: 1
-title: "helm-operator: the duplicated container"
-story: >
-  A mesh injected a sidecar. The operator diffs the live object to its chart, drops the removes so as to spare the
-  sidecar, and sends the add that was left: web is there twice. The chart's null is resent for ever, too.
+title: Two web containers (helm-operator)
+story: |
+  Wanted: An operator should keep one web container, and leave proxy alone.
+
+  Happened: The operator's patch adds a second web container.
+
+  Why: Its diff removes web and adds it again, but it never sends a remove.
 link: https://github.com/operator-framework/operator-sdk/pull/2777
 via: helm-operator-0.16
 fixed_in: helm-operator

@@ -1,6 +1,9 @@
 title: Why is my value not there?
-story: >
-  You turned on debug logs, but prod still logs only warnings. To ask why, press Y, type LOG_LEVEL=debug and press Enter.
-  Enter on a row of the answer goes to that step. Then ask about METRICS_PORT, which is missing.
+story: |
+  Wanted: A component sets LOG_LEVEL to debug, so prod should log everything.
+
+  Happened: prod still logs only warnings, and METRICS_PORT is missing.
+
+  Why: Press Y, type LOG_LEVEL=debug and press Enter. Then try METRICS_PORT.
 build: prod
 select: Deployment/web

@@ -63,20 +63,20 @@ def test_addon_operator_refuses_replace():
 @pytest.mark.parametrize(
     ("desired", "actual", "kind", "in_sync"),
     [
-        ({"a": "null"}, {"a": None}, "type only", False),
-        ({"a": "1.23e+5"}, {"a": 123000}, "type only", False),
-        ({"a": None}, {}, "null against absent", False),
-        ({"a": 1}, {"a": 2}, "real change", False),
-        ({"l": [{"name": "a"}, {"name": "b"}]}, {"l": [{"name": "b"}, {"name": "a"}]}, "real change", False),
-        ({"l": [{"name": "a"}]}, {"l": [{"name": "sidecar"}, {"name": "a"}]}, "added by the server", True),
-        ({}, {"status": {"ready": 1}}, "status", True),
-        ({"metadata": {}}, {"metadata": {"uid": "1"}}, "server metadata", True),
+        ({"a": "null"}, {"a": None}, "Only the type differs", False),
+        ({"a": "1.23e+5"}, {"a": 123000}, "Only the type differs", False),
+        ({"a": None}, {}, "drops null fields", False),
+        ({"a": 1}, {"a": 2}, "expected 1 at /a, but found 2.", False),
+        ({"l": [{"name": "a"}, {"name": "b"}]}, {"l": [{"name": "b"}, {"name": "a"}]}, "not the desired order", False),
+        ({"l": [{"name": "a"}]}, {"l": [{"name": "sidecar"}, {"name": "a"}]}, "may have added it", True),
+        ({}, {"status": {"ready": 1}}, "status is written", True),
+        ({"metadata": {}}, {"metadata": {"uid": "1"}}, "server sets this", True),
     ],
 )
 def test_plain_drift_explains_each_difference(desired, actual, kind, in_sync):
     run = Run(Case(actual, source=Controller(None, DriftQuestion(desired))))
     [message] = [finding.message for finding in run.findings if finding.rule == "difference"]
-    assert message.startswith(kind) and run.controller.is_in_sync is in_sync
+    assert kind in message and run.controller.is_in_sync is in_sync
 
 
 def names(elements):

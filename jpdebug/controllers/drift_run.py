@@ -15,7 +15,7 @@ from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import operations
 from jpdebug.model.values import ABSENT, Json, equal, type_name
-from jpdebug.model.words import capitalised, count, listing, short, show, show_both, typed
+from jpdebug.model.words import count, listing, short, show, show_both, typed
 from jpdebug.rules.registry import Wanted, diagnoses, finished
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
@@ -113,7 +113,7 @@ def _filtered_diff(drift: Drift, via: str | None) -> Iterator[Finding]:
         first_dropped.setdefault(verdict.diff[number - 1]["path"].rpartition("/")[0], number)
     for number, reason in verdict.objections.items():
         place = short(pointer.split(verdict.diff[number - 1]["path"]))
-        yield Finding(number, f"{via} counts {place} as drift. {capitalised(reason)}.", severity="warning")
+        yield Finding(number, f"{via} counts {place} as drift: {reason}.", severity="warning")
     if drift.result is ABSENT:
         return
     for array, dropped in first_dropped.items():

@@ -5,7 +5,7 @@ story: |
 
   Happened: It finds the same two differences after every update, for ever.
 
-  Why: The server drops colour, and adds a default for revisionHistoryLimit.
+  Why: The server drops colour, and a default that it adds counts as drift.
 link: https://github.com/operator-framework/java-operator-sdk/pull/2014
 via: java-operator-sdk-4.5
 ignore: [/spec/replicas]

@@ -175,7 +175,7 @@ async def test_the_mouse():
 @piloted
 async def test_controllers_and_fixed_versions():
     async with using(DebuggerScreen(Workbench(Session(bundled.demo("lost-pods"))))) as user:
-        await user.sees("issues/151", "dropped")
+        await user.sees("Wanted: A hook", "dropped")
         await user.press("v")
         await user.sees("Stored by addon-operator-2020", "invented", "As stored")
         await user.press("enter")

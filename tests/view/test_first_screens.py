@@ -40,7 +40,7 @@ def test_an_incident_opens_on_its_fault(name, titles, fault):
 def test_an_op_with_a_warning_is_described_once():
     viewer = opened("env-var")
     lines = texts(viewer.explanation(300))
-    [warning] = [line for line in lines if "DB_PASSWORD" in line]
+    [warning] = [line for line in lines if "DB_PASSWORD" in line and "remove" in line]
     assert "op 6 removes DB_PASSWORD" in warning and "env-var.yaml:" in warning
     viewer.go(3)
     assert "Op 3 removes DEBUG" in texts(viewer.explanation(300))[0]

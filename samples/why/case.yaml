@@ -1,6 +1,6 @@
 title: Why is my value not there?
 story: |
-  Wanted: A component sets LOG_LEVEL to debug, so prod should log everything.
+  Wanted: A component sets LOG_LEVEL=debug, so prod should log everything.
 
   Happened: prod still logs only warnings, and METRICS_PORT is missing.
 

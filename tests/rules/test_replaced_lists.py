@@ -59,3 +59,9 @@ def test_a_test_or_a_later_op_settles_it():
     replace = {"op": "replace", "path": "/containers", "value": [APP]}
     assert not warnings([{"op": "test", "path": "/containers/1/name", "value": "logs"}, replace])
     assert not warnings([replace, {"op": "add", "path": "/initContainers", "value": [LOGS]}])
+
+
+@pytest.mark.parametrize(("word", "count"), [("tba", 0), ("<CHANGE_ME>", 0), ("serve", 1)])
+def test_args_that_were_only_a_placeholder_lose_nothing(word, count):
+    patch = [{"op": "replace", "path": "/args", "value": ["--tls"]}]
+    assert len(run_of({"args": [word]}, patch).alarms) == count

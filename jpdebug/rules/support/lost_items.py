@@ -11,6 +11,7 @@ from jpdebug.model.words import listing, short
 from jpdebug.rules.support.evidence import Evidence
 
 _MOST_COMPARED = 200
+_PLACEHOLDER = r"(?i)<?(tb[ad]|todo|placeholder|(change|replace|patch)[-_ ]?me|)>?"
 _VARIABLE = re.compile(r"(?<!\$)\$(?:\(([^()$]+)\)|\{(\w+)\}|(\w+))")
 
 
@@ -36,6 +37,11 @@ def _restates(new: Json, old: Json) -> bool:
     return is_kin(new, old)
 
 
+def _is_placeholder(word: Json) -> bool:
+    """Tell whether a base has this word only so that an overlay can replace it."""
+    return isinstance(word, str) and re.fullmatch(_PLACEHOLDER, word) is not None
+
+
 def harm(evidence: Evidence, identity: Identity, old: Json, new: Json) -> str | None:
     """Say in a sentence what breaks because a node's lists were replaced, unless a later op mends it."""
     path, final = evidence.in_the_end(identity)
@@ -43,7 +49,7 @@ def harm(evidence: Evidence, identity: Identity, old: Json, new: Json) -> str | 
         return None
     # Only the replaced list itself counts here. Whoever restates all of a container has seen its args.
     is_command = path[-1:] in (("args",), ("command",)) and all(isinstance(each, list) for each in (old, new, final))
-    if is_command and old and new and len(lost_items(old, new + final)) == len(old):
+    if is_command and new and not all(map(_is_placeholder, old)) and len(lost_items(old, new + final)) == len(old):
         return f"No item of the old {path[-1]} list is kept."
     return next(_harms(evidence.final, path, old, new), None)
 

@@ -190,7 +190,7 @@ async def test_a_typed_edit_that_reaches_another_object_is_asked_about(shared_pa
     assert "l/1" in shared_patch.read_text()
 
 
-@pytest.mark.parametrize("key", ["q", "escape", "ctrl+c"])
+@pytest.mark.parametrize("key", ["q", "ctrl+c"])
 @piloted
 async def test_quitting_the_start_screen_asks_about_the_playground(key):
     async with using(StartScreen()) as user:

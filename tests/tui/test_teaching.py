@@ -2,9 +2,12 @@ from pathlib import Path
 
 import pytest
 
+from jpdebug.case.request import Request
 from jpdebug.forms import bundled
 from jpdebug.lessons.lesson_file import open_lesson
+from jpdebug.session import Inputs
 from jpdebug.tui.screens.debugger import LessonScreen
+from jpdebug.tui.screens.picker import Picker, first_screen
 from jpdebug.tui.screens.start import StartScreen
 from jpdebug.view.lessons import choice_text, ops_as_written
 from tests.support.app import piloted, using
@@ -177,3 +180,19 @@ async def test_the_help_opens_on_the_main_keys_and_the_signs():
     async with using(exercise_of("positions"), (80, 24)) as user:
         await user.press("f1")
         await user.sees("The main keys", "quit", "Signs in the trees", "Signs in the op list")
+
+
+@piloted
+async def test_esc_goes_back_from_a_list_and_never_quits_from_the_first(write):
+    write({"d": "kind: A\nmetadata: {name: a}\n---\nkind: B\nmetadata: {name: b}\n", "p": ops("remove /kind")})
+    async with using(first_screen(Inputs.of(Request(["d", "p"])))) as user:
+        await user.sees("Pick one", "q quit")
+        await user.press("enter", "escape", "escape", "escape")
+        assert isinstance(user.app.screen, Picker) and user.app.return_code is None
+        await user.pilot.press("q")
+    assert user.app.return_code == 0
+    async with using(StartScreen()) as user:
+        await user.type("\nd p\n")
+        await user.sees("Pick one", "Esc back")
+        await user.press("escape")
+        assert isinstance(user.app.screen, StartScreen)

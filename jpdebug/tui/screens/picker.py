@@ -1,9 +1,10 @@
 """Choosing one patch and one object, where the input holds several."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from textual.app import App
+from textual.binding import BindingType
 from textual.screen import Screen
 
 from jpdebug.analysis.run import Run
@@ -13,10 +14,10 @@ from jpdebug.model.finding import SEVERITIES, Finding
 from jpdebug.session import Inputs
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
-from jpdebug.tui.widgets.dialogs import Menu, Page, cannot_open
+from jpdebug.tui.widgets.dialogs import Menu, Page, bindings, cannot_open
 from jpdebug.tui.widgets.workbench import Workbench
 from jpdebug.view.findings import outcome, tally
-from jpdebug.view.keys import FETCH
+from jpdebug.view.keys import BACK, FETCH
 from jpdebug.view.lines import Line, fit, wrapped
 from jpdebug.view.viewer import Viewer
 
@@ -32,7 +33,25 @@ def choice_for_folder(inputs: Inputs) -> Choice:
     return min(inputs.choices, key=lambda choice: not choice.holds)
 
 
-class Picker(Menu):
+class MainMenu(Menu):
+    """A list that may be the app's first screen. There, Esc has nothing to go back to, and only q quits."""
+
+    BINDINGS: ClassVar[list[BindingType]] = bindings([BACK])
+
+    @property
+    def _is_first(self) -> bool:
+        return self in self.app.screen_stack[:2]  # Textual keeps an empty screen at the bottom
+
+    def on_mount(self) -> None:
+        if self._is_first:
+            self.hints[-1] = ("q", "quit")
+
+    def action_back(self) -> None:
+        if not self._is_first:
+            self.action_close()
+
+
+class Picker(MainMenu):
     """Lists the objects. The findings about no one object get a row of their own, above them."""
 
     def __init__(self, inputs: Inputs) -> None:
@@ -41,7 +60,6 @@ class Picker(Menu):
         self._job: Job[object] | None = None
         heading: Line = [("jpdebug  ", "accent bold"), ("The input holds several patches or objects.", "")]
         super().__init__("Pick one", heading, len(self._choices), self._row, "open")
-        self.hints[-1] = ("Esc", "leave")
 
     @property
     def _choices(self) -> Sequence[Choice | None]:

@@ -18,8 +18,8 @@ from jpdebug.repository.sweep import sweep
 from jpdebug.session import Inputs, Session
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
-from jpdebug.tui.screens.picker import choice_for_folder, offer_or_explain, tallied
-from jpdebug.tui.widgets.dialogs import Menu, Prompt, bindings, cannot_open
+from jpdebug.tui.screens.picker import MainMenu, choice_for_folder, offer_or_explain, tallied
+from jpdebug.tui.widgets.dialogs import Prompt, bindings, cannot_open
 from jpdebug.tui.widgets.workbench import Workbench
 from jpdebug.view.findings import outcome
 from jpdebug.view.keys import FILTER, hints_of
@@ -95,7 +95,7 @@ def _rows_of(folder: Folder, built: Loaded | InputError) -> list[Row]:
     return rows or [Row(_FINE, folder, "", [("no patches", "dim")])]
 
 
-class RepositoryPicker(Menu):
+class RepositoryPicker(MainMenu):
     BINDINGS: ClassVar[list[BindingType]] = bindings([FILTER])
 
     def __init__(self, folders: Sequence[Folder], show_secrets: bool = False) -> None:
@@ -113,7 +113,7 @@ class RepositoryPicker(Menu):
             order = f"The objects that have changed since {since}, and then the other patched objects."
         heading: Line = [("jpdebug  ", "accent bold"), (order, "")]
         super().__init__("Pick one", heading, len(reached), self._row, "open")
-        self.hints[-1:] = [*hints_of([FILTER]), ("Esc", "leave")]
+        self.hints[-1:-1] = hints_of([FILTER])
 
     def _row(self, index: int, width: int) -> Line:
         if not 0 <= index < len(self._shown):

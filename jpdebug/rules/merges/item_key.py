@@ -118,13 +118,16 @@ def check_missing_key(evidence: Evidence) -> Iterator[Finding]:
         keyless = [i for i, item in enumerate(each.given) if at(item, key) is ABSENT and at(item, PATCH) is ABSENT]
         if not keyless:
             continue
-        message = f"{each.path[-1]} merges by {key}, but the patch's item at index {keyless[0]} has no {key}."
+        message = (
+            f"the patch's item at index {keyless[0]} of {each.path[-1]} has no {key} field."
+            " A merge uses that field to match the items of this list."
+        )
         effects = [effect for step in each.steps for effect in step.effects]
         gone = [item for item in each.old if any(e.old in (item, each.old) and e.kind != INSERTED for e in effects)]
         message += (
             f" The list loses {listing(map(label, gone))}."
             if gone
-            else " So it cannot be matched with an existing item."
+            else " So this item cannot be matched with an existing one."
         )
         patch, site = each.stage.patch, each.stage.site
         place = (*site.path, *each.place, keyless[0])

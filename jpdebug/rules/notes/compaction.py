@@ -84,16 +84,16 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     if equal(Timeline(timeline.original, compacted.ops, timeline.dialect).result, timeline.result):
         return
     start = (
-        "this matters only if a controller shortens your patch, as addon-operator does."
+        "the result would change if a controller shortened your patch, as addon-operator does."
         " It keeps only the last op for each path, and sorts the ops by path. So it would"
     )
-    end = "and the result would change. To see how, use --via addon-operator."
+    end = "To see the result, use --via addon-operator. If no controller shortens your patch, ignore this note."
     for index, by in sorted(compacted.evicted.items()):
         step, evictor = steps[index], steps[by or 0]
         if step.source or (step.target and step.target.resizes and evictor.op.raw["path"] == step.op.raw["path"]):
             effect = step.effects[-1]
             what = f"{step.kind} {label(effect.old if effect.new is ABSENT else effect.new)}"
-            message = f"{start} drop op {step.number} ({what}) because of op {evictor.number}, {end}"
+            message = f"{start} drop op {step.number} ({what}) because of op {evictor.number}. {end}"
             yield Finding(step.number, message, caused_by=[evictor.number])
             return
     rank = {steps[index].number: position for position, index in enumerate(order)}
@@ -102,10 +102,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         for first, second in pairwise(numbers):
             if rank[second] < rank[first]:
                 place = short(evidence.in_the_end(array)[0])
-                message = f"{start} run op {second} before op {first} on {place}, {end}"
+                message = f"{start} run op {second} before op {first} on {place}. {end}"
                 yield Finding(second, message, caused_by=[first])
                 return
-    yield Finding(None, f"{start} drop or reorder ops, {end}")
+    yield Finding(None, f"{start} drop or reorder ops. {end}")
 
 
 RULE = Rule(

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import raw_op
-from jpdebug.model.words import listing
+from jpdebug.model.words import listing, show
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 
@@ -16,7 +16,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if effect.new is not None or "value" not in raw:
             continue
         if stray := {key: value for key, value in raw.items() if key not in _HARMLESS}:
-            message = f"op {step.number} writes null. It ignores {listing(stray)}, which must be inside its value."
+            message = (
+                f"op {step.number} writes null. It ignores what you wrote for {listing(map(show, stray))},"
+                ' because that is next to "value" instead of inside it.'
+            )
             nested = raw_op(step.kind, raw["path"], stray)
             yield Finding(
                 step.number,

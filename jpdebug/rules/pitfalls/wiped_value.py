@@ -241,12 +241,15 @@ def check_dropped_members(evidence: Evidence) -> Iterator[Finding]:
             continue
         restated = {identifier(item): item for item in effect.new}
         pairs = ((item, restated.get(name)) for item in effect.old if (name := identifier(item)))
-        lost = [f"{key} of {label(old)}" for old, new in pairs for key in _dropped(old, new)]
+        lost = [f"the {key} field of item {label(old)}" for old, new in pairs for key in _dropped(old, new)]
         if harm(evidence, effect.identity, effect.old, effect.new):
             continue  # add-overwrites reports that
         if lost and effect.identity not in evidence.read_nodes:
-            message = f"op {step.number} writes {short(effect.path, effect.names)} back without {listing(lost)}."
-            yield Finding(step.number, f"{message} This happens when a program does not know a field.")
+            message = (
+                f"op {step.number} overwrites the list {short(effect.path, effect.names)}, and loses {listing(lost)}."
+                " This happens when the program that made the patch does not know a field."
+            )
+            yield Finding(step.number, message)
 
 
 def _dropped(old: Json, new: Json) -> list[str]:

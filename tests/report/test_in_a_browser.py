@@ -40,7 +40,7 @@ def press(browser, *keys):
 def test_stepping_by_key_button_and_link(browser, visit):
     visit("demo env-var")
     assert "op 6 removes DB_PASSWORD" in seen(browser) and "was index 3" in seen(browser)
-    assert "It shifts CACHE_URL 4 → 3" in seen(browser) and "Timeline of" in seen(browser)
+    assert "It shifts CACHE_URL from index 4 to 3" in seen(browser) and "Timeline of" in seen(browser)
     press(browser, RIGHT)
     assert browser.current_url.endswith("#op-7") and "op 6 removes" not in seen(browser)
     press(browser, LEFT, LEFT)

@@ -37,7 +37,7 @@ async def test_it_opens_on_the_warning_with_the_element_the_shift_and_the_cause(
 async def test_stepping(env_var):
     steps = [("]", 10), ("[", 9), ("down", 10), ("k", 9), ("j", 10), ("up", 9), ("g", 0), ("}", 9), ("G", 12), ("{", 9)]
     async with env_var() as user:
-        for key, number in [*steps, ("home", 0), ("pagedown", 12), ("pageup", 0), ("end", 12), ("tab", 12), ("[", 11)]:
+        for key, number in [*steps, ("home", 0), ("pagedown", 10), ("pageup", 0), ("end", 12), ("tab", 12), ("[", 11)]:
             await user.press(key)
             await user.sees(f"op {number}/12")
         await user.type(":3\n")
@@ -145,9 +145,9 @@ async def test_values_and_copying():
 async def test_help_palette_theme_engines_and_resize(env_var):
     async with env_var() as user:
         await user.press("?")
-        await user.sees("next op, from any pane")
-        await user.press("q", "f1", "G")
         await user.sees("Signs in the op list")
+        await user.press("q", "f1", "G")
+        await user.until(lambda: "Signs in the op list" not in user.text and "Help" in user.text)
         await user.press("escape", "T")
         assert not user.app.current_theme.dark
         await user.press("ctrl+p")

@@ -68,3 +68,10 @@ async def test_the_keys_of_a_footer_can_be_clicked():
         await user.pilot.click(offset=(1, 34))
         await user.type("b\n")
         await user.sees("n next match")
+
+
+@piloted
+async def test_a_small_terminal_shows_all_three_lines_of_a_story():
+    async with using(DebuggerScreen(Workbench(Session(bundled.demo("sidecar")))), (80, 24)) as user:
+        assert [line.partition(":")[0] for line in user.pane("story")] == ["Wanted", "Happened", "Why"]
+        assert "has the rest" not in user.text

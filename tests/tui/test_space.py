@@ -139,7 +139,7 @@ async def test_the_footer_and_the_palette_offer_what_works_here(pods):
         assert "f fix" in footer(user) and "t timeline" in footer(user)
         await user.press("ctrl+p")
         await user.sees("preview the fix")
-        assert user.text.index("preview the fix") < user.text.index("why: who set")
+        assert user.text.index("preview the fix") < user.text.index("why: ")
         await user.press("escape", "[", "[")
         assert "t timeline" not in footer(user) and "x skip" in footer(user)
         await user.press("[")
@@ -184,8 +184,8 @@ async def test_the_start_screen_previews_and_browses(write, folder):
     (folder / "zone").mkdir()
     async with using(StartScreen(), (80, 24)) as user:
         assert "lessons" in user.text.splitlines()[1]
-        await user.press("down", "down", "down")
-        await user.sees("lose their database password")
+        await user.press("escape", "down", "down", "down")
+        await user.sees("removes DEBUG and DB_PASSWORD")
         await user.press("up", "enter", "enter", "enter")
         await user.sees("Now pick the patch for doc.yaml")
         await user.press("down", "enter")

@@ -25,7 +25,7 @@ from jpdebug.tui.screens.debugger import LessonScreen
 from jpdebug.tui.screens.picker import first_screen, offer_or_explain
 from jpdebug.tui.widgets.dialogs import Menu, Prompt, bindings, cannot_open
 from jpdebug.tui.widgets.panes import TextPane
-from jpdebug.view.keys import BROWSER_ACTIONS, FILTER, hints_of
+from jpdebug.view.keys import BACK, BROWSER_ACTIONS, FILTER, hints_of
 from jpdebug.view.lines import Line, paragraphs, wrapped
 from jpdebug.view.narration import written
 
@@ -72,6 +72,7 @@ class StartScreen(Menu):
     StartScreen .beside Pane, StartScreen .beside #preview { width: 1fr; height: 1fr; }
     StartScreen .beside ListPane { width: 66; }
     """
+    BINDINGS: ClassVar[list[BindingType]] = bindings([BACK])
 
     def __init__(self, lessons_only: bool = False) -> None:
         self._typed = ""
@@ -133,6 +134,9 @@ class StartScreen(Menu):
 
     def chosen(self, index: int) -> None:
         self._entries[index].open()
+
+    def action_back(self) -> None:
+        """Stay here. There is nothing to go back to, and Esc never quits."""
 
     def action_close(self) -> None:
         self.app.call_next(self.app.action_quit)  # which asks about text in the playground

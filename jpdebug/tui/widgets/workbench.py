@@ -113,7 +113,7 @@ class Workbench(Widget):
         width, height = self.app.size  # which is known before the first layout
         story_rows = 0
         if self.shows_story:
-            story_rows = min(len(self.viewer.story(width - 2)), height // (5 if height >= _TALL else 12))
+            story_rows = min(len(self.viewer.story(width - 2)), height // (5 if height >= _TALL else 8))
         is_editing = bool(self.editor and self.editor.display)
         is_beside = width >= _VERY_WIDE
         has_room = is_beside or height >= (_VERY_TALL if story_rows else _TALL)

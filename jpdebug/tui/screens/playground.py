@@ -21,7 +21,7 @@ from jpdebug.tui.screens.debugger import DebuggerScreen
 from jpdebug.tui.terminal import Edit
 from jpdebug.tui.widgets.dialogs import SAVE_SCREEN, ask, bindings
 from jpdebug.tui.widgets.editor import Editor
-from jpdebug.tui.widgets.panes import Bar, TextPane
+from jpdebug.tui.widgets.panes import Bar, KeyBar, TextPane
 from jpdebug.tui.widgets.workbench import Workbench
 from jpdebug.view.excerpts import line_at_fault
 from jpdebug.view.findings import finding_lines, outcome
@@ -57,7 +57,7 @@ class Playground(Screen[None]):
                 [(" jpdebug  ", "accent bold"), ("Playground. Type or paste JSON or YAML on each side.", "")]
             ]
         )
-        yield from (Horizontal(*self._editors), self._result, Bar(lambda width: [hint_line(_HINTS, width)]))
+        yield from (Horizontal(*self._editors), self._result, KeyBar(lambda width: [hint_line(_HINTS, width)]))
 
     def on_mount(self) -> None:
         self._run()

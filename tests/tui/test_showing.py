@@ -62,7 +62,7 @@ async def test_ancestors_out_of_view_are_pinned_and_closed_items_have_a_preview(
         ("lost-pods", ("-", "pod-a"), ("+", "old-1")),
         ("move-overwrites", ("~", "3 D"), ("~", "2 B")),
         ("never-matches", ("-", "colour"), ("", "replicas")),
-        ("null-string", ("~", ": null"), ("~", ': "null"')),
+        ("null-string", ("~", ': "null"'), ("~", ": null")),
         ("sidecar", ("", "0 web"), ("+", "0 web")),
     ],
 )

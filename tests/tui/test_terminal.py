@@ -157,7 +157,7 @@ def test_a_signal_under_the_editor_ends_it_and_keeps_its_draft_once(opened):
 def test_a_signal_keeps_the_playground_from_any_screen(opened, keys, screen):
     with opened() as terminal:
         terminal.send("j\r")
-        terminal.sees("either side")
+        terminal.sees("on each side")
         terminal.send("mine")
         terminal.sees("minepods")
         terminal.send(keys)
@@ -172,8 +172,8 @@ def test_paging_in_a_palette_that_is_still_opening(opened, key):
     with opened(*FILES) as terminal:
         terminal.send("\x10" + key)
         terminal.sees("Search for commands")
-        terminal.send(key * 3 + "all of the patch")
-        terminal.sees("original against final")
+        terminal.send(key * 3 + "compare the original")
+        terminal.sees("with the final result")
         terminal.send("\x03")
         assert terminal.wait() == 0
 

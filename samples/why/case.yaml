@@ -4,6 +4,6 @@ story: |
 
   Happened: prod still logs only warnings, and METRICS_PORT is missing.
 
-  Why: Press Y, type LOG_LEVEL=debug and press Enter. Then try METRICS_PORT.
+  Why: prod replaces the whole env list later. Press Y and ask LOG_LEVEL=debug.
 build: prod
 select: Deployment/web

@@ -73,7 +73,11 @@ def safe_names(documents: Sequence[str]) -> list[str]:
 
 def _masked(document: str) -> str:
     address, query = _split(document)
-    shown = "/".join(_plain(re.sub(r"([;=]).*", r"\1*", segment)) for segment in address.split("/"))
+    segments = address.split("/")
+    for index in range(len(segments) - 1, 0, -1):
+        if _CREDENTIAL.search(segments[index - 1].lower().replace("tokens", "token")):
+            segments[index] = "*"
+    shown = "/".join(_plain(re.sub(r"([;=]).*", r"\1*", segment)) for segment in segments)
     if query:
         shown += "?" + "&".join(f"{_plain(name)}=*" if value.strip("=") else "*" for name, value in query)
     _, mark, within = document.partition("#")

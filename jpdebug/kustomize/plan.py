@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from jpdebug.case.tree import Tree, is_within, leaves_checkout
-from jpdebug.kustomize.origins import ResourceFile, WrittenObject, generated
+from jpdebug.kustomize.origins import ResourceFile, WrittenObject, generated, spilled_value
 from jpdebug.kustomize.process import GIT_ADDRESS, URL, not_fetched
 from jpdebug.kustomize.steps import (
     FIELDS,
@@ -383,6 +383,12 @@ class Layer:
         step = self.add_step(field, entry, place.location, place)
         if isinstance(entry, dict):
             step.kind, step.target = "generator", generated(GENERATORS[field], entry, self.files)
+            if field == "secretGenerator" and (where := spilled_value(entry, self.files)):
+                # Key names are always shown, so examining this build would show the value.
+                self.plan.unsupported.append(
+                    f"{where.file}:{where.line} is not KEY=VALUE. kustomize would turn a secret value of several lines"
+                    " into key names, so put that value in a file of its own and list it under files:"
+                )
             if not step.remakes:
                 self.plan.origins.append(WrittenObject(lambda: place.parsed, place.path, step.target))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from jpdebug.forms.har import safe_names
 from jpdebug.repository import builder as opening
 from tests.cli.test_repository import git
 from tests.support.app import on_files, piloted
@@ -323,3 +324,26 @@ async def test_no_screen_holds_the_secret(write, seed, name):
             await user.press(key)
             screens.append(user.text)
     assert "<hidden>" in "".join(screens) and not leaks("\n".join(screens))
+
+
+@needs_kustomize
+@pytest.mark.parametrize("end", ["-----END PRIVATE KEY-----", 'last line"'])
+@pytest.mark.parametrize("command", ["check k", "trace k/kustomization.yaml", "why KEY k"])
+def test_a_value_of_several_lines_in_an_env_file_does_not_show_as_key_names(cli, write, command, end):
+    generator = "secretGenerator:\n- {name: s, envs: [a.env]}\n"
+    write({"k/kustomization.yaml": generator, "k/a.env": f"# keys, for now\nKEY=first\n{PLANTED}\n{end}\n"})
+    done = cli(command)
+    assert done.status == 2 and "a.env:4 is not KEY=VALUE" in done.err
+    assert PLANTED not in done.out + done.err
+
+
+@pytest.mark.parametrize("line", [f"TOKEN={PLANTED}", f"export TOKEN={PLANTED}"])
+@pytest.mark.parametrize("command", ["check other wrong", "check wrong other"])
+def test_an_error_does_not_quote_a_line_that_sets_a_variable(cli, command, line):
+    done = cli(command, wrong=line, other="[]")
+    assert done.status == 2 and "wrong:1" in done.err and PLANTED not in done.out + done.err
+
+
+def test_a_short_token_in_a_path_is_not_part_of_a_documents_name():
+    urls = ["https://shop.example/token/ab1/cart", "https://shop.example/tokens/ab1", "https://k.example/secrets/db"]
+    assert safe_names(urls) == ["https://shop.example/token/*/cart", "https://shop.example/tokens/*", urls[2]]

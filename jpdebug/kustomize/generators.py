@@ -2,6 +2,7 @@
 
 import os
 
+from jpdebug.kustomize.origins import env_files
 from jpdebug.kustomize.plan import BuildStep
 from jpdebug.kustomize.steps import Place
 from jpdebug.model.operation import Location
@@ -18,7 +19,7 @@ def key_location(step: BuildStep, key: str) -> Location | None:
         alias, _, name = str(given).rpartition("=")
         if key == (alias or os.path.basename(name)) and name in files:
             return Location(files[name].name, 1)
-    for name in [*(name for _, name in children(at(entry, "envs"))), at(entry, "env")]:
+    for name in env_files(entry):
         lines = files[name].data.split(b"\n") if isinstance(name, str) and name in files else []
         for number, line in enumerate(lines, 1):
             if line.strip().partition(b"=")[0] == key.encode():

@@ -163,7 +163,7 @@ def generated(kind: str, entry: Json, files: dict[str, Source]) -> Json:
 
 def spilled_value(entry: Json, files: dict[str, Source]) -> Location | None:
     """Find a line of an env file that can only be the rest of a value, since it sets nothing and is no valid key."""
-    for name in _env_files(entry):
+    for name in env_files(entry):
         if isinstance(name, str) and name in files:
             for number, line in enumerate(files[name].data.decode("utf-8-sig", errors="replace").split("\n"), 1):
                 if "=" not in line and not re.fullmatch(r"#.*|[\w.-]*", line.strip()):
@@ -171,15 +171,15 @@ def spilled_value(entry: Json, files: dict[str, Source]) -> Location | None:
     return None
 
 
-def _env_files(entry: Json) -> list[Json]:
-    return [*(name for _, name in children(entry.get("envs"))), entry.get("env")]
+def env_files(entry: Json) -> list[Json]:
+    return [*(name for _, name in children(at(entry, "envs"))), at(entry, "env")]
 
 
 def _pairs(entry: Json, files: dict[str, Source]) -> Iterator[tuple[str, str]]:
     def text_of(name: Json) -> str:
         return files[name].data.decode(errors="replace") if isinstance(name, str) and name in files else ""
 
-    for name in _env_files(entry):
+    for name in env_files(entry):
         lines = (line.lstrip() for line in text_of(name).splitlines())
         yield from (line.partition("=")[::2] for line in lines if line and not line.startswith("#"))
     for _, literal in children(entry.get("literals")):

@@ -16,7 +16,7 @@ from jpdebug.model.words import closest
 from jpdebug.text.tail import Pipe
 
 SECRET_SIGNS = r"(?i)kind\W{1,8}secret\b|secretGenerator|stringData|SecretList"
-_SETS_A_VARIABLE = re.compile(r"[ \t]*(export )?[A-Za-z_]\w*=\S")
+_SETS_A_VARIABLE = r"[ \t]*(export )?[A-Za-z_]\w*=\S"
 _EXCERPT_WIDTH = 100
 _BLOCK = 1024
 _USUAL_CAUSES = {
@@ -215,7 +215,7 @@ class Source:
             column += len(first) - len(first.lstrip(" "))
         where = f"{self.name}:{self.line(offset)}:{column}"
         error = InputError(f"{where}: {problem}", (excerpt, offset - left))
-        if self.may_hold_secrets or _SETS_A_VARIABLE.match(self.text, start):
+        if self.may_hold_secrets or re.match(_SETS_A_VARIABLE, self.text[start : self.line_end(offset)]):
             error = InputError(f"{where}: {problem}", details=["The line is not shown, since it may hold a Secret."])
         error.own_line = self.own_line(offset)
         return error

@@ -25,11 +25,12 @@ from jpdebug.model.errors import InputError as InputError
 from jpdebug.model.finding import Severity
 from jpdebug.model.values import ABSENT, Json, encode
 from jpdebug.report.json import changes_data, finding_data
-from jpdebug.report.text import check_report, render
+from jpdebug.report.text import check_report
 from jpdebug.report.why import why_data
 from jpdebug.rules.registry import NOTES, rules_in
 from jpdebug.session import Inputs
 from jpdebug.text.source import Source
+from jpdebug.view.lines import render
 from jpdebug.view.why import why_rows
 
 __tracebackhide__ = True  # pytest would print the arguments of these functions, and one may be a Secret

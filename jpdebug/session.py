@@ -15,7 +15,7 @@ from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Fix
 from jpdebug.model.values import Json
 from jpdebug.text.edits import as_file
-from jpdebug.text.files import create, file_id, save
+from jpdebug.text.files import create, save
 from jpdebug.text.patch import UNNAMED, Patch, parse_patch_text
 from jpdebug.text.source import Source
 
@@ -24,16 +24,12 @@ Sharers = Callable[[Sequence[object]], Sequence[str]]
 """The kustomizations that read any of some files."""
 
 
-class SharedPatchError(InputError):
-    """An edit would, or might, reach an object that the user was not looking at."""
-
-
 class Inputs:
     """What was opened, and how to read it again."""
 
     def __init__(self, given: Request | Reader, show_secrets: bool = False, sharers: Sharers | None = None) -> None:
-        self._given, self.show_secrets, self._sharers = given, show_secrets, sharers
-        self._request = given if isinstance(given, Request) else Request(())
+        self._given, self.show_secrets, self.sharers = given, show_secrets, sharers
+        self.request = given if isinstance(given, Request) else Request(())
         self.has_others = False
         """A list of other folders lies behind this input."""
         self.refresh()
@@ -42,40 +38,14 @@ class Inputs:
     def of(cls, request: Request, show_secrets: bool = False, sharers: Sharers | None = None) -> "Inputs":
         return cls(with_pipes_read(request)._replace(known={}), show_secrets, sharers)
 
-    def objection(self, edits: Sequence[tuple[Patch, Patch]], case: Case, own: Choice) -> str | None:
-        """Say why the edits of one choice's patches may not be saved, if something else that uses them would suffer."""
-        # These take a twentieth of the time to the first frame, and only a save needs them.
-        from jpdebug.analysis.fix.users import User, id_of_patch, objections, users_of, whole_build
-        from jpdebug.repository.builder import Builder
-
-        paths = [path for now, _ in edits if (path := now.source.file.path)]
-        if not paths:
-            return None
-        request, ids = self._request, set(map(file_id, paths))
-        users, known = [], []
-        if case.source.is_observed:
-            whole = request._replace(select=None, patch_at=None, expect=None, was=None, since=None)
-            users.append(User("this build", ids, whole))
-            known.append(case.source.files)
-        sharers = self._sharers([os.path.realpath(path) for path in paths]) if self._sharers else ()
-        for name in sharers:
-            if name not in request.inputs:
-                users.append(User(os.path.dirname(name) or ".", ids, whole_build(name, request)))
-                known.append([name, *paths])
-        users += users_of(paths, request, known)
-        places = {id_of_patch(then): now for now, then in edits}
-        edited = None if case.source.is_observed else case
-        found = objections(places, users, Builder(self._load), lambda choice, _: choice.place == own.place, edited)
-        return next((reason for _, reason in found), None)
-
-    def _load(self, request: Request) -> Loaded:
+    def load(self, request: Request) -> Loaded:
         """Load a build. A request with no inputs stands for a case that was opened without one."""
         if request.inputs or isinstance(self._given, Request):
             return load(request)
         return Loaded(self._given())
 
     def refresh(self) -> None:
-        loaded = self._load(self._request)
+        loaded = self.load(self.request)
         self.loaded, self.choices = loaded, loaded.choices_with_findings()
 
     def open(self, choice: Choice, *, is_alone: bool = False) -> "Session":
@@ -113,7 +83,7 @@ class Session:
         *,
         is_alone: bool = False,
     ) -> None:
-        self.show_secrets, self.inputs, self._choice = show_secrets, inputs, choice
+        self.show_secrets, self.inputs, self.choice = show_secrets, inputs, choice
         self._is_alone = is_alone
         self.is_seekable = False
         self._run_is_seekable = False
@@ -163,9 +133,9 @@ class Session:
 
     def with_other_objects(self, already_open: Sequence["Session"] = ()) -> list["Session"]:
         """Return a session for each object of the input, in its order. Those that are open keep their edits."""
-        if not (self.inputs and self._choice):
+        if not (self.inputs and self.choice):
             return [self]
-        by_place = {s._choice.place: s for s in (*already_open, self) if s._choice and s.inputs is self.inputs}
+        by_place = {s.choice.place: s for s in (*already_open, self) if s.choice and s.inputs is self.inputs}
         sessions = []
         for choice in self._choices_of(self.inputs):
             if choice.place in by_place:
@@ -298,23 +268,14 @@ class Session:
         self._version, self._run, self._disk = now, None, _Disk(now.case)
         self._disk.saved_as = name
 
-    def save(self, *, even_if_shared: bool = False) -> list[str]:
-        """Write all the edited patches or none, and return their names."""
+    def save_even_if_shared(self) -> list[str]:
+        """Write all the edited patches or none, and return their names. See `save_unless_shared` for the check."""
         if not self.unsaved:
             hint = "; a skip is only a trial" if self.skipped else ""
             raise InputError(f"there are no edits to save{hint}")
-        if not even_if_shared:
-            self.refuse_if_shared()
         names = save([now.source for now, _ in self._pairs], [then.source for _, then in self._pairs])
         self._disk.case, self._disk.as_read = self.case, _stamps(self.case.files)
         return names
-
-    def refuse_if_shared(self) -> None:
-        """Raise SharedPatchError if the edits would harm another user of their files. This may build many folders."""
-        # A new entry selects only this object.
-        edits = [(now, then) for now, then in self.unsaved if not now.source.is_addition]
-        if self.inputs and self._choice and (objection := self.inputs.objection(edits, self.case, self._choice)):
-            raise SharedPatchError(f"{objection}; nothing was written")
 
     def mark_kept_apart(self) -> None:
         """Note that the edits could not go to their own files, and are safe in others."""
@@ -331,7 +292,7 @@ class Session:
         """Start again from the files. If they do not read, the case stays as it is until they next change."""
         stamps = _stamps(self.case.files)
         self._disk.as_read = stamps
-        if not (self.inputs and (old := self._choice)):
+        if not (self.inputs and (old := self.choice)):
             raise InputError("the case cannot be read again")
         self.inputs.refresh()
         same = next((new for new in self._choices_of(self.inputs) if new.place == old.place), None)

@@ -7,7 +7,8 @@ from jpdebug.forms.table import load
 from jpdebug.kustomize.new_entry import new_entry
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import show
-from jpdebug.session import Inputs, Session, SharedPatchError
+from jpdebug.session import Inputs, Session
+from jpdebug.shared_patches import SharedPatchError, save_unless_shared
 from jpdebug.text.files import whole_file
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
@@ -43,14 +44,14 @@ def test_a_fix_is_undone_redone_and_saved(session):
     assert session.undo() and letters(session) == "bd" and not session.undo() and not session.unsaved
     assert session.redo() and letters(session) == "cd" and not session.redo()
     assert Path("patch").read_text() == PATCH
-    assert session.save() == ["patch"] and not session.unsaved
+    assert save_unless_shared(session) == ["patch"] and not session.unsaved
     assert Path("patch").read_text() == PATCH.replace("l/1", "l/0")
 
 
 def test_a_skip_follows_its_op_and_is_never_saved(session):
     session.skip(2)
     with pytest.raises(InputError, match="only a trial"):
-        session.save()
+        save_unless_shared(session)
     session.edit(0, "- {op: add, path: /l/-, value: e}\n" + PATCH)
     assert session.skipped == {3} and letters(session) == "bcde"
 
@@ -68,7 +69,7 @@ def test_a_fork_is_apart_but_knows_of_a_save(session):
     session.edit(0, "[]")
     fork = session.fork()
     fork.skip(1)
-    session.save()
+    save_unless_shared(session)
     assert not session.skipped and not fork.unsaved
 
 
@@ -76,7 +77,7 @@ def test_discard_and_reload(session):
     session.edit(0, "[]")
     Path("patch").write_text("- {op: remove, path: /l/3}")
     with pytest.raises(InputError, match="changed on disk"):
-        session.save()
+        save_unless_shared(session)
     session.discard()
     assert letters(session) == "bd"
     assert [session.files_have_changed(), session.files_have_changed()] == [False, True]
@@ -88,7 +89,7 @@ def test_a_file_given_twice_is_not_saved(session):
     twice = opened("doc", "patch", "patch")
     twice.edit(0, "[]")
     with pytest.raises(InputError, match="used twice"):
-        twice.save()
+        save_unless_shared(twice)
 
 
 def test_secrets_are_masked_until_revealed():
@@ -105,16 +106,16 @@ def test_an_edit_that_reaches_another_object_is_refused(shared_patch, text, harm
     session = opened(".")
     session.edit(0, text)
     with pytest.raises(SharedPatchError, match=f"{harm} Thing/two"):
-        session.save()
+        save_unless_shared(session)
     assert shared_patch.read_text() != text
-    session.save(even_if_shared=True)
+    session.save_even_if_shared()
     assert shared_patch.read_text() == text
 
 
 def test_an_edit_that_leaves_other_objects_alone_is_saved(shared_patch):
     session = opened(".")
     session.edit(0, "# why\n" + shared_patch.read_text())
-    assert session.save() and shared_patch.read_text().startswith("# why")
+    assert save_unless_shared(session) and shared_patch.read_text().startswith("# why")
 
 
 @pytest.mark.parametrize("end", ["...", "...\n", "# last\n... # done\n", "---\n"])

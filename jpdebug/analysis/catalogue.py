@@ -2,7 +2,7 @@
 
 import re
 
-from jpdebug.controllers.drift_run import DRIFT_RULES
+from jpdebug.controllers.registry import controller_rules
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import closest, did_you_mean
 from jpdebug.rules.registry import ALL_MODULES, rules_in
@@ -10,7 +10,7 @@ from jpdebug.rules.rule import Rule
 
 
 def all_rules() -> dict[str, Rule]:
-    return {rule.name: rule for rule in (*rules_in(ALL_MODULES), *DRIFT_RULES)}
+    return {rule.name: rule for rule in (*rules_in(ALL_MODULES), *controller_rules())}
 
 
 def is_meant_as_rule(text: str) -> bool:

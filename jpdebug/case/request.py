@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from shlex import quote
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from jpdebug.case.case import Case, object_name
 from jpdebug.case.tree import Tree
@@ -16,6 +16,7 @@ from jpdebug.model.operation import Location
 from jpdebug.model.pointer import is_within
 from jpdebug.model.values import Json, at
 from jpdebug.text.parsed import Parsed
+from jpdebug.text.patch import Patch
 from jpdebug.text.source import Source
 
 _MOST_LISTED = 40
@@ -139,6 +140,19 @@ class Built(Protocol):
     def key_location(self, generator: Location, key: str) -> Location | None: ...
 
 
+class Unapplied(NamedTuple):
+    """A patch or a manifest that changes nothing."""
+
+    patch: Patch
+    """For a merge patch or a manifest, `patch.parsed.values` are its documents."""
+    reason: Literal["no-target", "not-listed", "failed", "ignored"]
+    message: str
+    """A clause that can follow the file's name, such as "never runs, because no kustomization lists this file"."""
+    where: Location | None
+    """The entry that lists it."""
+    may_hold_secrets: bool
+
+
 class Request(NamedTuple):
     """The inputs and options that decide which cases are read."""
 
@@ -184,6 +198,8 @@ class Loaded(NamedTuple):
     """The choices are objects that each have their own patches, as a build's are, so all are checked."""
     earlier_findings: Sequence[Finding] = ()
     """Those about no one object, as --was or --since finds them."""
+    unapplied: Callable[[Sequence[Built]], list[Unapplied]] | None = None
+    """Lists what some builds leave unused. It is given those of every input, since they may share a patch."""
 
     @property
     def patched(self) -> Sequence[Choice]:

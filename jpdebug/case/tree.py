@@ -65,6 +65,11 @@ def is_kustomization(path: str) -> bool:
     return os.path.basename(path) in KUSTOMIZATION_FILES
 
 
+def names_a_build(name: object) -> bool:
+    """Tell whether an input is a folder or a kustomization's file."""
+    return isinstance(name, str) and (os.path.isdir(name) or is_kustomization(name))
+
+
 def is_within(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 

@@ -6,25 +6,26 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from jpdebug.case.tree import KUSTOMIZATION_FILES
+from jpdebug.case.tree import names_a_build
 from jpdebug.controllers.registry import COMPACTORS, RECONCILERS
 from jpdebug.engine.dialects import DIALECTS, dialect_named
 
 
-class Command(NamedTuple):
+class Route(NamedTuple):
+    """One way to run a command. Its module is imported only if its sign fits."""
+
     function: str
-    """The module in `commands/` and the function in it that runs the command."""
+    """The module in `commands/` and the function in it. It returns the exit status, or None to try the next route."""
+    sign: Callable[[argparse.Namespace], bool] = lambda options: True
+
+
+class Command(NamedTuple):
+    routes: tuple[Route, ...]
+    """They are tried from the first."""
     help: str
     examples: tuple[str, ...]
     arguments: tuple[str, ...]
     formats: tuple[str, ...] = ()
-    variant: tuple[Callable[[argparse.Namespace], bool], str] | None = None
-    """A test of the options, and the function to run if it holds. Only the module that is needed is imported."""
-
-    def function_for(self, options: argparse.Namespace) -> str:
-        if self.variant and self.variant[0](options):
-            return self.variant[1]
-        return self.function
 
 
 def _wants_the_app(options: argparse.Namespace) -> bool:
@@ -34,11 +35,24 @@ def _wants_the_app(options: argparse.Namespace) -> bool:
 
 def are_folders(names: Sequence[str]) -> bool:
     """Tell whether there are inputs, and each is a folder or a kustomization's file."""
-    return bool(names) and all(os.path.isdir(name) or os.path.basename(name) in KUSTOMIZATION_FILES for name in names)
+    return bool(names) and all(map(names_a_build, names))
 
 
 def _names_folders(options: argparse.Namespace) -> bool:
-    return are_folders(options.inputs)
+    return are_folders(getattr(options, "inputs", ()))
+
+
+def _opens_nothing(options: argparse.Namespace) -> bool:
+    return _wants_the_app(options) and not (options.inputs or options.patch)
+
+
+def _opens_a_page(options: argparse.Namespace) -> bool:
+    is_page = len(options.inputs) == 1 and options.inputs[0].endswith(".html")
+    return _wants_the_app(options) and is_page and not options.patch
+
+
+def _opens_folders(options: argparse.Namespace) -> bool:
+    return _wants_the_app(options) and _names_folders(options)
 
 
 def _compares_builds(options: argparse.Namespace) -> bool:
@@ -52,65 +66,78 @@ _JUDGING = (*_PATCHING, "--expect", "--schema")
 _COMPARING = (*_JUDGING, "--was", "--since")
 _DRIFTING = ("--ignore", "--exact", "--exact-metadata", "--schema:drift", "--pruned", "--select", "--show-secrets")
 DATA_FORMATS, _REPORT = ("json", "yaml"), ("text", "json")
+_TRACING = (
+    Route("handouts.run_handout", lambda options: options.format == "markdown"),
+    Route("pages.run_page", lambda options: options.format == "html"),
+    Route("trace.run_trace"),
+)
+
+SETTINGS = Route("settings.add_settings", _names_folders)
+"""It comes before the routes of every command, and only changes the options."""
 
 COMMANDS = {
     "apply": Command(
-        "apply.run_apply", "print the patched document", ("apply deploy.yaml patch.yaml",), _JUDGING, DATA_FORMATS
+        (Route("apply.run_apply"), Route("alarms.run_apply_with_alarms")),
+        "print the patched document",
+        ("apply deploy.yaml patch.yaml",),
+        _JUDGING,
+        DATA_FORMATS,
     ),
     "check": Command(
-        "check.run_check",
+        (Route("folders.run_folder_check", _names_folders), Route("check.run_check")),
         "print the errors and warnings, and what the patches change",
         ("check deploy.yaml patch.yaml", "check overlays/prod", "check . --since origin/main --format github"),
         (*_COMPARING, "--fail-on", "--notes", "--disable", "--exclude"),
         (*_REPORT, "github"),
-        (_names_folders, "folders.run_check"),
     ),
     "why": Command(
-        "why.run_why",
+        (Route("folders.run_folder_why", _names_folders), Route("why.run_why")),
         "say why a value is there, is missing, or is not what you set",
         ("why replicas=3 overlays/prod", "why LOG_LEVEL deploy.yaml patch.yaml"),
         ("what", *_JUDGING, "--exclude"),
         _REPORT,
-        (_names_folders, "folders.run_why"),
     ),
     "trace": Command(
-        "trace.run_trace",
+        _TRACING,
         "print what each op does, and what is wrong with it",
         ("trace deploy.yaml patch.yaml", "trace deploy.yaml patch.yaml --path /spec/replicas"),
         (*_COMPARING, "--path", "--notes", "--disable"),
         (*_REPORT, "markdown", "html"),
     ),
     "fix": Command(
-        "fix.run_fix",
+        (
+            Route("repairs.run_folder_fix", _names_folders),
+            Route("repairs.run_write", lambda options: options.write),
+            Route("fix.run_fix"),
+        ),
         "print the repaired patch",
         ("fix deploy.yaml patch.yaml", "fix overlays/prod --guard --write"),
         (*_COMPARING, "--guard", "--write", "--unsafe-fixes", "--disable", "--exclude"),
         DATA_FORMATS,
-        (_names_folders, "repairs.run_fix"),
     ),
     "compare": Command(
-        "systems.run_compare",
+        (Route("systems.run_compare"),),
         "show what each patch library, or each type of merge patch, would do",
         ("compare doc.json patch.json",),
         _PATCHING,
         _REPORT,
     ),
     "compact": Command(
-        "compact.run_compact",
+        (Route("compact.run_compact"),),
         "print a shorter patch with the same result, or what a controller would store",
         ("compact doc.json patch.json", "compact values.json hooks.json --via addon-operator"),
         _PATCHING,
         DATA_FORMATS,
     ),
     "shrink": Command(
-        "shrink.run_shrink",
+        (Route("shrink.run_shrink"),),
         "print the smallest case with the same fault, as a bug report",
         ("shrink doc.json patch.json", "shrink doc.json patch.json --format json > case.json"),
         (*_JUDGING, "--keep-values"),
         ("markdown", "json", "html"),
     ),
     "diff": Command(
-        "diff.run_diff",
+        (Route("builds.run_build_diff", _compares_builds), Route("diff.run_diff")),
         "show how two builds differ and why, or print a patch between two files",
         (
             "diff overlays/staging overlays/prod",
@@ -119,44 +146,46 @@ COMMANDS = {
         ),
         ("inputs:diff", "--since:diff", "--select", "--exclude", "--show-secrets", *_BUILDING),
         (*_REPORT, "markdown", "yaml"),
-        (_compares_builds, "builds.run_build_diff"),
     ),
     "drift": Command(
-        "systems.run_drift",
+        (Route("screens.open_drift", _wants_the_app), Route("systems.run_drift")),
         "show what a controller would change, and whether it would ever stop",
         ("drift chart.yaml live.yaml --via helm-operator",),
         ("desired", "actual", "--via:drift", *_DRIFTING),
         _REPORT,
-        (_wants_the_app, "screens.run_drift"),
     ),
     "demo": Command(
-        "demo.run_demo",
+        (Route("screens.open_demo", _wants_the_app), Route("demo.run_demo")),
         "open an example of a patch that went wrong",
         ("demo --list", "demo lost-pods"),
         ("demo", "--engine", "--via:any", "--list"),
         (*_REPORT, "html"),
-        (_wants_the_app, "screens.run_demo"),
     ),
     "learn": Command(
-        "learn.run_learn",
+        (Route("screens.take_lesson", _wants_the_app), Route("learn.run_learn")),
         "take a lesson, print it as a worksheet, or grade answers to it",
         ("learn", "learn 4", "learn 4 --answer answers/*.yaml"),
         ("lesson", "--answer", "--key"),
         (*_REPORT, "markdown", "html"),
-        (_wants_the_app, "screens.run_learn"),
     ),
     "explain": Command(
-        "reference.run_explain",
+        (Route("reference.run_explain"),),
         "explain an error message or a rule, or list the rules",
         ("explain index-shift", "explain 'add operation does not apply: doc is missing path'"),
         ("rule",),
     ),
     "completion": Command(
-        "reference.run_completion", "print a shell's completion script", ("completion bash",), ("shell",)
+        (Route("reference.run_completion"),), "print a shell's completion script", ("completion bash",), ("shell",)
     ),
 }
 DEBUG = Command(
-    "trace.run_trace",
+    (
+        Route("screens.open_start", _opens_nothing),
+        Route("screens.open_lesson_page", _opens_a_page),
+        Route("screens.open_folders", _opens_folders),
+        Route("app.open_inputs", _wants_the_app),
+        *_TRACING,
+    ),
     "",
     (
         "demo",
@@ -167,7 +196,6 @@ DEBUG = Command(
     ),
     (*_COMPARING, "--notes", "--exclude"),
     (*_REPORT, "markdown", "html"),
-    (_wants_the_app, "app.run_debug"),
 )
 
 

@@ -8,7 +8,8 @@ from jpdebug.case.request import Request
 from jpdebug.case.tree import KUSTOMIZATION_FILES, is_within
 from jpdebug.cli import output
 from jpdebug.cli.arguments import are_folders
-from jpdebug.cli.options import disabled_rules, request_of
+from jpdebug.cli.options import request_of
+from jpdebug.cli.surveys import disabled_rules
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import count

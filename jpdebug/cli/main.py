@@ -1,13 +1,14 @@
-"""The entry point."""
+"""Running a command line: its routes, its errors and its exit status."""
 
-import gc
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NoReturn
 
 from jpdebug.cli import output
+from jpdebug.cli.arguments import SETTINGS, Command
 from jpdebug.cli.parser import parse
 from jpdebug.model.errors import InputError
 from jpdebug.model.signals import Stopped, stop_on_signals
@@ -21,8 +22,7 @@ def main(argv: Sequence[str], keep: Callable[[object], None] = lambda options: N
     try:
         command, options = parse(argv)
         keep(options)
-        module, function = command.function_for(options).split(".")
-        status: int = getattr(import_module(f"jpdebug.cli.commands.{module}"), function)(options)
+        return _follow_routes(command, options)
     except InputError as error:
         output.error(error)
         return 2
@@ -33,12 +33,21 @@ def main(argv: Sequence[str], keep: Callable[[object], None] = lambda options: N
         raise
     except KeyboardInterrupt:
         return 130
-    return status
+
+
+def _follow_routes(command: Command, options: Namespace) -> int:
+    """Run each route whose sign fits, until one gives an exit status."""
+    for route in (SETTINGS, *command.routes):
+        if route.sign(options):
+            module, function = route.function.split(".")
+            status: int | None = getattr(import_module(f"jpdebug.cli.commands.{module}"), function)(options)
+            if status is not None:
+                return status
+    raise AssertionError("the last route gave no exit status")
 
 
 def run() -> NoReturn:
-    # Documents hold no cycles, so collecting only costs time; so does freeing them one object at a time on the way out.
-    gc.disable()
+    """Run the command line, and exit without freeing the documents one object at a time."""
     kept: list[object] = []
     sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     try:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TextIO, TypeVar
 
 from jpdebug.model.errors import InputError
-from jpdebug.view.lines import Line, error_lines
+from jpdebug.view.lines import Line, error_lines, render
 
 _PIPED_WIDTH = 100
 Item = TypeVar("Item")
@@ -33,8 +33,6 @@ def text(lines: Iterable[str], stream: TextIO | None = None, end: str = "\n") ->
 
 
 def lines(styled: Iterable[Line], stream: TextIO | None = None) -> None:
-    from jpdebug.report.text import render
-
     colour = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     text((render(line, colour) for line in styled), stream)
 

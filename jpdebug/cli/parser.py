@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import NoReturn
 
-from jpdebug.cli.arguments import ARGUMENTS, COMMANDS, DATA_FORMATS, DEBUG, RARE, TAKE_FILES, Command, are_folders
+from jpdebug.cli.arguments import ARGUMENTS, COMMANDS, DATA_FORMATS, DEBUG, RARE, TAKE_FILES, Command
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import closest, listing
 from jpdebug.version import __version__
@@ -116,10 +116,6 @@ def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
         if options.online and options.offline:
             parser.error("give either --online or --offline")
         options.offline = not options.online
-        if are_folders(getattr(options, "inputs", ())):
-            from jpdebug.cli.settings import add_settings
-
-            add_settings(options)
     return command, options
 
 

@@ -12,12 +12,12 @@ from jpdebug.engine.dialects import KUBERNETES, Dialect, Quirk
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model.errors import InputError
-from jpdebug.model.finding import Finding
+from jpdebug.model.finding import Finding, Wanted
 from jpdebug.model.operation import Operation, raw_op
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, equal
 from jpdebug.rules.notes import compaction
 from jpdebug.rules.notes.compaction import Compacted, compact
-from jpdebug.rules.registry import Wanted, findings, finished
+from jpdebug.rules.registry import findings, finished
 from jpdebug.rules.support.evidence import Evidence
 
 _MOST_REPLAYED = 1_000_000

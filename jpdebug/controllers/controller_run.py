@@ -6,9 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from jpdebug.engine.dialects import Dialect
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.timeline import Timeline
-from jpdebug.model.finding import Finding
+from jpdebug.model.finding import Finding, Wanted
 from jpdebug.model.values import Json
-from jpdebug.rules.registry import Wanted
 from jpdebug.rules.support.evidence import Evidence
 
 

@@ -12,11 +12,11 @@ from jpdebug.engine.stage import Stage
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
-from jpdebug.model.finding import Finding
+from jpdebug.model.finding import Finding, Wanted
 from jpdebug.model.operation import operations
 from jpdebug.model.values import ABSENT, Json, equal, type_name
 from jpdebug.model.words import count, listing, short, show, show_both, typed
-from jpdebug.rules.registry import Wanted, diagnoses, finished
+from jpdebug.rules.registry import diagnoses, finished
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.text.yaml_scalars import resolve

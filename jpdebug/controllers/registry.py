@@ -1,6 +1,6 @@
-"""The controllers that --via names. Each module is imported only when it is asked for."""
+"""The table of the controllers that --via names. Each module is imported only when it is asked for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from jpdebug.controllers.addon_operator import Compactor
     from jpdebug.controllers.controller_run import ControllerRun
     from jpdebug.controllers.drift import Reconciler
+    from jpdebug.rules.rule import Rule
 
 COMPACTORS = ("addon-operator", "addon-operator-2020")
 RECONCILERS = {
@@ -58,3 +59,10 @@ def controller_run(case: "Case", skipped: Collection[int]) -> "ControllerRun":
     from jpdebug.controllers.addon_operator import Stored
 
     return Stored(compactor(case.source.controller or ""), case, skipped)
+
+
+def controller_rules() -> "Sequence[Rule]":
+    """List the rules that only a controller raises."""
+    from jpdebug.controllers.drift_run import DRIFT_RULES
+
+    return DRIFT_RULES

@@ -14,7 +14,7 @@ from jpdebug.case.case import Case, items_of
 from jpdebug.case.request import Choice, Loaded, Request, narrow, object_choices, only
 from jpdebug.case.schemas import general_schemas
 from jpdebug.case.sources import Controller, DriftQuestion
-from jpdebug.case.tree import KUSTOMIZATION_FILES
+from jpdebug.case.tree import names_a_build
 from jpdebug.forms import signs
 from jpdebug.forms.patch_file import Found
 from jpdebug.model.errors import InputError
@@ -111,11 +111,7 @@ class Pairing(NamedTuple):
 
 
 def _are_folders(given: Given) -> bool:
-    return not given.request.patch and all(map(_is_kustomization, given.request.inputs))
-
-
-def _is_kustomization(name: str | Source) -> bool:
-    return isinstance(name, str) and (os.path.isdir(name) or os.path.basename(name) in KUSTOMIZATION_FILES)
+    return not given.request.patch and all(map(names_a_build, given.request.inputs))
 
 
 def _may_be_gitops(given: Given) -> bool:

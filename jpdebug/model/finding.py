@@ -1,7 +1,8 @@
 """What the debugger has to say about a patch."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from jpdebug.model.effect import Identity
@@ -13,6 +14,8 @@ SEVERITIES: Final[tuple[Severity, ...]] = ("error", "warning", "note")
 UNREADABLE: Final = "unreadable"
 """The variant of a finding that leaves no patch to run."""
 
+Wanted: TypeAlias = Callable[[str, Severity], bool]
+"""Whether to run a rule, by its name and its usual severity."""
 Edits: TypeAlias = dict[int, list[Json]]
 """For an op's number, the raw ops that take its place."""
 
@@ -90,7 +93,7 @@ class Finding(NamedTuple):
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
     """Sort findings by op, and then by severity."""
-    return sorted(findings, key=lambda finding: (finding.op or 0, SEVERITIES.index(finding.severity or "note")))
+    return sorted(findings, key=lambda finding: (finding.op or 0, rank(finding)))
 
 
 def grouped_by_op(findings: Iterable[Finding]) -> dict[int, list[Finding]]:
@@ -110,3 +113,25 @@ def edited(ops: Iterable[Operation], edits: Edits, first: int = 1) -> list[Opera
         else:
             result.append(op)
     return result
+
+
+def new_ones(now: Iterable[Finding], then: Iterable[Finding]) -> list[Finding]:
+    """Return the findings that the earlier run does not have."""
+    unmatched = Counter(finding.key for finding in then)
+    new = []
+    for finding in now:
+        if unmatched[finding.key]:
+            unmatched[finding.key] -= 1
+        else:
+            new.append(finding)
+    return new
+
+
+def wanted_among(findings: Iterable[Finding], wanted: Wanted) -> list[Finding]:
+    """Return the errors, and the findings of the wanted rules."""
+    return [each for each in findings if each.severity == "error" or wanted(each.rule, each.severity or "note")]
+
+
+def rank(finding: Finding) -> int:
+    """Return 0 for an error, 1 for a warning and 2 for a note."""
+    return SEVERITIES.index(finding.severity or "note")

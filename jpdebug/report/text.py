@@ -12,41 +12,15 @@ from jpdebug.model.effect import OVERWRITTEN
 from jpdebug.model.finding import SEVERITIES, Finding, grouped_by_op
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, is_kubernetes_object
-from jpdebug.model.words import count, listing, printable
+from jpdebug.model.words import count, listing
 from jpdebug.view.changes import summary_lines
 from jpdebug.view.findings import finding_lines, outcome, place_of, setting
-from jpdebug.view.lines import Line, plain
+from jpdebug.view.lines import Line
 from jpdebug.view.narration import sentence, shift_lines, stage_title, status_of, written
 from jpdebug.view.texts import diff_lines
 
 _MOST_NOTES = 12
 _MOST_REACHED = 5
-_ANSI = {
-    "bold": "1",
-    "dim": "2",
-    "index": "2",
-    "strike": "9",
-    "differs": "1;4",
-    "name": "1",
-    **dict.fromkeys(["error", "removed", "op-remove"], "31"),
-    **dict.fromkeys(["added", "op-add", "string"], "32"),
-    **dict.fromkeys(["warning", "changed", "op-replace"], "33"),
-    **dict.fromkeys(["note", "read", "key", "op-test"], "34"),
-    **dict.fromkeys(["moved", "literal", "op-move", "op-copy"], "35"),
-    **dict.fromkeys(["shifted", "number", "accent"], "36"),
-}
-
-
-def render(line: Line, colour: bool) -> str:
-    """Turn a line into text for a terminal or a pipe."""
-    if not colour:
-        text = plain(line).rstrip()
-        return text.replace("::", "\\::", 1) if text.lstrip().startswith("::") else text  # else a command to GitHub
-    pieces = []
-    for text, roles in line:
-        codes = ";".join([_ANSI[role] for role in roles.split() if role in _ANSI])
-        pieces.append(f"\x1b[{codes}m{printable(text)}\x1b[0m" if codes else printable(text))
-    return "".join(pieces)
 
 
 def last_line(run: Run, findings: Sequence[Finding]) -> Line:

@@ -10,6 +10,7 @@ from jpdebug.case.tree import Tree
 from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.plan import Plan
 from jpdebug.kustomize.turns import in_turns
+from jpdebug.kustomize.unapplied import unapplied
 from jpdebug.model.errors import InputError, NotExamined
 
 AT_ONCE = 30
@@ -93,4 +94,5 @@ def loaded_from(builds: Sequence[Build], request: Request, skipped: Sequence[tup
     findings = [finding for build in builds for finding in build.findings(of_all_objects=not request.select)]
     remote = [(f"the patches inside {name}", "it is remote") for build in builds for name in build.plan.remote]
     skipped = [*skipped, *remote, *(each for build in builds for each in build.plan.left_out)]
-    return Loaded([choice for build in builds for choice in build.choices()], builds, findings, skipped)
+    choices = [choice for build in builds for choice in build.choices()]
+    return Loaded(choices, builds, findings, skipped, unapplied=unapplied)

@@ -1,7 +1,7 @@
 """The table of rules, and the code that runs them. Each list names modules, and takes every rule in them, in order."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
 
@@ -11,7 +11,7 @@ from jpdebug.engine.draft import identify
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model import pointer
 from jpdebug.model.errors import stop_if_cancelled
-from jpdebug.model.finding import Finding, Fix, Severity
+from jpdebug.model.finding import Finding, Fix, Wanted
 from jpdebug.model.operation import Operation
 from jpdebug.model.schema import shape_of
 from jpdebug.rules.rule import Rule
@@ -44,6 +44,8 @@ DIAGNOSES = (
 )
 CAUSES = ("failures.first_cause",)
 """Its finding takes the place of the diagnoses of several failures."""
+COMPARISONS = ("pitfalls.stale_index", "pitfalls.stale_merge")
+"""For a case that has an earlier version, from --was or --since."""
 CHECKS = (
     "pitfalls.unexpected_result",
     "pitfalls.index_shift",
@@ -95,13 +97,10 @@ STAND_IN_CHECKS = (
 """The only checks that run on a made-up document, since they judge the ops and not what the document holds."""
 STAND_IN_FIXES = ("malformed-op", "pointer-syntax", "unescaped-slash", "patch-form", "shell-quoting", "stray-members")
 """The rules whose fixes only respell an op. Any other fix may hold a made-up value, or count on a made-up length."""
-RAISED_ELSEWHERE = ("pitfalls.input_faults", "pitfalls.stale_index", "pitfalls.stale_merge")
-"""The findings of these rules are made while the input is read, or when two runs are compared."""
+RAISED_ELSEWHERE = ("pitfalls.input_faults",)
+"""The findings of these rules are made while the input is read."""
 _ALL_CHECKS = CHECKS + NOTES + CAPTURE_CHECKS + MERGE_CHECKS + LIVE_CHECKS + CRD_CHECKS + STAND_IN_CHECKS
-ALL_MODULES = tuple(dict.fromkeys(DIAGNOSES + CAUSES + _ALL_CHECKS + RAISED_ELSEWHERE))
-
-Wanted = Callable[[str, Severity], bool]
-"""Whether to run a rule, by its name and its usual severity."""
+ALL_MODULES = tuple(dict.fromkeys(DIAGNOSES + CAUSES + _ALL_CHECKS + RAISED_ELSEWHERE + COMPARISONS))
 
 
 @cache
@@ -137,10 +136,25 @@ def findings(evidence: Evidence, wanted: Wanted) -> list[Finding]:
     found.sort(key=lambda pair: pair[1].op or 0)
     reported = finished(evidence, found) + diagnoses(evidence)
     if len(evidence.timeline.failures) > 1 and not source.controller:
-        from jpdebug.rules.failures.first_cause import with_causes_first
-
-        return with_causes_first(evidence, reported)
+        for rule in rules_in(CAUSES):
+            if rule.regroup:
+                reported = rule.regroup(evidence, reported)
     return reported
+
+
+def with_comparisons(found: list[Finding], then: Evidence, now: Evidence, when: str, wanted: Wanted) -> list[Finding]:
+    """Add the findings of the rules that compare two runs.
+
+    Knowing what an op used to reach beats any guess, so other fixes for that op give way.
+    """
+    pairs = []
+    for rule in rules_in(COMPARISONS):
+        if rule.compare and wanted(rule.name, rule.severity):
+            pairs += [(rule, each) for each in rule.compare(then, now, when)]
+    stale = {finding.op: finding for finding in finished(now, pairs)}
+    fixed = {op for op, finding in stale.items() if finding.fix}
+    others = [finding._replace(fix=None) if finding.op in fixed else finding for finding in found]
+    return [*others, *stale.values()]
 
 
 def diagnoses(evidence: Evidence) -> list[Finding]:

@@ -37,5 +37,9 @@ class Rule(NamedTuple):
     """Looks at the ops that ran."""
     diagnose: Callable[[FailedOp], Finding | None] | None = None
     """Looks at the op that failed. Only the first rule with an answer is reported."""
+    compare: Callable[[Evidence, Evidence, str], Iterable[Finding]] | None = None
+    """Looks at an earlier run and the present one. The text says when the earlier one was, as in `at main`."""
+    regroup: Callable[[Evidence, list[Finding]], list[Finding]] | None = None
+    """Looks at the other findings when several ops fail, and returns those to report in their place."""
     guesses: bool = False
     """Its warnings are about what the author meant, so a result that is as expected ends them."""

@@ -5,6 +5,7 @@ from jpdebug.engine.syntax import MEMBERS
 from jpdebug.model.operation import KINDS
 from jpdebug.model.values import ABSENT, Json, at
 from jpdebug.model.words import closest
+from jpdebug.stages.merge import Merge, merge_type
 from jpdebug.text.patch import Patch, decline, is_op, other_format
 
 
@@ -22,8 +23,6 @@ def stages_of(patch: Patch, document: Json, type: StageType | None, like: Stage 
     is_inferred = is_unstated and bool(values) and all(is_partial_document(value, document) for value in values)
     if type in (None, "json") and not is_inferred:
         return (like or Stage()).reading(patch)
-    from jpdebug.stages.merge import Merge, merge_type
-
     return Merge(type or merge_type(document), is_inferred=is_inferred).reading(patch)
 
 

@@ -22,6 +22,7 @@ from jpdebug.text.json_reader import (
     strict,
     with_quoted_keys,
 )
+from jpdebug.text.python_reader import PythonReader
 from jpdebug.text.source import Source
 
 Format: TypeAlias = Literal["json", "yaml"]
@@ -70,7 +71,7 @@ class Parsed:
             return values
         if values := self._read_javascript():
             return values
-        from jpdebug.text.yaml_reader import YamlReader
+        from jpdebug.text.yaml_reader import YamlReader  # PyYAML takes 12 ms to import.
 
         self.format = "yaml"
         reader = YamlReader(self.source, spans_wanted, self.as_kustomize)
@@ -111,8 +112,6 @@ class Parsed:
         """Return the value that Python would read, or nothing if the text is not Python's."""
         if not self._may_be_python or not has_python_spelling(self.source.text):
             return []
-        from jpdebug.text.python_reader import PythonReader
-
         reader = PythonReader(self.source)
         if (found := reader.read()) is None:
             return []

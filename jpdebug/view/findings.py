@@ -22,11 +22,6 @@ def place_of(where: Operation | Location | None) -> str:
     return f"{where.file}:{line}" if (line := where.line) else where.file
 
 
-def rank(finding: Finding) -> int:
-    """Return 0 for an error, 1 for a warning and 2 for a note."""
-    return SEVERITIES.index(finding.severity or "note")
-
-
 def finding_lines(run: Run | None, finding: Finding, fix_hint: str = "", *, repeats_op: bool = True) -> list[Line]:
     """Show a finding's message, the ops that led to it, and its fix.
 

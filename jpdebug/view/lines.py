@@ -140,3 +140,31 @@ def coloured(text: str, format: Format) -> Line:
             line.append((piece, role))
     line.append((text[_LONGEST:], ""))
     return line if "".join(piece for piece, _ in line) == text else [(text, "")]  # a lexer may drop what puzzles it
+
+
+_ANSI = {
+    "bold": "1",
+    "dim": "2",
+    "index": "2",
+    "strike": "9",
+    "differs": "1;4",
+    "name": "1",
+    **dict.fromkeys(["error", "removed", "op-remove"], "31"),
+    **dict.fromkeys(["added", "op-add", "string"], "32"),
+    **dict.fromkeys(["warning", "changed", "op-replace"], "33"),
+    **dict.fromkeys(["note", "read", "key", "op-test"], "34"),
+    **dict.fromkeys(["moved", "literal", "op-move", "op-copy"], "35"),
+    **dict.fromkeys(["shifted", "number", "accent"], "36"),
+}
+
+
+def render(line: Line, colour: bool) -> str:
+    """Turn a line into text for a terminal or a pipe."""
+    if not colour:
+        text = plain(line).rstrip()
+        return text.replace("::", "\\::", 1) if text.lstrip().startswith("::") else text  # else a command to GitHub
+    pieces = []
+    for text, roles in line:
+        codes = ";".join([_ANSI[role] for role in roles.split() if role in _ANSI])
+        pieces.append(f"\x1b[{codes}m{printable(text)}\x1b[0m" if codes else printable(text))
+    return "".join(pieces)

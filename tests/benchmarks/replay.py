@@ -11,8 +11,9 @@ import subprocess
 import sys
 from collections import Counter
 
-from jpdebug.cli.options import request_of, survey_of
+from jpdebug.cli.options import request_of
 from jpdebug.cli.parser import parse
+from jpdebug.cli.surveys import survey_of
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
 from jpdebug.repository.folders import folders_of

@@ -126,15 +126,17 @@ def test_version():
     assert subprocess.run([*JPDEBUG, "--version"], capture_output=True, text=True).stdout == f"jpdebug {__version__}\n"
 
 
-@pytest.mark.parametrize("command", ["apply", "check", "trace", "fix", "compare", "shrink"])
+@pytest.mark.parametrize("command", ["apply", "check", "trace", "why a", "fix", "compare", "shrink"])
 def test_headless_commands_load_neither_textual_nor_yaml_nor_anything_posix(write, command):
     write({"doc": DOC, "patch": DOUBTFUL})
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", *JPDEBUG[1:], command, "doc", "patch"], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", *JPDEBUG[1:], *command.split(), "doc", "patch"],
+        capture_output=True,
+        text=True,
     )
     modules = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "orjson" in modules and not modules & {"textual", "yaml", "termios", "pty"}
-    assert command in ("fix", "shrink") or "jpdebug.repository.builder" not in modules
+    assert command == "shrink" or "jpdebug.kustomize.plan" not in modules
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell and signals")

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from jpdebug.case.request import Request
-from jpdebug.session import Inputs, SharedPatchError
+from jpdebug.session import Inputs
+from jpdebug.shared_patches import SharedPatchError, save_unless_shared
 
 OP = "- {op: replace, path: /spec/containers/0/image, value: 'shop:2'}\n"
 USES = "patches: [{target: {kind: Pod}, path: %s}]\n"
@@ -108,10 +109,10 @@ def test_an_inline_patch_is_still_known_after_a_save_has_moved_it(write, patch):
     inputs = Inputs.of(Request(["east"]))
     session = inputs.open(inputs.choices[0])
     session.edit(0, "# why\n" + OP)
-    assert session.save()
+    assert save_unless_shared(session)
     session.edit(1, OP.replace("shop:2", "shop:3"))
     with pytest.raises(SharedPatchError, match="would change Pod/web in west"):
-        session.save()
+        save_unless_shared(session)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +149,7 @@ def test_an_edit_on_a_document_is_saved_if_a_build_applies_the_patch_to_it_alone
     inputs = Inputs.of(Request(["east/pod.yaml", "part/p.yaml"]))
     session = inputs.open(inputs.choices[0])
     session.edit(0, OP.replace("shop:2", "shop:3"))
-    assert session.save() and "shop:3" in patch.read_text()
+    assert save_unless_shared(session) and "shop:3" in patch.read_text()
 
 
 def test_an_argo_application_with_several_sources_stops_an_edit_to_its_component(cli, write):

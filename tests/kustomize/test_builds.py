@@ -9,6 +9,7 @@ from jpdebug.case.tree import Tree
 from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.plan import Plan
 from jpdebug.session import Inputs
+from jpdebug.shared_patches import save_unless_shared
 from tests.kustomize.test_kustomize import DEPLOYMENT, built
 from tests.support.cases import ROOT
 
@@ -192,7 +193,7 @@ def test_a_skip_and_an_edit_rebuild_what_comes_after(overlay):
     assert image() == "web:9"
     session.skip(1)
     session.edit(0, f"- {{op: replace, path: {CONTAINER}/image, value: web:2}}")
-    assert image() == "web:9" and session.save() == ["prod/kustomization.yaml"]
+    assert image() == "web:9" and save_unless_shared(session) == ["prod/kustomization.yaml"]
 
 
 def test_links_and_the_load_restrictor_work_as_in_kustomize(cli, overlay):

@@ -217,6 +217,6 @@ def test_in_a_terminal_a_lessons_page_opens_the_lesson(cli, monkeypatch):
     saved(cli, "learn insert")
     shown = []
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    monkeypatch.setattr("jpdebug.cli.commands.screens.show", shown.append)
+    monkeypatch.setattr("jpdebug.cli.commands.screens.show", lambda screen: shown.append(screen) or 0)
     cli("page.html")
     assert shown[0].bench.lesson.title == open_lesson("insert").title

@@ -5,7 +5,7 @@ import pytest
 
 from jpdebug.case.request import Request
 from jpdebug.forms.table import load
-from jpdebug.repository.unapplied import unapplied
+from jpdebug.kustomize.unapplied import unapplied
 
 pytestmark = pytest.mark.skipif(not shutil.which("kustomize"), reason="needs kustomize")
 
@@ -24,7 +24,7 @@ def overlay(write):
 
 
 def found(*inputs):
-    return unapplied(load(Request(inputs or ["prod"])))
+    return unapplied(load(Request(inputs or ["prod"])).builds)
 
 
 def reasons(*inputs):

@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from jpdebug.case.request import Request
-from jpdebug.cli.commands import app as debug
-from jpdebug.cli.parser import parse
+from jpdebug.cli.main import main
 from jpdebug.repository.folders import folders_of
 from jpdebug.session import Inputs
 from jpdebug.tui.screens.picker import first_screen
@@ -75,8 +74,8 @@ async def test_a_removed_object_is_listed_and_says_where_it_was(committed, write
 def test_one_folder_also_gets_the_list_of_changes(committed, write, monkeypatch):
     write({"prod/ops.yaml": OPS % 0})
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    monkeypatch.setattr(debug, "show", lambda screen: screen)
-    assert isinstance(debug.run_debug(parse(["prod", "--since", "HEAD"])[1]), RepositoryPicker)
+    monkeypatch.setattr("jpdebug.cli.commands.screens.show", lambda screen: screen)
+    assert isinstance(main(["prod", "--since", "HEAD"]), RepositoryPicker)
 
 
 @piloted

@@ -9,6 +9,7 @@ from textual.events import Paste
 
 from jpdebug.case.request import Request
 from jpdebug.session import Inputs
+from jpdebug.shared_patches import save_unless_shared
 from tests.support.app import on_files, piloted
 from tests.support.pointing import point
 
@@ -117,7 +118,7 @@ def test_a_new_entry_builds_as_shown_and_keeps_the_rest_of_the_file(write, text)
     original, before = file.read_bytes(), output_of("kustomize", "build", "prod")
     point(session, 0, f"{CONTAINERS}/0", "remove")
     point(session, len(session.run.timeline.ops), "/metadata", "add", "annotations: a.io/b: 1")
-    session.save()
+    save_unless_shared(session)
     api, web = output_of("kustomize", "build", "prod")
     assert (api, web) == (before[0], session.run.result)
     assert [each["name"] for each in web["spec"]["template"]["spec"]["containers"]] == ["proxy", "app"]
@@ -125,7 +126,7 @@ def test_a_new_entry_builds_as_shown_and_keeps_the_rest_of_the_file(write, text)
     assert file.read_text().count("b-web") == 1
     assert [line for line in text.splitlines() if "#" in line and line[line.index("#") :] not in file.read_text()] == []
     assert session.undo() and session.undo()
-    session.save()
+    save_unless_shared(session)
     assert file.read_bytes() == original
 
 
@@ -134,7 +135,7 @@ def test_an_overlays_own_patch_takes_the_op(write):
     own += f"    - op: remove\n      path: {CONTAINERS}/1\n"
     session = overlay(write, HEAD + own)
     point(session, 1, f"{CONTAINERS}/0", "remove")
-    session.save()
+    save_unless_shared(session)
     text = Path("prod/kustomization.yaml").read_text()
     assert (text.count("target"), text.count("# no proxy")) == (1, 1)
     containers = output_of("kustomize", "build", "prod")[1]["spec"]["template"]["spec"]["containers"]
@@ -155,7 +156,7 @@ def test_a_file_that_two_entries_use_is_left_alone(write):
     entries = "patches:\n- {path: p.yaml, target: {name: api}}\n- {path: p.yaml, target: {name: web}}\n"
     session = overlay(write, HEAD + entries)
     point(session, 2, "/spec/replicas", "replace", "3")
-    session.save()
+    save_unless_shared(session)
     assert Path("prod/p.yaml").read_text() == shared
     assert [each["spec"]["replicas"] for each in output_of("kustomize", "build", "prod")] == [2, 3]
 

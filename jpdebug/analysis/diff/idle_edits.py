@@ -23,9 +23,9 @@ from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, equal
 from jpdebug.repository.deployed import planned
 from jpdebug.repository.deployment import Deployment
 from jpdebug.repository.folders import Folder
+from jpdebug.repository.not_listed import not_listed
 from jpdebug.repository.revision import Revision
 from jpdebug.repository.settings import Exclusion
-from jpdebug.repository.unlisted import not_listed
 from jpdebug.text.inner_text import embedded
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import Site, is_op

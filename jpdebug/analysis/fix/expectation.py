@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from jpdebug.analysis.bare_run import BareRun
 from jpdebug.analysis.fix.slips import AS_EXPECTED, Distance, blamed_on, fix_of, search
-from jpdebug.analysis.run import Run
 from jpdebug.elements.diff import unguarded_diff
 from jpdebug.model.finding import Edits, Finding
 from jpdebug.model.values import ABSENT, walk
@@ -14,24 +14,24 @@ _FEWEST_TRIED = 20
 _MOST_SLIPS_TRIED = 100
 
 
-def judged(findings: list[Finding], run: Run, evidence: Evidence) -> list[Finding]:
+def judged(findings: list[Finding], run: BareRun, evidence: Evidence) -> list[Finding]:
     """Return the findings with the slips that explain a wrong result, and with only the fixes that help."""
     return _with_helpful_fixes(_with_slips(findings, run, evidence), run)
 
 
-def _distance(run: Run, edits: Edits) -> Distance:
+def _distance(run: BareRun, edits: Edits) -> Distance:
     """Measure how far the result is from the expected one, once some edits are made."""
-    trial, expected = Run(run.edited(edits)), run.case.expect
+    trial, expected = BareRun(run.edited(edits)), run.case.expect
     document = trial.onward.after(trial.onward.applied) if trial.result is ABSENT else trial.result
     ops = unguarded_diff(document, expected) + unguarded_diff(expected, document)
     return sum(1 for op in ops for _ in walk(op.get("value", ABSENT))), len(trial.onward.failures)
 
 
-def _most_trials(run: Run) -> int:
+def _most_trials(run: BareRun) -> int:
     return max(_FEWEST_TRIED, _MOST_OPS_REPLAYED // (len(run.timeline.ops) + 1))  # each trial runs the whole patch
 
 
-def _with_slips(findings: list[Finding], run: Run, evidence: Evidence) -> list[Finding]:
+def _with_slips(findings: list[Finding], run: BareRun, evidence: Evidence) -> list[Finding]:
     """Look for slips at list indexes that explain a wrong result or a failure, and add them to the findings."""
     wrong = [i for i, f in enumerate(findings) if f.rule == "unexpected-result"]
     failed = [i for i, f in enumerate(findings) if f.severity == "error" and f.op and f.op == run.failed_op]
@@ -59,7 +59,7 @@ def _with_slips(findings: list[Finding], run: Run, evidence: Evidence) -> list[F
     return result
 
 
-def _with_helpful_fixes(findings: list[Finding], run: Run) -> list[Finding]:
+def _with_helpful_fixes(findings: list[Finding], run: BareRun) -> list[Finding]:
     """Withdraw each fix that brings the result no nearer to the expected one.
 
     A fix that reaches it is safe, and then those that only come nearer are withdrawn too.

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from jpdebug.analysis.fix.repair import repair, with_guards
 from jpdebug.analysis.fix.users import PatchId, User, id_of_patch, objections, users_of, whole_build
-from jpdebug.analysis.run import Run, kept, with_texts_rewritten
-from jpdebug.analysis.since import new_ones
+from jpdebug.analysis.run import Run, with_texts_rewritten
 from jpdebug.case.case import Case
 from jpdebug.case.request import Choice, Loaded, Request
 from jpdebug.case.secrets import hide_secrets
 from jpdebug.model.errors import InputError
-from jpdebug.model.finding import Finding, Splice, edited
+from jpdebug.model.finding import Finding, Splice, edited, new_ones, wanted_among
 from jpdebug.model.operation import Location, Operation
 from jpdebug.model.values import Json
 from jpdebug.model.words import listing
@@ -151,7 +150,9 @@ class FolderFixes:
         self._objects[folder.name] = [choice.place for choice in built.patched]
         for choice in built.patched:
             self._examine_object(choice)
-        loose = kept(new_ones(built.findings, built.earlier_findings), lambda name, _: name not in self._disabled)
+        loose = wanted_among(
+            new_ones(built.findings, built.earlier_findings), lambda name, _: name not in self._disabled
+        )
         for finding in loose:
             splice = finding.fix.splice if finding.fix else None
             if not finding.is_alarm:

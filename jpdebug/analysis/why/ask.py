@@ -7,22 +7,20 @@ from jpdebug.analysis.history import Anchor, identities
 from jpdebug.analysis.run import Run, result_of, run_to_show
 from jpdebug.analysis.why import attempts
 from jpdebug.analysis.why.explanation import Answer, Attempt, Explanation
-from jpdebug.analysis.why.inputs import choices_to_search, idle_patches, left_out
 from jpdebug.analysis.why.query import Match, Query, names_of, readings, trail_to
 from jpdebug.analysis.why.stories import NodeStory, Stories, original_write
-from jpdebug.case.request import Loaded
+from jpdebug.case.request import Choice, Loaded, Unapplied, only
 from jpdebug.elements.keys import name_key
 from jpdebug.engine.draft import find, identify
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError, stop_if_cancelled
 from jpdebug.model.values import ABSENT, Hidden, Json, at, equal, walk
-from jpdebug.repository.unapplied import Unapplied
 
 _MOST_NODES_FOR_NAMES = 20_000
 _MOST_MISSED_REMOVALS = 20
 
 
-def ask(text: str, runs: Sequence[Run], unapplied: "Sequence[Unapplied]" = ()) -> Explanation:
+def ask(text: str, runs: Sequence[Run], unapplied: Sequence[Unapplied] = ()) -> Explanation:
     """Explain WHAT in some masked runs. The most exact reading of it that finds anything is the one that counts."""
     if not text:
         raise InputError("say what to explain: a key, a name, a value or a path, such as replicas=3")
@@ -72,7 +70,7 @@ def ask_inputs(text: str, builds: Sequence[Loaded], *, show_secrets: bool) -> Ex
     runs = [run_to_show(choice.open(), show_secrets) for loaded in builds for choice in choices_to_search(loaded)]
     explanation = ask(text, runs, idle_patches(builds, show_secrets=show_secrets))
     if not explanation.holds:  # The write may have reached an object that --select leaves out.
-        others = [run_to_show(choice.open(), show_secrets) for loaded in builds for choice in left_out(loaded)]
+        others = [run_to_show(choice.open(), show_secrets) for loaded in builds for choice in _left_out(loaded)]
         explanation = _with_other_objects(explanation, others)
     return explanation._replace(
         problems=[finding for loaded in builds for finding in loaded.findings if finding.severity == "error"],
@@ -80,7 +78,7 @@ def ask_inputs(text: str, builds: Sequence[Loaded], *, show_secrets: bool) -> Ex
     )
 
 
-def _explain(question: Query, runs: Sequence[Run], unapplied: "Sequence[Unapplied]") -> Explanation:
+def _explain(question: Query, runs: Sequence[Run], unapplied: Sequence[Unapplied]) -> Explanation:
     answers: list[Answer] = []
     found: list[Attempt] = []
     for case, run in enumerate(runs):
@@ -161,3 +159,27 @@ def _names_in(documents: Json) -> Iterator[str]:
             yield path[-1]
         elif len(path) > 1 and isinstance(path[-1], int):
             yield from (name for name in islice(names_of(node), 1) if len(name) < 80)
+
+
+def choices_to_search(loaded: Loaded) -> Sequence[Choice]:
+    """List every object, patched or not. If nothing says which object a patch is for, the user must choose."""
+    choices = loaded.choices
+    if loaded.is_whole or loaded.builds or len(choices) < 2:
+        return choices
+    if not any(choice.patch_at for choice in choices) and choices[0].open().source.has_messages:
+        return choices
+    return [only(choices)]
+
+
+def _left_out(loaded: Loaded) -> list[Choice]:
+    """List the patched objects of the builds that --select leaves out."""
+    chosen = {choice.place for choice in loaded.choices}
+    every = [choice for build in loaded.builds for choice in build.choices()]
+    return [choice for choice in every if choice.holds and choice.place not in chosen]
+
+
+def idle_patches(inputs: Sequence[Loaded], *, show_secrets: bool) -> list[Unapplied]:
+    """List the patches and manifests of the inputs' builds that are on no object's timeline."""
+    unapplied = next((loaded.unapplied for loaded in inputs if loaded.unapplied), None)
+    found = unapplied([build for loaded in inputs for build in loaded.builds]) if unapplied else []
+    return [each._replace(may_hold_secrets=False) for each in found] if show_secrets else found

@@ -1,13 +1,13 @@
 """The places that write WHAT, or might remove it, and what became of each."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from jpdebug.analysis.run import Run, result_of
 from jpdebug.analysis.why.explanation import Answer, Attempt
 from jpdebug.analysis.why.places import location_in, op_location
 from jpdebug.analysis.why.query import Match, Query, Trail, names_of, trail_to
 from jpdebug.analysis.why.stories import NodeStory, Write, rejected_ops
+from jpdebug.case.request import Unapplied
 from jpdebug.case.secrets import WithheldOp, marked
 from jpdebug.elements.keys import NAME_KEYS, name_key
 from jpdebug.engine.draft import find
@@ -19,9 +19,6 @@ from jpdebug.model.operation import Location, Operation, raw_op
 from jpdebug.model.values import ABSENT, CONTAINERS, MASK, HiddenString, Json, Path, at, children, equal, holds_hidden
 from jpdebug.model.words import typo_for
 from jpdebug.text.patch import is_op
-
-if TYPE_CHECKING:
-    from jpdebug.repository.unapplied import Unapplied
 
 _MOST_REMOVES = 100
 _ADDRESS = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
@@ -259,7 +256,7 @@ class _NamedNodes:
         return path
 
 
-def unapplied_writes(question: Query, unapplied: "Unapplied") -> Iterator[Attempt]:
+def unapplied_writes(question: Query, unapplied: Unapplied) -> Iterator[Attempt]:
     """Yield the places that write WHAT in a patch that is on no timeline."""
     patch = unapplied.patch
     found: list[tuple[Location, Json]] = []

@@ -1,41 +1,32 @@
-"""jpdebug with no command, where it has a terminal. The screens that few runs need are imported when they are."""
+"""Opening the app on the inputs of a command line."""
 
+import os
+import sys
 from argparse import Namespace
 from contextlib import suppress
+from typing import Any
+
+from textual.screen import Screen
 
 from jpdebug.case.request import Request, is_pipe, with_pipes_read
 from jpdebug.cli import output
-from jpdebug.cli.arguments import are_folders
 from jpdebug.cli.options import request_of
-from jpdebug.cli.terminal import agrees_to_fetch, show
-from jpdebug.forms.page import carried_by, is_lesson
 from jpdebug.forms.signs import capture_kind
 from jpdebug.forms.table import load
 from jpdebug.model.errors import MAX_BYTES, InputError, needs_network, too_large
+from jpdebug.model.signals import Stopped, stop_on_signals
 from jpdebug.session import Inputs
 from jpdebug.text.source import Source
 from jpdebug.text.tail import Pipe
-from jpdebug.tui.screens.picker import first_screen
+from jpdebug.tui.app import DebuggerApp
+from jpdebug.tui.screens.picker import fetch_offer, first_screen
 
 _PATIENCE = 0.3
 """Seconds to wait for a pipe to end, before trying what it has given so far."""
 
 
-def run_debug(options: Namespace) -> int:
-    if not (options.inputs or options.patch):
-        from jpdebug.tui.screens.start import StartScreen
-
-        return show(StartScreen())
-    if len(options.inputs) == 1 and not options.patch and _is_lesson_page(options.inputs[0]):
-        from jpdebug.cli.commands.screens import run_learn
-
-        return run_learn(Namespace(lesson=options.inputs[0]))
-    if are_folders(options.inputs):
-        from jpdebug.cli.commands.screens import folder_picker
-
-        if picker := folder_picker(options):
-            return show(picker)
-    # Before the app takes the screen, so that an error stays on the terminal.
+def open_inputs(options: Namespace) -> int:
+    # They are read before the app takes the screen, so that an error stays on the terminal.
     inputs = _inputs(once_it_opens(request_of(options)._replace(may_begin=True)), options.show_secrets)
     return show(first_screen(inputs))
 
@@ -48,15 +39,9 @@ def _inputs(request: Request, show_secrets: bool) -> Inputs:
     except InputError as error:
         if not needs_network(error):
             raise
-        if not agrees_to_fetch(error):
+        if not _agrees_to_fetch(error):
             raise
     return Inputs.of(request._replace(offline=False), show_secrets)
-
-
-def _is_lesson_page(name: str) -> bool:
-    if not name.endswith(".html"):
-        return False
-    return is_lesson(carried_by(Source.read(name)))
 
 
 def once_it_opens(request: Request) -> Request:
@@ -84,3 +69,27 @@ def once_it_opens(request: Request) -> Request:
     if len(pipe.data) > MAX_BYTES:
         raise too_large(name)
     return rest._replace(inputs=[*rest.inputs, Source(shown, bytes(pipe.data))])
+
+
+def show(screen: Screen[Any]) -> int:
+    return _run(screen).return_code or 0
+
+
+def _agrees_to_fetch(error: InputError) -> bool:
+    app = _run(fetch_offer(error))
+    if app.return_code and app.return_code > 128:
+        raise Stopped(app.return_code - 128)
+    stop_on_signals()  # which the app had taken over
+    return app.return_value is not None
+
+
+def _run(screen: Screen[Any]) -> DebuggerApp:
+    if not sys.stdin.isatty():  # the input was piped in, and the keys must come from the terminal
+        try:
+            os.dup2(os.open("CONIN$" if os.name == "nt" else "/dev/tty", os.O_RDWR), 0)
+        except OSError:
+            raise InputError("there is no terminal to read keys from; use jpdebug trace") from None
+    app = DebuggerApp(screen)
+    app.run()
+    app.say_what_is_kept()
+    return app

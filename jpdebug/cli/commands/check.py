@@ -1,7 +1,4 @@
-"""jpdebug check, which reports the findings and what the patches change.
-
-Start-up is most of a small check, so the other formats are imported only when they are asked for.
-"""
+"""jpdebug check, which reports the findings and what the patches change."""
 
 from argparse import Namespace
 from collections.abc import Callable, Collection, Sequence
@@ -9,9 +6,12 @@ from collections.abc import Callable, Collection, Sequence
 from jpdebug.analysis.result import Checked, Survey
 from jpdebug.case.request import Loaded
 from jpdebug.cli import output
-from jpdebug.cli.options import loaded, survey_of
+from jpdebug.cli.options import loaded
+from jpdebug.cli.surveys import folded, print_faults, survey_of
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import SEVERITIES, Finding
+from jpdebug.report.github import case_annotations, command
+from jpdebug.report.json import check_data
 from jpdebug.report.text import check_report
 from jpdebug.text.writer import dump
 
@@ -26,8 +26,6 @@ def check_status(check: Callable[[Namespace], Collection[str | None]], options: 
         severities = check(options)
     except InputError as error:
         if options.format == "github":
-            from jpdebug.report.github import command
-
             output.text([command("error", str(error))])
         raise
     failing = SEVERITIES[: SEVERITIES.index(options.fail_on or "warning") + 1]
@@ -42,9 +40,6 @@ def print_check(found: Loaded, options: Namespace, unlisted: Sequence[Finding] =
         survey = survey._replace(checked=[Checked(run, [*findings, *unlisted])])
         _print_case(survey, options)
         return {finding.severity for finding in survey.findings}
-    from jpdebug.cli.surveys import folded, print_faults
-    from jpdebug.report.json import check_data
-
     survey = folded(survey._replace(loose=[*survey.loose, *unlisted]), options, check_data)
     print_faults(survey, options)
     return survey.severities
@@ -53,12 +48,8 @@ def print_check(found: Loaded, options: Namespace, unlisted: Sequence[Finding] =
 def _print_case(survey: Survey, options: Namespace) -> None:
     [(run, findings)] = survey.checked
     if options.format == "json":
-        from jpdebug.report.json import check_data
-
         output.data(dump(check_data(run, findings), "json"))
     elif options.format == "github":
-        from jpdebug.report.github import case_annotations
-
         output.text(case_annotations(survey))
     else:
         output.lines(check_report(run, findings, output.width()))

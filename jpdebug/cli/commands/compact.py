@@ -5,8 +5,9 @@ from argparse import Namespace
 
 from jpdebug.analysis.compact import compacted
 from jpdebug.cli import output
-from jpdebug.cli.commands.apply import print_alarms
-from jpdebug.cli.options import one_case, patch_format, run_of
+from jpdebug.cli.commands.alarms import print_alarms
+from jpdebug.cli.options import one_case, patch_format
+from jpdebug.cli.surveys import run_of
 from jpdebug.model.values import ABSENT
 from jpdebug.model.words import count
 from jpdebug.report.text import check_report
@@ -23,7 +24,7 @@ def run_compact(options: Namespace) -> int:
             output.data(dump([op.raw for op in run.controller.whole.ops], patch_format(case, options)))
         return int(any(finding.is_alarm for finding in findings))
     if run.result is ABSENT:
-        print_alarms(case, options)
+        print_alarms(run)
         return 1
     ops = compacted(run)
     output.data(dump(ops, patch_format(case, options)))

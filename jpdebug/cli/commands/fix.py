@@ -4,25 +4,45 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from jpdebug.analysis.fix.repair import Repair, repair, with_guards
 from jpdebug.analysis.run import Run, with_texts_rewritten
 from jpdebug.case.case import Case
 from jpdebug.case.request import only
 from jpdebug.cli import output
-from jpdebug.cli.options import disabled_rules, patch_format, request_of
+from jpdebug.cli.options import patch_format, request_of
+from jpdebug.cli.surveys import disabled_rules
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
-from jpdebug.model.words import count, listing
+from jpdebug.model.words import count
 from jpdebug.report.text import findings_report
-from jpdebug.session import Inputs
+from jpdebug.session import Inputs, Session
 from jpdebug.text.patch import Patch
 from jpdebug.text.writer import dump
 from jpdebug.view.contrast import fix_diff
 from jpdebug.view.findings import finding_lines, fixed_lines
 
 
+class FixedCase(NamedTuple):
+    """A case after its repair, with any guards added."""
+
+    session: Session
+    case: Case
+    patches: list[Patch]
+    """Those that the command is about."""
+    repair: Repair
+    guards: int
+
+
 def run_fix(options: Namespace) -> int:
+    fixed = fix_case(options)
+    output.data(_printed(fixed.case, fixed.patches, options))
+    return int(bool(fixed.repair.left))
+
+
+def fix_case(options: Namespace) -> FixedCase:
+    """Repair the one case that was chosen, and say on stderr what was done."""
     inputs = Inputs.of(request_of(options), options.show_secrets)
     session = inputs.open(only([choice for choice in inputs.choices if choice.holds] or inputs.choices))
     case = session.run.case
@@ -36,14 +56,7 @@ def run_fix(options: Namespace) -> int:
     repaired = repair(case, disabled_rules(options), partial(accepts, options), chosen, only_new=bool(options.since))
     fixed, guards = with_guards(repaired.case, repaired.left, chosen) if options.guard else (repaired.case, 0)
     _print_repair(repaired, guards, _takes_guesses(options))
-    if not options.write:
-        output.data(_printed(fixed, chosen, options))
-    elif repaired.made and any(finding.rule == "unexpected-result" for finding in repaired.left):
-        raise InputError("the fixes do not give the expected document; nothing was written")
-    elif repaired.made or guards:
-        session.change(with_texts_rewritten(fixed))
-        output.remark(f"wrote {listing(session.save(), most=20)}")
-    return int(bool(repaired.left))
+    return FixedCase(session, fixed, chosen, repaired, guards)
 
 
 def _takes_guesses(options: Namespace) -> bool:

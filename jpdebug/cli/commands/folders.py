@@ -12,8 +12,8 @@ from jpdebug.cli import output
 from jpdebug.cli.commands.check import check_status, print_check
 from jpdebug.cli.commands.why import print_why
 from jpdebug.cli.folders import folders_and_excluded, folders_below, is_one_build, means_whole_folders
-from jpdebug.cli.options import disabled_rules, loaded, request_of, survey_of
-from jpdebug.cli.surveys import folded, print_faults
+from jpdebug.cli.options import loaded, request_of
+from jpdebug.cli.surveys import disabled_rules, folded, print_faults, survey_of
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import Finding
@@ -21,15 +21,15 @@ from jpdebug.model.operation import Location
 from jpdebug.report.json import check_data, describe
 from jpdebug.repository.builder import Builder
 from jpdebug.repository.folders import Folder
+from jpdebug.repository.not_listed import not_listed
 from jpdebug.repository.sweep import sweep
-from jpdebug.repository.unlisted import not_listed
 
 
-def run_check(options: Namespace) -> int:
+def run_folder_check(options: Namespace) -> int:
     return check_status(_check, options)
 
 
-def run_why(options: Namespace) -> int:
+def run_folder_why(options: Namespace) -> int:
     return print_why(_everything(options), options)
 
 

@@ -1,4 +1,4 @@
-"""jpdebug fix on folders: the repairs to every patch below them."""
+"""jpdebug fix where it may change files: with --write, or on every patch below some folders."""
 
 import sys
 from argparse import Namespace
@@ -7,26 +7,41 @@ from difflib import unified_diff
 from functools import partial
 
 from jpdebug.analysis.fix.folders import FolderFixes
+from jpdebug.analysis.run import with_texts_rewritten
 from jpdebug.cli import output
 from jpdebug.cli.commands import fix
 from jpdebug.cli.folders import folders_below, is_one_build
-from jpdebug.cli.options import disabled_rules, request_of
+from jpdebug.cli.options import request_of
+from jpdebug.cli.surveys import disabled_rules
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
 from jpdebug.model.words import count, listing, printable
 from jpdebug.repository.builder import Builder
 from jpdebug.repository.folders import Folder
 from jpdebug.repository.sweep import sweep
+from jpdebug.shared_patches import save_unless_shared
 from jpdebug.text.files import save, whole_files
 from jpdebug.text.source import Source
 from jpdebug.view.findings import fixed_lines, place_of
 
 
-def run_fix(options: Namespace) -> int:
+def run_write(options: Namespace) -> int:
+    fixed = fix.fix_case(options)
+    made, left = fixed.repair.made, fixed.repair.left
+    if made and any(finding.rule == "unexpected-result" for finding in left):
+        raise InputError("the fixes do not give the expected document; nothing was written")
+    if made or fixed.guards:
+        fixed.session.change(with_texts_rewritten(fixed.case))
+        output.remark(f"wrote {listing(save_unless_shared(fixed.session), most=20)}")
+    return int(bool(left))
+
+
+def run_folder_fix(options: Namespace) -> int | None:
+    """Fix every patch below the folders. One build with one patched object is left to the next route."""
     folders = folders_below(options)
     builder = Builder(load)
     if not folders or (is_one_build(folders, options) and _is_one_case(folders[0], builder)):
-        return fix.run_fix(options)
+        return None
     if options.format:
         raise InputError("--format is for one patch; pick it with --select and --patch-at")
     return _fix_folders(folders, builder, options)

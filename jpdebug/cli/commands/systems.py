@@ -10,7 +10,8 @@ from jpdebug.case.case_file import read_case
 from jpdebug.case.request import kept
 from jpdebug.case.sources import Controller, DriftQuestion
 from jpdebug.cli import output
-from jpdebug.cli.options import one_case, run_of
+from jpdebug.cli.options import one_case
+from jpdebug.cli.surveys import run_of
 from jpdebug.forms.table import load_drift, read_document
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import ABSENT, at, equal

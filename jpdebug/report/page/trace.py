@@ -6,7 +6,7 @@ from itertools import islice
 
 from jpdebug.analysis.result import PAGE_OBJECTS, Checked, Survey
 from jpdebug.analysis.run import Run
-from jpdebug.model.finding import SEVERITIES
+from jpdebug.model.finding import SEVERITIES, rank
 from jpdebug.model.words import count
 from jpdebug.report.page.article import MOST_STEPS, Article, ops_of_step
 from jpdebug.report.page.branches import Branches
@@ -14,7 +14,6 @@ from jpdebug.report.page.footer import RUN_KEYS, carried_data, footer
 from jpdebug.report.page.markup import framed, prose, tag
 from jpdebug.report.page.panels import finding_cards, viewer_of
 from jpdebug.report.page.payload import page_data
-from jpdebug.view.findings import rank
 
 _MOST_LISTED = 20
 _MOST_ALIKE = 20

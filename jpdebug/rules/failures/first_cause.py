@@ -261,4 +261,5 @@ RULE = Rule(
         quiet="- {op: move, from: /old, path: /new}\n- {op: remove, path: /new/port}",
         fixed='{"new": {}}',
     ),
+    regroup=with_causes_first,
 )

@@ -17,10 +17,10 @@ from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
 
 
-def compare(then: Evidence, now: Evidence, when: str, *, all_at_once: bool = False) -> Iterator[Finding]:
+def compare(then: Evidence, now: Evidence, when: str) -> Iterator[Finding]:
     """Yield a finding for each unchanged op that reaches another element than it did in the earlier run.
 
-    With `all_at_once`, each op is judged as if the safe fixes before it in its patch had been made, and those fixes
+    For `fix`, each op is judged as if the safe fixes before it in its patch had been made, and those fixes
     share their edits. Otherwise `fix` would have to run the whole patch again for each of them.
     """
     is_sure = True  # Once false it stays so, since each fix counts on the ops before it being right.
@@ -29,7 +29,7 @@ def compare(then: Evidence, now: Evidence, when: str, *, all_at_once: bool = Fal
     for old, new, old_file in unchanged(then.timeline, now.timeline):
         if old.failure or not any(isinstance(key, int) for effect in old.effects for key in effect.path):
             continue
-        document = mended.before(new) if all_at_once else now.before(new)
+        document = mended.before(new) if now.is_for_fixing else now.before(new)
         raw, stale = repointed(new, then.before(old), document, counterparts)
         if not stale:
             continue
@@ -50,7 +50,7 @@ def compare(then: Evidence, now: Evidence, when: str, *, all_at_once: bool = Fal
         fix = None
         if raw is not None:
             changed = listing(raw[member] for member in ("from", "path") if raw.get(member) != new.op.raw.get(member))
-            edits = mended.make(new, raw) if all_at_once and is_sure else {new.number: [raw]}
+            edits = mended.make(new, raw) if now.is_for_fixing and is_sure else {new.number: [raw]}
             fix = Fix(f"To reach {reached} again, write {changed}.", edits, is_safe=is_sure, replayed=True)
         marked = None if first.meant is None else Meant((*first.new_array, first.meant), first.written)
         yield Finding(new.number, message, fix=fix, meant=marked)
@@ -196,4 +196,5 @@ RULE = Rule(
     The fix writes the item's new index. It is a safe fix if jpdebug finds the item by its name or by its whole value.
     Otherwise it is a guess.""",
     None,
+    compare=compare,
 )

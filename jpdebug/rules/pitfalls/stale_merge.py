@@ -78,4 +78,5 @@ RULE = Rule(
     """This is reported with --since or --was. The item that the patch names has been renamed or removed. The patch
     still applies, but it now adds an incomplete item with the old name.""",
     None,
+    compare=compare,
 )

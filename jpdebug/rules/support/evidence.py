@@ -34,12 +34,22 @@ def number_of(change: StepEffect) -> int:
 class Evidence:
     """What happened in one run. Its timeline has gone on past its failures, so that each can be judged."""
 
-    def __init__(self, case: Case, timeline: Timeline, result: Json, whole: Timeline | None = None) -> None:
+    def __init__(
+        self,
+        case: Case,
+        timeline: Timeline,
+        result: Json,
+        whole: Timeline | None = None,
+        *,
+        is_for_fixing: bool = False,
+    ) -> None:
         self.case = case
         self.timeline = timeline
         self.whole = whole or timeline
         """While a capture is followed, `timeline` has only the new messages, and this has all."""
         self.result = result
+        self.is_for_fixing = is_for_fixing
+        """The safe fixes will all be made, so a finding may count on those before it."""
         self.original = timeline.original
         self.is_kubernetes = is_kubernetes_object(self.original)
         self.has_comments = any(patch.has_comments for patch in case.patches)

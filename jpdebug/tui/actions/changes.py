@@ -8,7 +8,8 @@ from jpdebug.engine.dialects import DIALECTS
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Fix
 from jpdebug.model.words import listing
-from jpdebug.session import Session, SharedPatchError
+from jpdebug.session import Session
+from jpdebug.shared_patches import SharedPatchError, refuse_if_shared
 from jpdebug.tui.actions.editor import may_change, may_edit, take_text
 from jpdebug.tui.actions.questions import show_page
 from jpdebug.tui.terminal import edit_of, save_privately
@@ -93,7 +94,7 @@ def save(bench: Workbench, then: Callable[[], object] = lambda: None) -> None:
         if bench.session.needs_a_name:
             _save_as(bench, then)
         elif not bench.is_busy:
-            bench.work("Saving", bench.session.fork().refuse_if_shared, searched, refused)
+            bench.work("Saving", partial(refuse_if_shared, bench.session.fork()), searched, refused)
         elif bench.job and bench.job.label != "Saving":
             bench.set_timer(0.1, partial(save, bench, then))
 
@@ -106,7 +107,7 @@ def save(bench: Workbench, then: Callable[[], object] = lambda: None) -> None:
     def write() -> None:
         session = bench.session
         try:
-            bench.say(f"Saved {listing(session.save(even_if_shared=True))}.", "added")
+            bench.say(f"Saved {listing(session.save_even_if_shared())}.", "added")
         except InputError as error:
             refused(error)
             return

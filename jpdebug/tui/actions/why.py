@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from jpdebug.analysis.why.ask import ask, ask_about
-from jpdebug.analysis.why.inputs import choices_to_search, idle_patches
+from jpdebug.analysis.why.ask import ask, ask_about, choices_to_search, idle_patches
 from jpdebug.case.request import Loaded
 from jpdebug.model.errors import InputError
 from jpdebug.session import Session

@@ -10,13 +10,13 @@ from textual.screen import Screen
 from jpdebug.analysis.run import Run
 from jpdebug.case.request import Choice
 from jpdebug.model.errors import InputError, needs_network
-from jpdebug.model.finding import SEVERITIES, Finding
+from jpdebug.model.finding import SEVERITIES, Finding, rank
 from jpdebug.session import Inputs
 from jpdebug.tui.jobs import Job
 from jpdebug.tui.screens.debugger import DebuggerScreen
 from jpdebug.tui.widgets.dialogs import Menu, Page, bindings, cannot_open
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.findings import outcome, rank, tally
+from jpdebug.view.findings import outcome, tally
 from jpdebug.view.keys import BACK, FETCH
 from jpdebug.view.lines import Line, fit, wrapped
 from jpdebug.view.viewer import Viewer

@@ -9,7 +9,7 @@ from jpdebug.analysis.diff.differences import Difference, differences
 from jpdebug.case.request import Choice, Loaded
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError, NotExamined, needs_network, stop_if_cancelled
-from jpdebug.model.finding import Finding
+from jpdebug.model.finding import Finding, rank
 from jpdebug.model.words import count
 from jpdebug.repository.builder import Builder
 from jpdebug.repository.earlier import build_at
@@ -21,7 +21,7 @@ from jpdebug.tui.screens.debugger import DebuggerScreen
 from jpdebug.tui.screens.picker import MainMenu, choice_for_folder, offer_or_explain, tallied
 from jpdebug.tui.widgets.dialogs import Prompt, bindings, cannot_open
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.findings import outcome, rank
+from jpdebug.view.findings import outcome
 from jpdebug.view.keys import FILTER, hints_of
 from jpdebug.view.lines import Line, fit, plain
 

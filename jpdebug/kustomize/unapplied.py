@@ -1,33 +1,18 @@
 """The patches and manifests of some builds that are on no object's timeline, each with the reason."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
 
-from jpdebug.case.request import Loaded
+from jpdebug.case.request import Built, Unapplied
 from jpdebug.case.secrets import may_spell_secret
 from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.steps import BuildStep
-from jpdebug.model.operation import Location
-from jpdebug.repository.unlisted import unlisted
+from jpdebug.kustomize.unlisted import unlisted
 from jpdebug.text.patch import Patch, Site, is_op
 
 
-class Unapplied(NamedTuple):
-    """A patch or a manifest that changes nothing."""
-
-    patch: Patch
-    """For a merge patch or a manifest, `patch.parsed.values` are its documents."""
-    reason: Literal["no-target", "not-listed", "failed", "ignored"]
-    message: str
-    """A clause that can follow the file's name, such as "never runs, because no kustomization lists this file"."""
-    where: Location | None
-    """The entry that lists it."""
-    may_hold_secrets: bool
-
-
-def unapplied(loaded: Loaded) -> list[Unapplied]:
-    """List what the loaded builds leave unused: first their own patches, and then the files that nothing lists."""
-    builds = [build for build in loaded.builds if isinstance(build, Build)]
+def unapplied(built: Sequence[Built]) -> list[Unapplied]:
+    """List what some builds leave unused: first their own patches, and then the files that nothing lists."""
+    builds = [build for build in built if isinstance(build, Build)]
     found = [*_idle_patches(builds), *_later_documents(builds)]
     for patch in unlisted([build.plan for build in builds]):
         is_json = any(is_op(op.raw) for op in patch.ops)

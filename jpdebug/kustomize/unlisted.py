@@ -1,23 +1,16 @@
 """The patches and manifests that lie with a build's kustomizations, and that nothing uses."""
 
 import os
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from jpdebug.case.case import items_of
 from jpdebug.case.git import checkout_of, listed_files
-from jpdebug.case.request import Request
 from jpdebug.case.tree import KUSTOMIZATION_FILES, MANIFEST_ENDINGS, Tree, folders_from, is_kustomization, is_within
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError
-from jpdebug.model.finding import Finding, Severity
-from jpdebug.model.operation import Location
 from jpdebug.model.values import Json, at, walk
-from jpdebug.repository.moves import follow_moves
-from jpdebug.repository.revision import Revision, revision_asked
-from jpdebug.repository.settings import Exclusion, folder_of
 from jpdebug.text.patch import Patch, Site, is_op, is_op_list, parse_patch_text
 
 _TOOLS = ("kustomize.config.k8s.io/", "skaffold/")
@@ -30,54 +23,10 @@ def unlisted(plans: Sequence[Plan]) -> list[Patch]:
         return []
     read = {plan.tree.resolve(path) for plan in plans for path in plan.files}
     folders = list(dict.fromkeys(folder for plan in plans for folder in _folders(plan)))
-    return list(_unlisted(folders, lambda path: path not in read, plans[0].tree).values())
+    return list(unused_files(folders, lambda path: path not in read, plans[0].tree).values())
 
 
-def not_listed(name: str, read: Collection[str], request: Request, exclusions: Sequence[Exclusion]) -> list[Finding]:
-    """Report the unused files in and below a folder. `read` has the real paths of the files that its builds read.
-
-    With --since, only the files that the change adds are reported.
-    """
-    top, tree = folder_of(name), Tree(names_relative=not os.path.isabs(name))
-    kustomizations = [path for path in read if is_kustomization(path) and tree.is_file(path)]
-    folders = sorted({os.path.dirname(path) for path in kustomizations if is_within(path, top)})
-    with revision_asked(request, name) as then:
-
-        def is_wanted(path: str) -> bool:
-            if path in read or any(each.covers(path) for each in exclusions):
-                return False
-            return then is None or _is_new(path, _home_of(path, folders), then, request)
-
-        paths = _unlisted(folders, is_wanted, tree)
-    return [_finding(path, _home_of(path, folders), tree, is_new=bool(request.since)) for path in paths]
-
-
-def _home_of(path: str, folders: Sequence[str]) -> str:
-    return max((folder for folder in folders if is_within(path, folder)), key=len)
-
-
-def _is_new(path: str, home: str, then: Revision, request: Request) -> bool:
-    if then.is_file(path):
-        return False
-    follow_moves([home], then, request)
-    return not then.is_file(path)
-
-
-def _finding(path: str, home: str, tree: Tree, *, is_new: bool) -> Finding:
-    kustomization = tree.kustomization_in(home) or home
-    name = re.escape(os.fsencode(os.path.relpath(path, home)))
-    severity: Severity = "note"
-    if re.search(rb"#.*(?<![\w.-])" + name, _bytes_of(kustomization, tree)):
-        advice = f"{tree.name(kustomization)} names it only in a comment."
-    else:
-        advice = f"Add it to {tree.name(kustomization)}, or delete it."
-        if is_new:
-            severity = "warning"
-    message = f"No kustomization lists {tree.name(path)}, so kustomize never reads it. {advice}"
-    return Finding(None, message, where=Location(tree.name(path), 1), rule="not-listed", severity=severity)
-
-
-def _unlisted(folders: Sequence[str], is_wanted: Callable[[str], bool], tree: Tree) -> dict[str, Patch]:
+def unused_files(folders: Sequence[str], is_wanted: Callable[[str], bool], tree: Tree) -> dict[str, Patch]:
     """Read the wanted files that nothing uses. The rest of the repository is searched once, and only if needed."""
     paths = (path for folder in folders for path in _files_of(folder, tree) if is_wanted(path))
     spare = {path: patch for path in paths if (patch := _read(path, tree))}
@@ -155,7 +104,7 @@ def _named_by(kustomization: str, paths: Sequence[str], tree: Tree) -> set[str]:
     folder = os.path.dirname(kustomization)
     named: set[str] = set()
     with suppress(InputError):
-        data = _bytes_of(kustomization, tree)
+        data = bytes_of(kustomization, tree)
         mentioned = {path for path in paths if os.fsencode(os.path.basename(path)) in data}
         if mentioned:
             named = {path for path in mentioned if is_within(path, folder)}  # this stands if the file cannot be parsed
@@ -168,7 +117,7 @@ def _named_by(kustomization: str, paths: Sequence[str], tree: Tree) -> set[str]:
     return named
 
 
-def _bytes_of(path: str, tree: Tree) -> bytes:
+def bytes_of(path: str, tree: Tree) -> bytes:
     """Read a file of the repository. A link is not followed, since it may lead anywhere."""
     return tree.read(path) if tree.is_file(path) and not os.path.islink(path) else b""
 
@@ -177,7 +126,7 @@ def _synced_folders(files: Collection[str], tree: Tree) -> Iterator[str]:
     """Yield each `path` that a Flux or Argo CD object gives. It may have wildcards."""
     for file in (file for file in files if file.endswith(MANIFEST_ENDINGS)):
         with suppress(InputError):
-            data = _bytes_of(file, tree)
+            data = bytes_of(file, tree)
             if b"kustomize.toolkit.fluxcd.io/" in data or b"argoproj.io/v" in data:
                 for place, text in walk(tree.parsed(file).values):
                     if place[-1:] == ("path",) and isinstance(text, str):

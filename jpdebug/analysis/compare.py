@@ -7,7 +7,8 @@ from jpdebug.analysis.run import Run
 from jpdebug.case.case import Case
 from jpdebug.engine.dialects import LIBRARIES, RFC6902, Dialect, Quirk
 from jpdebug.engine.timeline import Outcome, parting
-from jpdebug.model.values import ABSENT, Json, Number, encode, is_kubernetes_object
+from jpdebug.model.objects import is_kubernetes_object
+from jpdebug.model.values import ABSENT, Json, Number, encode
 from jpdebug.stages.merge import Merge
 from jpdebug.stages.merge_origin import MergeOrigin
 
@@ -87,7 +88,7 @@ def _long_numbers(case: Case) -> list[str]:
 
 def _verdict(run: Run, rfc: Run, numbers: list[str]) -> EngineResult:
     step, stopped = parting(run.timeline, rfc.timeline), run.timeline.stopped
-    reason = "; ".join(quirk.value for quirk in step.quirks) if step else ""
+    reason = step.quirks_text if step else ""
     diverges_at = step.number if step else None
     if stopped and run.outcome == "unknown":
         if run.timeline.section_of(stopped.number).stage.has_applied:

@@ -5,8 +5,17 @@ import shlex
 from contextlib import suppress
 from typing import NamedTuple
 
-from jpdebug.rules.messages.facts import HIDDEN, facts_of, shown
-from jpdebug.rules.messages.table import BLANK, Wrapper, last_match, likely_meaning, messages, wrappers
+from jpdebug.rules.messages.table import (
+    BLANK,
+    HIDDEN,
+    Wrapper,
+    facts_of,
+    last_match,
+    likely_meaning,
+    messages,
+    shown,
+    wrappers,
+)
 
 _ESCAPES = {
     **dict.fromkeys(("\\n", "\\r", "\\t"), " "),

@@ -5,10 +5,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from jpdebug.case.sources import FILES, CaseSource
-from jpdebug.engine.stage import Stage
-from jpdebug.model.delivery import Delivery
+from jpdebug.engine.stage import Delivery, Stage
 from jpdebug.model.errors import MAX_OPS
 from jpdebug.model.finding import Finding
+from jpdebug.model.objects import is_secret
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import ABSENT, Json, at, encode
 from jpdebug.text.parsed import Format, Parsed
@@ -167,25 +167,6 @@ class Case(NamedTuple):
 def has_secret_word(value: Json) -> bool:
     data = encode(value)
     return any(word.encode() in data for word in SECRET_WORDS)
-
-
-def is_secret(value: Json) -> bool:
-    kind = at(value, "kind")
-    return (isinstance(kind, str) and kind.lower() == "secret") or at(value, "stringData") is not ABSENT
-
-
-def object_name(value: Json) -> str | None:
-    """Return KIND/NAME, as --select takes it."""
-    kind, name = at(value, "kind"), at(value, "metadata", "name")
-    if not isinstance(kind, str):
-        return None
-    return kind if name is ABSENT else f"{kind}/{name}"
-
-
-def items_of(value: Json) -> list[Json]:
-    """Return the objects of a `kind: List`, or else the value itself."""
-    kind, items = at(value, "kind"), at(value, "items")
-    return items if isinstance(kind, str) and kind.endswith("List") and isinstance(items, list) else [value]
 
 
 def without_drift(case: Case) -> Case:

@@ -139,7 +139,7 @@ class Members:
         return int(self.parsed.values[0]["jpdebug"])
 
     def error(self, problem: str, *below: str | int) -> InputError:
-        return InputError(f"{self.parsed.source.name}:{self.parsed.line(0, (*self.path, *below))}: {problem}")
+        return InputError(f"{self.parsed.place(0, (*self.path, *below))}: {problem}")
 
     def need(self, key: str) -> Any:
         """Return a member that may not be left out."""

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from jpdebug.case.tree import folders_from, is_within
+from jpdebug.case.tree import folders_from, is_in_folder
 
 GIT = ("git", "-c", "core.fsmonitor=false")
 NO_PROTOCOLS = {"GIT_ALLOW_PROTOCOL": "none"}
@@ -45,9 +45,14 @@ def checkout_above(top: str) -> str | None:
     return _path(git(top, "rev-parse", "--show-superproject-working-tree"))
 
 
+def is_checkout(folder: str) -> bool:
+    """Tell whether a folder is the top of a checkout or of a submodule, without asking git."""
+    return os.path.exists(os.path.join(folder, ".git"))
+
+
 def checkout_around(folder: str) -> str | None:
     """Return the top of a folder's checkout, even where git is missing or distrusts the checkout's owner."""
-    tops = (each for each in folders_from(folder) if os.path.exists(os.path.join(each, ".git")))
+    tops = filter(is_checkout, folders_from(folder))
     return next(map(os.path.realpath, tops), None)
 
 
@@ -55,7 +60,7 @@ def leaves_checkout(top: str | None, real: str) -> bool:
     """Tell whether there is a checkout, and a real path is neither in it nor in one that has it as a submodule."""
     if top is None:
         return False
-    while top and not is_within(real, top):
+    while top and not is_in_folder(real, top):
         top = checkout_above(top)
     return top is None
 

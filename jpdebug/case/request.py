@@ -7,11 +7,12 @@ from functools import partial
 from shlex import quote
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
-from jpdebug.case.case import Case, object_name
+from jpdebug.case.case import Case
 from jpdebug.case.tree import Tree
 from jpdebug.engine.stage import StageType
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
+from jpdebug.model.objects import object_name
 from jpdebug.model.operation import Location
 from jpdebug.model.pointer import is_within
 from jpdebug.model.values import Json, at

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jpdebug.case.go_patterns import matcher
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import group_of, is_kubernetes_object, version_of
 from jpdebug.model.pointer import join
-from jpdebug.model.values import ABSENT, Json, at, children, decode, encode, is_kubernetes_object
+from jpdebug.model.values import ABSENT, Json, at, children, decode, encode
 from jpdebug.model.words import a, show
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def crd_version(schemas: Sequence[Json], document: Json) -> Json:
 
 def _crd_versions(schemas: Sequence[Json], document: Json) -> list[Json] | None:
     """List the entries for the document's version, or return None if there is no CRD of its kind."""
-    group, _, version = str(at(document, "apiVersion")).rpartition("/")
+    group, version = group_of(document), version_of(document)
     kind = at(document, "kind")
     specs = [at(crd, "spec") for crd in schemas if _is_crd(crd)]
     specs = [spec for spec in specs if at(spec, "group") == group and at(spec, "names", "kind") == kind]
@@ -88,7 +89,7 @@ def _crd_schema(schemas: Sequence[Json], document: Json) -> Schema | None:
     versions = _crd_versions(schemas, document)
     if versions is None:
         return None
-    name, version = f"the CRD of {document['kind']}", str(at(document, "apiVersion")).rpartition("/")[2]
+    name, version = f"the CRD of {document['kind']}", version_of(document)
     for each in versions:
         if isinstance(root := at(each, "schema", "openAPIV3Schema"), dict):
             root = root | {"x-kubernetes-embedded-resource": True}

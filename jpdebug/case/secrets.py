@@ -12,13 +12,14 @@ from itertools import groupby
 from operator import itemgetter
 from weakref import WeakKeyDictionary
 
-from jpdebug.case.case import NAMES_DATA, SECRET_WORDS, Case, has_secret_word, is_secret, items_of
+from jpdebug.case.case import NAMES_DATA, SECRET_WORDS, Case, has_secret_word
 from jpdebug.case.sources import Controller
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.syntax import MEMBERS
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
-from jpdebug.model.operation import Location, Operation, raw_op
+from jpdebug.model.objects import is_secret, items_of
+from jpdebug.model.operation import Location, Operation, place_of, raw_op
 from jpdebug.model.values import (
     ABSENT,
     MASK,
@@ -322,7 +323,7 @@ def _hide_in_op(op: Operation, document: Json, places: set[Path], unsure: bool) 
 
     if inside is not None and "value" not in raw and re.search(r"\s\S", text):
         # A pointer cannot be masked, since ops are run and rewritten by it.
-        raise InputError(f"{op.file}:{op.line}: the value has run into the path; check its indent and its colon")
+        raise InputError(f"{place_of(op)}: the value has run into the path; check its indent and its colon")
 
     def hide(value: Json) -> Json:
         if inside is not None and pointer.is_valid(text):

@@ -70,7 +70,7 @@ def names_a_build(name: object) -> bool:
     return isinstance(name, str) and (os.path.isdir(name) or is_kustomization(name))
 
 
-def is_within(path: str, folder: str) -> bool:
+def is_in_folder(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 

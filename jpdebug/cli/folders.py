@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from jpdebug.case.request import Request
-from jpdebug.case.tree import KUSTOMIZATION_FILES, is_within
+from jpdebug.case.tree import KUSTOMIZATION_FILES, is_in_folder
 from jpdebug.cli import output
 from jpdebug.cli.arguments import are_folders
 from jpdebug.cli.options import request_of
@@ -75,7 +75,7 @@ def included_folders(request: Request, exclusions: Sequence[Exclusion]) -> tuple
         os.path.relpath(path)
         for path in sorted(unread)
         if os.path.basename(path) in KUSTOMIZATION_FILES
-        and any(is_within(path, top) for top in tops)
+        and any(is_in_folder(path, top) for top in tops)
         and os.path.isfile(path)
         and not is_excluded(path)
     ]

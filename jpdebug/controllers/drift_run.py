@@ -110,7 +110,7 @@ def _filtered_diff(drift: Drift, via: str | None) -> Iterator[Finding]:
     verb = "tolerates" if drift.reconciler.diffs_from_desired else "drops"
     for number, reason in verdict.dropped.items():
         yield Finding(number, f"{via} {verb} {_named(number, verdict.diff[number - 1])}: {reason}.")
-        first_dropped.setdefault(verdict.diff[number - 1]["path"].rpartition("/")[0], number)
+        first_dropped.setdefault(pointer.parent(verdict.diff[number - 1]["path"]), number)
     for number, reason in verdict.objections.items():
         place = short(pointer.split(verdict.diff[number - 1]["path"]))
         yield Finding(number, f"{via} counts {place} as drift: {reason}.", severity="warning")

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Final
 
+from jpdebug.model.objects import is_kubernetes_object
 from jpdebug.model.schema import Shape
-from jpdebug.model.values import ABSENT, MASK, Hidden, Json, Path, at, equal, is_kubernetes_object
+from jpdebug.model.values import ABSENT, MASK, Hidden, Json, Path, at, equal
 from jpdebug.model.words import POD_LISTS, POD_TEMPLATES, clip, show
 
 _UNIQUE: Final = ("mountPath", "id", "name", "containerPort")

@@ -6,12 +6,19 @@ from typing import NamedTuple
 from jpdebug.engine.draft import ids_of, index_of
 from jpdebug.engine.step import Step
 from jpdebug.model.effect import INSERTED, Effect, Identity
+from jpdebug.model.operation import Operation
+from jpdebug.model.pointer import split
 from jpdebug.model.values import Json, Path
 
 
 def is_within(identity: Identity, ancestor: Identity) -> bool:
     """Tell whether a node is another node, or lies inside it."""
     return identity[: len(ancestor)] == ancestor
+
+
+def ancestors(identities: Iterable[Identity]) -> set[Identity]:
+    """Return every node that holds one of these, at any depth."""
+    return {identity[:depth] for identity in identities for depth in range(len(identity))}
 
 
 def transplanted(identity: Identity, source: Identity, target: Identity) -> Identity:
@@ -118,3 +125,11 @@ def pointer_members(kind: str | None) -> Sequence[str]:
 def is_destination(kind: str | None, member: str) -> bool:
     """Tell whether a pointer ends at a place to put a value. An index there names a gap, and not an element."""
     return member == "path" and kind in ("add", "move", "copy")
+
+
+def split_at_node(op: Operation, member: str) -> tuple[list[str], list[str]]:
+    """Split a pointer into the tokens that lead to a node, and the place in that node at which the op puts a value."""
+    tokens = split(op.text(member) or "")
+    if is_destination(op.text("op"), member):
+        return tokens[:-1], tokens[-1:]
+    return tokens, []

@@ -6,13 +6,23 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from jpdebug.engine.dialects import Dialect
-from jpdebug.model.delivery import Delivery
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import ABSENT, Json
 from jpdebug.text.patch import Patch, Site
 
 UNREADABLE = "(unreadable)"
 """Stands for the ops of a message that is not valid JSON, so that it fails."""
+
+
+class Delivery(NamedTuple):
+    """The request in which a patch reaches a Kubernetes API server."""
+
+    by: Literal["kubectl", "request", "webhook", "unknown"]
+    subresource: str = ""
+    is_update: bool = True
+    """It changes an object that the server has stored. If not, it creates one, or it never leaves the client."""
+    stored: Json = ABSENT
+    """The stored object, where that is not the document that is patched. Its Secrets are not marked."""
 
 
 class Message(NamedTuple):

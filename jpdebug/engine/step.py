@@ -46,6 +46,11 @@ class Step:
         return None
 
     @property
+    def quirks_text(self) -> str:
+        """Say how the engine departed from the RFC in this op."""
+        return "; ".join(quirk.value for quirk in self.quirks)
+
+    @property
     def stays_in_array(self) -> bool:
         """Tell whether this is a move that only changed an element's index."""
         effects = self.effects

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jpdebug.model.delivery import Delivery
+from jpdebug.engine.stage import Delivery
+from jpdebug.model.objects import is_kubernetes_object
 from jpdebug.model.schema import is_cluster_scoped, kind_called
-from jpdebug.model.values import Json, at, is_kubernetes_object
+from jpdebug.model.values import Json, at
 
 _SWITCHES = r"-R|--(local|dry-run|record|recursive|(allow|disable|insecure|match|show|warnings)-[a-z-]+)"
 """The options of kubectl patch that take no value. The word after any other is never read, as it may be a token."""

@@ -16,7 +16,8 @@ from jpdebug.forms.patch_file import Found, find_patches, logged
 from jpdebug.forms.signs import CaptureKind, capture_kind, is_case_file
 from jpdebug.forms.table import Given, documents_in
 from jpdebug.model.errors import InputError
-from jpdebug.model.values import Json, at, is_kubernetes_object
+from jpdebug.model.objects import is_kubernetes_object
+from jpdebug.model.values import Json, at
 from jpdebug.model.words import count, listing
 from jpdebug.stages.observed import Snapshot
 from jpdebug.text.patch import (

@@ -8,7 +8,7 @@ from jpdebug.engine.stage import UNREADABLE, Message, Stage
 from jpdebug.forms.messages import Content, Labels, LineReader
 from jpdebug.model.errors import encode_within_depth
 from jpdebug.model.finding import Finding
-from jpdebug.model.operation import Location, Operation
+from jpdebug.model.operation import Location, Operation, place_of
 from jpdebug.stages.merge import Merge
 from jpdebug.stages.observed import Snapshot
 from jpdebug.text.source import Source
@@ -118,7 +118,7 @@ class Recording:
 
     def _stage(self, content: Content, where: Location, channel: Channel) -> Stage:
         kind, value = content.kind, content.value
-        encode_within_depth(value, f"{where.file}:{where.line}", level=-2)
+        encode_within_depth(value, place_of(where), level=-2)
         if kind == "json":
             return Stage([Operation(raw, where) for raw in value], name=self.source.name)
         if kind == "unreadable":

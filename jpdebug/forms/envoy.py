@@ -9,9 +9,10 @@ from jpdebug.engine.machine import Machine
 from jpdebug.forms.patch_file import Found, no_patch
 from jpdebug.forms.table import Documents, Given, Pairing
 from jpdebug.model.errors import InputError, NotExamined
+from jpdebug.model.objects import is_kubernetes_object
 from jpdebug.model.operation import Operation
 from jpdebug.model.pointer import join
-from jpdebug.model.values import ABSENT, Json, Path, at, children, is_kubernetes_object, walk
+from jpdebug.model.values import ABSENT, Json, Path, at, children, walk
 from jpdebug.model.words import listing
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import Site, parse_if_valid, worked_out

@@ -6,12 +6,13 @@ from functools import partial
 from shlex import quote
 from typing import Literal, NoReturn
 
-from jpdebug.forms.hosts import dialect_of, group_of
+from jpdebug.forms.hosts import dialect_of
 from jpdebug.forms.patch_file import Found, open_whole
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import group_of, is_kubernetes_object, version_of
 from jpdebug.model.pointer import split
 from jpdebug.model.schema import shape_of
-from jpdebug.model.values import ABSENT, Json, at, equal, is_kubernetes_object
+from jpdebug.model.values import ABSENT, Json, at, equal
 from jpdebug.text.patch import is_op_list, parse_if_valid
 from jpdebug.text.source import Source
 
@@ -44,7 +45,13 @@ def is_same_object(value: Json, document: Json) -> bool:
     kind, name = at(value, "kind"), at(value, "metadata", "name")
     if not isinstance(kind, str) or kind != at(document, "kind"):
         return False
-    return group_of(value) in ("", group_of(document)) and name in (ABSENT, at(document, "metadata", "name"))
+    return not _names_other_group(value, document) and name in (ABSENT, at(document, "metadata", "name"))
+
+
+def _names_other_group(value: Json, document: Json) -> bool:
+    if not version_of(value):
+        return False
+    return not version_of(document) or group_of(value) != group_of(document)
 
 
 def _place(pointer: str, values: int) -> tuple[int, list[str]]:
@@ -61,7 +68,7 @@ def _role(value: Json, path: list[str], document: Json) -> Role:
         return "merge patch"
     if "kind" in value and value["kind"] != document.get("kind"):
         return "holder"
-    if group_of(value) not in ("", group_of(document)):
+    if _names_other_group(value, document):
         return "holder"
     member = path[0]
     if member not in value:  # the ops are in a comment

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from jpdebug.engine.dialects import CLUSTER_API, ENVOY_GATEWAY, KUSTOMIZE, KYVERNO, SKAFFOLD, Dialect
 from jpdebug.model.errors import InputError
-from jpdebug.model.values import ABSENT, Json, at, is_kubernetes_object, walk
+from jpdebug.model.objects import group_of, is_kubernetes_object, version_of
+from jpdebug.model.values import ABSENT, Json, at, walk
 from jpdebug.text.patch import Patch
 
 
@@ -40,13 +41,8 @@ _PATCH_MEMBERS = {
 }
 
 
-def group_of(document: Json) -> str:
-    version = at(document, "apiVersion")
-    return version.partition("/")[0] if isinstance(version, str) else ""
-
-
 def host_of(document: Json) -> Host | None:
-    group = "." + group_of(document)
+    group = "." + (group_of(document) or version_of(document))  # kustomize's plugins have the apiVersion builtin.
     return next((host for host in HOSTS if any(group.endswith("." + own) for own in host.groups)), None)
 
 

@@ -8,12 +8,12 @@ from typing import NamedTuple, NoReturn
 
 from jpdebug.engine.dialects import KYVERNO
 from jpdebug.engine.stage import StageType
-from jpdebug.forms.hosts import group_of
 from jpdebug.forms.kyverno_patterns import merge_patch
 from jpdebug.forms.patch_file import Found, no_patch, search_for_patches
 from jpdebug.forms.table import Documents, Given, Pairing
 from jpdebug.model.errors import NotExamined
 from jpdebug.model.finding import Finding
+from jpdebug.model.objects import group_of
 from jpdebug.model.pointer import is_within
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, Json, at, children

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from jpdebug.forms.logs import BASE64_OPS
+from jpdebug.forms.logs import printed_values
 from jpdebug.model.values import ABSENT, Json, at, children, read_decimal, read_integer
 from jpdebug.model.words import clip, printable
 from jpdebug.text.inner_text import from_base64
@@ -22,7 +22,6 @@ _DOCUMENT_KEYS = ("docId", "doc_id", "documentId", "document_id")
 _STATE_KEYS = ("snapshot", "state", "content", "document", "doc", "data", "payload", "value")
 _PATCH_KEYS = ("delta", "patch", "ops")
 _PAIR = re.compile(r'(\w+)[=:] ?"?([\w.@/-]+)')
-_START = re.compile(r'\{\s*"|\[\s*\{|"(?=[\[{][\s{]*\\")|(?<![\w+/])' + f"(?P<base64>{BASE64_OPS})")
 _IS_ABOUT_STATE = re.compile(r"""(?i)\bop\\?"\s*:|\{\s*'?op'?:|delta\\?"\s*:\s*\[|patch\\?"\s*:|snapshot""")
 _UNDOES = re.compile(r"(?i)inverse|undo|revers|revert|rollback|rawEvent")
 _AG_UI = re.compile(
@@ -85,16 +84,13 @@ def read_text(text: str, event: str = "") -> tuple[list[Content], Labels]:
     found: list[Content] = []
     members: dict[str, Json] = {}
     words, position = "", 0
-    while match := _START.search(text, position):
-        before = text[position : match.start()]
+    for printed in printed_values(text, _DECODER):
+        if printed.error:
+            names_patch = bool(_IS_ABOUT_STATE.search(text))
+            return [Content("unreadable", names_patch, is_truncated=_is_at_end(printed.error))], Labels()
+        before, position = text[position : printed.start], printed.end
         words += before
-        try:
-            if match["base64"]:
-                value, position = match[0], match.end()
-            else:
-                value, position = _DECODER.raw_decode(text, match.start())
-        except (ValueError, RecursionError) as error:
-            return [Content("unreadable", bool(_IS_ABOUT_STATE.search(text)), is_truncated=_is_at_end(error))], Labels()
+        value = printed.value if printed.spelling == "json" else printed.text
         if not _UNDOES.search(before[-20:]):
             is_snapshot = re.search(r"(?i)snapshot\W*(\w+=\S+\W*)*$", before[-80:])
             found += contents(value, "snapshot" if is_snapshot else event)

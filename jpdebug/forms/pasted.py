@@ -167,7 +167,7 @@ def _body(source: Source, start: int, sent: Sent, text: str) -> Source:
 def _respelled(source: Source, start: int, sent: Sent, body: str) -> str:
     """Spell a new body for the command, and refuse if the command would then send anything else."""
     spelling = sent.respell(body)
-    again = _sent_at(source.revised(source.text[: sent.start] + spelling + source.text[sent.end :]), start)
+    again = _sent_at(source.spliced(sent.start, sent.end, spelling), start)
     reads_back = again and (again.body.rstrip(), again.stated, again.url) == (body.rstrip(), sent.stated, sent.url)
     if not reads_back or not (is_strict_json(body) or (sent.is_kubectl and not body.startswith("{"))):
         raise InputError(f"{source.name} would not send the patch that is shown; make the change by hand")

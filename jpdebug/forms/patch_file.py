@@ -6,10 +6,9 @@ from functools import partial
 from typing import Literal, NamedTuple, NoReturn
 
 from jpdebug.engine.dialects import Dialect
-from jpdebug.engine.stage import StageType
+from jpdebug.engine.stage import Delivery, StageType
 from jpdebug.forms.hosts import dialect_of
 from jpdebug.forms.logs import printed_ops, prints_python
-from jpdebug.model.delivery import Delivery
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding
 from jpdebug.model.values import ABSENT, Json, at, children
@@ -79,7 +78,7 @@ def find_patches(source: Source, parsed: Parsed | None = None) -> list[Found]:
 def logged(source: Source, pointer: str = "") -> list[Found]:
     """Find the lists of ops amid other text, such as a log."""
     found: list[Found] = []
-    for start, end, spelling, text in printed_ops(source.text):
+    for start, end, spelling, text, _, _ in printed_ops(source.text):
         place = f"{pointer}/{len(found)}"
         if source.mentions(SCIM_SCHEMA) and SCIM_SCHEMA in source.text[source.line_start(start) : source.line_end(end)]:
             found.append(Found(place, partial(decline, source.name, SCIM)))

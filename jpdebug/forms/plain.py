@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import product
 
-from jpdebug.case.case import Case, items_of, object_name, without_drift
+from jpdebug.case.case import Case, without_drift
 from jpdebug.case.request import Choice, Loaded, object_choices, selectors
 from jpdebug.engine.dialects import KUBERNETES, KUSTOMIZE, KYVERNO
 from jpdebug.engine.stage import Stage, StageType
@@ -18,6 +18,7 @@ from jpdebug.forms.table import Documents, Given, Pairing, documents_in, patches
 from jpdebug.kustomize.tidying import tidying
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import UNREADABLE
+from jpdebug.model.objects import items_of, object_name
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Json, at
 from jpdebug.stages.patch_type import stages_of

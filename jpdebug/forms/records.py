@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from jpdebug.engine.stage import Delivery
+from jpdebug.model.objects import group_of, version_of
 from jpdebug.model.values import ABSENT, Json, at, children
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import Site
@@ -147,7 +149,7 @@ def _store(event: Json, stored: dict[_Target, Json]) -> None:
     if not target.name and event.get("verb") == "create":  # the server chose the name
         target = target._replace(name=name_of(answer))
     # A Table or a PartialObjectMetadata is only a view of the object.
-    is_view = str(at(answer, "apiVersion")).startswith("meta.k8s.io/")
+    is_view = group_of(answer) == "meta.k8s.io"
     if at(answer, "kind") not in (ABSENT, "Status") and not is_view:
         stored[target] = answer
     elif event.get("verb") in ("create", "patch", "update", "delete"):
@@ -157,17 +159,16 @@ def _store(event: Json, stored: dict[_Target, Json]) -> None:
 def _object_before(event: Json, stored: dict[_Target, Json]) -> Json:
     """Return the object that a patch request met, if the log has shown it in the version that was used."""
     value = stored.get(_target(event), ABSENT)
-    versions = (at(event, "objectRef", "apiVersion"), at(value, "apiVersion"))
-    return value if len({each.rpartition("/")[2] for each in versions if isinstance(each, str)}) < 2 else ABSENT
+    used, stored_as = version_of(at(event, "objectRef")), version_of(value)
+    return ABSENT if used and stored_as and used != stored_as else value
 
 
 def _is_of_another_group(event: Json, value: Json) -> bool:
     """Tell whether an event is about another API group. For the core group it names only a version."""
-    version, own = at(event, "objectRef", "apiVersion"), at(value, "apiVersion")
-    group = _target(event).group
-    if not isinstance(own, str) or not (group or isinstance(version, str)):
+    reference, group = at(event, "objectRef"), _target(event).group
+    if not version_of(value) or not (group or version_of(reference)):
         return False
-    return (group or str(version).rpartition("/")[0]) != own.rpartition("/")[0]
+    return (group or group_of(reference)) != group_of(value)
 
 
 def name_of(value: Json) -> str:
@@ -177,3 +178,14 @@ def name_of(value: Json) -> str:
 
 def numbers_in(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", text)]
+
+
+def delivery_in(record: Json) -> Delivery:
+    """Return the request that an AdmissionReview or an audit event is about."""
+    if at(record, "verb") == "patch":
+        subresource = at(record, "objectRef", "subresource")
+        return Delivery("request", subresource if isinstance(subresource, str) else "")
+    stored, subresource = at(record, "request", "oldObject"), at(record, "request", "subResource")
+    # Without the stored object, a webhook's op may just as well be putting the old value back.
+    is_update = at(record, "request", "operation") == "UPDATE" and isinstance(stored, dict)
+    return Delivery("webhook", subresource if isinstance(subresource, str) else "", is_update, stored)

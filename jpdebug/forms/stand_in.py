@@ -12,12 +12,13 @@ from typing import Literal
 from jpdebug.case.case import Case
 from jpdebug.case.request import Loaded
 from jpdebug.case.sources import CaseSource
+from jpdebug.elements.tracker import pointer_members
 from jpdebug.engine.stage import Stage
 from jpdebug.forms.plain import with_patch_files
 from jpdebug.forms.table import Documents, Given
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError, stop_if_cancelled
-from jpdebug.model.operation import Operation
+from jpdebug.model.operation import KINDS, Operation
 from jpdebug.model.values import ABSENT, Json, Path, equal
 
 _HIGHEST_INDEX = 999
@@ -247,10 +248,10 @@ def _too_large() -> InputError:
 def _follow(op: Operation, holder: _Node) -> None:
     """Do what an op does. The document is the holder's one member, so that the root is no special case."""
     kind, value = op.text("op"), op.member("value")
-    is_malformed = kind not in ("add", "remove", "replace", "test", "move", "copy")
+    is_malformed = kind not in KINDS
     if kind in ("add", "replace", "test") and value is ABSENT:
         is_malformed = True
-    members = ("from", "path") if kind in ("move", "copy") else ("path",)
+    members = pointer_members(kind)
     texts = [op.text(member) for member in members]
     if is_malformed or any(text is None or _meant(text) != pointer.split(text) for text in texts):
         # Make room for what it means, so that its fix can be tried.

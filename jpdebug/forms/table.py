@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from jpdebug.case.case import Case, items_of
+from jpdebug.case.case import Case
 from jpdebug.case.request import Choice, Loaded, Request, narrow, object_choices, only
 from jpdebug.case.schemas import general_schemas
 from jpdebug.case.sources import Controller, DriftQuestion
@@ -18,6 +18,7 @@ from jpdebug.case.tree import names_a_build
 from jpdebug.forms import signs
 from jpdebug.forms.patch_file import Found
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import items_of
 from jpdebug.model.values import ABSENT, Json
 from jpdebug.text.inner_text import unwrapped
 from jpdebug.text.parsed import Parsed

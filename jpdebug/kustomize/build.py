@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import groupby
 
-from jpdebug.case.case import Case, object_name
+from jpdebug.case.case import Case
 from jpdebug.case.request import Choice, Selection, selectors
 from jpdebug.kustomize.failures import problems_of
 from jpdebug.kustomize.generators import key_location
@@ -21,7 +21,8 @@ from jpdebug.kustomize.targets import Candidate, empty_target, why_empty
 from jpdebug.kustomize.wide_targets import Reach
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import Finding
-from jpdebug.model.operation import Location, Operation
+from jpdebug.model.objects import object_name
+from jpdebug.model.operation import Location, Operation, place_of
 from jpdebug.model.values import Json, at, encode
 from jpdebug.text.patch import Patch
 from jpdebug.text.writer import dump
@@ -281,7 +282,7 @@ class Build:
         if self._failures:
             first = self._failures[0]
             where = first.step.where if first.step else problems_of(first, self._objects_before)[0].where
-            return f"the build fails at {where.file}:{where.line}"
+            return f"the build fails at {place_of(where)}"
         return "the build fails"
 
     def _own_problem(self, step: BuildStep) -> Problem | None:

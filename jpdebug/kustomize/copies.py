@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from jpdebug.case.tree import is_within
+from jpdebug.case.tree import is_in_folder
 from jpdebug.kustomize.layer import Layer
 from jpdebug.kustomize.origins import ResourceFile, documents_in
 from jpdebug.kustomize.plan import Plan
@@ -45,7 +45,7 @@ class Scratch:
     def _place(self, path: str) -> str:
         """Make the folder for a path, and refuse one that leads outside, whether by `..` or by a link."""
         real = os.path.realpath(path)
-        if not is_within(real, self.folder):
+        if not is_in_folder(real, self.folder):
             raise InputError(f"the build cannot be copied, because {real} is outside the temporary folder")
         if (folder := os.path.dirname(real)) not in self._made:
             os.makedirs(folder, exist_ok=True)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from jpdebug.case.case import object_name
 from jpdebug.kustomize.layer import Layer
 from jpdebug.kustomize.origins import ResourceFile, WrittenObject
 from jpdebug.kustomize.probes import BuildFailure
@@ -13,7 +12,8 @@ from jpdebug.kustomize.selection import actual
 from jpdebug.kustomize.steps import BuildStep, Problem, file_subject
 from jpdebug.kustomize.targets import Candidate, ambiguous_merge, unmatched_merge, unreadable_target
 from jpdebug.model.errors import InputError
-from jpdebug.model.operation import Location
+from jpdebug.model.objects import object_name
+from jpdebug.model.operation import Location, place_of
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import at, walk
 from jpdebug.model.words import a, listing
@@ -136,7 +136,7 @@ def _duplicate(layer: Layer, kind: str, name: str, where: Location) -> Problem:
         for origin in file.origins
         if _is_named(origin, kind, name)
     ]
-    places = list(dict.fromkeys(f"{place.file}:{place.line}" for _, place in found))
+    places = list(dict.fromkeys(place_of(place) for _, place in found))
     if len(places) > 1:
         message += f". It is written at {listing(places)}. If one is meant to change the other, list it under patches:"
         message += " instead"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jpdebug.kustomize.steps import GENERATORS, BuildStep
-from jpdebug.model.operation import Location
+from jpdebug.model.operation import Location, place_of
 from jpdebug.model.values import Json, at, children
 
 _KEY = re.compile(r"(?:export\s+)?[\w.-]*\s*")
@@ -53,14 +53,14 @@ def spilled_value(step: BuildStep) -> str | None:
     for line, where in lines:
         if not _KEY.fullmatch(line.partition("=")[0]):
             fault = "has no valid key before its =" if "=" in line else "is not KEY=VALUE"
-            return f"{where.file}:{where.line} {fault}"
+            return f"{place_of(where)} {fault}"
     open_quote = previous = ""
     for line, where in lines:
         _, sign, value = line.rstrip().partition("=")
         closes_quote = open_quote and value.count(open_quote) % 2 == 1 and value.endswith(open_quote)
         ends_base64 = value == "=" or _WRAPPED_BASE64.search(f"{previous}\n{line}")
         if previous and (not sign or closes_quote or ends_base64):
-            return f"{where.file}:{where.line} seems to continue the value above it"
+            return f"{place_of(where)} seems to continue the value above it"
         if value.startswith(("'", '"')) and value.count(value[0]) == 1:
             open_quote = value[0]
         previous = line

@@ -16,6 +16,7 @@ from jpdebug.kustomize.steps import (
     read_plugin,
 )
 from jpdebug.model.errors import InputError
+from jpdebug.model.operation import place_of
 from jpdebug.model.values import Json, at, walk
 from jpdebug.text.inner_text import embedded
 from jpdebug.text.parsed import Parsed
@@ -172,7 +173,7 @@ class LayerReader:
                 )
             if field == "secretGenerator" and (where := run_on_literal(step)):
                 self._plan.unsupported.append(
-                    f"the literal at {where.file}:{where.line} has no valid key before its first =."
+                    f"the literal at {place_of(where)} has no valid key before its first =."
                     " kustomize would turn the secret value into a key name, so write it as KEY=VALUE"
                 )
             if not step.remakes:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from textwrap import indent
 from typing import NamedTuple
 
-from jpdebug.case.case import object_name
 from jpdebug.kustomize.objects import BuiltObject
 from jpdebug.kustomize.plan import Plan
 from jpdebug.kustomize.selection import actual, misses
 from jpdebug.kustomize.steps import BuildStep
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import object_name
 from jpdebug.model.values import Json, at, equal
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import Patch, parse_patch_text
@@ -39,7 +39,7 @@ def new_entry(kustomization: Parsed, key: str, target: Json) -> Source:
         entry = {"patch": text.rstrip("\n"), "target": target}
         spelled = one_line(entry) if place.margin is None else indent(_block(entry), place.margin)
         written = (place.before + spelled + place.after).replace("\n", source.newline)
-        new, *_ = Parsed(source.revised(source.text[: place.start] + written + source.text[place.end :])).values
+        new, *_ = Parsed(source.spliced(place.start, place.end, written)).values
         old, *_ = Parsed(source.revised(source.text.removesuffix("\n") + "\n")).values
         if not equal(new, {**old, key: [*(old.get(key) or ()), entry]}):
             raise InputError(f"{source.name}: its layout keeps an entry from being added to {key}:; add it by hand")

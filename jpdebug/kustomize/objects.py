@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from jpdebug.case.case import is_secret, object_name
 from jpdebug.engine.dialects import KUBERNETES, KUSTOMIZE, Dialect
 from jpdebug.engine.draft import as_original
 from jpdebug.engine.stage import Stage
@@ -20,7 +19,8 @@ from jpdebug.kustomize.selection import actual, misses
 from jpdebug.kustomize.steps import PATCHES, BuildStep
 from jpdebug.kustomize.tidying import tidied, tidying, whole_numbers
 from jpdebug.model.errors import InputError
-from jpdebug.model.operation import Operation
+from jpdebug.model.objects import is_secret, object_name
+from jpdebug.model.operation import Operation, place_of
 from jpdebug.model.values import ABSENT, Json, at, encode, equal, replaced, walk
 from jpdebug.stages.merge import KustomizeMerge
 from jpdebug.stages.observed import Observed, changes
@@ -110,7 +110,7 @@ def _finished(plan: Plan, value: Json) -> Json:
         try:
             value = step.change(value)
         except InputError as error:
-            where = f"{step.where.file}:{step.where.line}"
+            where = place_of(step.where)
             raise InputError(f"{where}: {step.name} fails on {object_name(value)}: {error}") from None
     return value
 

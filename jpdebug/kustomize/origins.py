@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
-from jpdebug.case.case import items_of
 from jpdebug.kustomize.tidying import tidied
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import items_of
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Json, Path, at
 from jpdebug.text.parsed import Parsed

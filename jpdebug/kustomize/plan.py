@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from jpdebug.case.git import checkout_around, leaves_checkout
-from jpdebug.case.tree import Tree, is_within
+from jpdebug.case.tree import Tree, is_in_folder
 from jpdebug.kustomize.fields import KUSTOMIZATION
 from jpdebug.kustomize.layer import Layer
 from jpdebug.kustomize.layer_reader import LayerReader
@@ -147,7 +147,7 @@ class Plan:
 
     def refuse_if_beyond_root(self, path: str) -> None:
         """Keep the build from running at all, since kustomize would be free to read the file."""
-        if self.root and not is_within(self.tree.resolve(path), self.root):
+        if self.root and not is_in_folder(self.tree.resolve(path), self.root):
             self.unsupported.append(f"{self.tree.name(path)} leads outside the repository, where Flux cannot read")
             raise InputError(self.unsupported[-1])
 
@@ -163,4 +163,4 @@ class Plan:
         return checkout_around(self.start)
 
     def may_load(self, folder: str, path: str) -> bool:
-        return not self.is_restricted or is_within(self.tree.resolve(path), folder)
+        return not self.is_restricted or is_in_folder(self.tree.resolve(path), folder)

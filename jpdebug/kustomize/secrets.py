@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from jpdebug.case.case import NAMES_DATA, is_secret
+from jpdebug.case.case import NAMES_DATA
 from jpdebug.case.secrets import may_spell_secret
 from jpdebug.kustomize.objects import BuiltObject
 from jpdebug.kustomize.origins import WrittenObject
 from jpdebug.kustomize.plan import Plan
 from jpdebug.kustomize.steps import BuildStep
+from jpdebug.model.objects import is_secret
 from jpdebug.model.values import Json, at, children, is_number, number_text, replaced, walk
 from jpdebug.text.patch import Patch
 

@@ -4,6 +4,7 @@ import re
 
 from jpdebug.kustomize.steps import SELECTORS, TARGET_FIELDS
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import group_of, version_of
 from jpdebug.model.schema import is_cluster_scoped
 from jpdebug.model.values import ABSENT, Json, at, children
 
@@ -26,8 +27,8 @@ def misses(target: Json, value: Json) -> list[str]:
 
 def actual(value: Json, field: str) -> str:
     """Return what an object has for one field of a target."""
-    group, _, version = str(at(value, "apiVersion")).rpartition("/")
-    found = {"group": group, "version": version, "kind": at(value, "kind")}.get(field, at(value, "metadata", field))
+    header = {"group": group_of(value), "version": version_of(value), "kind": at(value, "kind")}
+    found = header.get(field, at(value, "metadata", field))
     return "" if found in (None, ABSENT) else str(found)
 
 

@@ -11,8 +11,8 @@ from zlib import crc32
 
 import orjson
 
-from jpdebug.case.case import object_name
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import object_name
 from jpdebug.model.operation import Location, Operation
 from jpdebug.model.pointer import join
 from jpdebug.model.values import ABSENT, Json, Path, at, children, decode, encode, equal, walk
@@ -293,7 +293,7 @@ def _inline(place: SettingPlace, text: str) -> Source:
     outer, span = parsed.source, parsed.span(*site)
 
     def refuse(_: str) -> NoReturn:
-        raise InputError(f"{outer.name}:{outer.line(span.start)} is not the text that runs, so edit it by hand")
+        raise InputError(f"{outer.place(span.start)} is not the text that runs, so edit it by hand")
 
     embedding = Embedding(outer, span.start, span.end, "quoted", False, text, place.path, refuse)
     if outer.text[span.start] == "|":

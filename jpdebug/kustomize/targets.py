@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from jpdebug.case.case import object_name
 from jpdebug.kustomize.origins import WrittenObject
 from jpdebug.kustomize.selection import REQUIREMENT, actual, is_literal, misses, satisfies
 from jpdebug.kustomize.steps import SELECTORS, BuildStep, Problem
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Finding, Fix, Splice
+from jpdebug.model.objects import object_name
+from jpdebug.model.operation import place_of
 from jpdebug.model.schema import is_cluster_scoped
 from jpdebug.model.values import ABSENT, Json, at, children
 from jpdebug.model.words import listing, show
@@ -115,7 +116,7 @@ def _why(step: BuildStep, target: Json, candidate: Candidate, field: str) -> str
     if field in SELECTORS:
         reason = f"its {SELECTORS[field]} do not meet {wanted}"
     if later := _later_setter(step, value, field, wanted):
-        return f"{reason} at this point, since {later.kind} ({later.where.file}:{later.where.line}) comes only later"
+        return f"{reason} at this point, since {later.kind} ({place_of(later.where)}) comes only later"
     if field in SELECTORS:
         return reason + _labels_asked_for(candidate, wanted) if field == "labelSelector" else reason
     if field in ("name", "namespace") and (first := actual(candidate.first, field)) not in (has, ""):

@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from jpdebug.case.case import items_of
 from jpdebug.case.git import checkout_of, listed_files
-from jpdebug.case.tree import KUSTOMIZATION_FILES, MANIFEST_ENDINGS, Tree, folders_from, is_kustomization, is_within
+from jpdebug.case.tree import KUSTOMIZATION_FILES, MANIFEST_ENDINGS, Tree, folders_from, is_in_folder, is_kustomization
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import group_of, items_of
 from jpdebug.model.values import Json, at, walk
 from jpdebug.text.patch import Patch, Site, is_op, is_op_list, parse_patch_text
 
-_TOOLS = ("kustomize.config.k8s.io/", "skaffold/")
+_TOOLS = ("kustomize.config.k8s.io", "skaffold")
 """Their own settings look like manifests."""
 
 
@@ -70,7 +70,7 @@ def _read(path: str, tree: Tree) -> Patch | None:
 
 def _is_manifest(value: Json) -> bool:
     has_header = isinstance(at(value, "kind"), str) and isinstance(at(value, "metadata", "name"), str)
-    return has_header and not str(at(value, "apiVersion")).startswith(_TOOLS)
+    return has_header and group_of(value) not in _TOOLS
 
 
 def _unused(paths: Collection[str], folders: Sequence[str], tree: Tree) -> list[str]:
@@ -107,10 +107,12 @@ def _named_by(kustomization: str, paths: Sequence[str], tree: Tree) -> set[str]:
         data = bytes_of(kustomization, tree)
         mentioned = {path for path in paths if os.fsencode(os.path.basename(path)) in data}
         if mentioned:
-            named = {path for path in mentioned if is_within(path, folder)}  # this stands if the file cannot be parsed
+            named = {
+                path for path in mentioned if is_in_folder(path, folder)
+            }  # this stands if the file cannot be parsed
             texts = (text for _, text in walk(tree.parsed(kustomization).values) if isinstance(text, str))
             named = {os.path.normpath(os.path.join(folder, text.rpartition("=")[2])) for text in texts}
-        if b"transformers" in data and any(is_within(path, folder) for path in paths):
+        if b"transformers" in data and any(is_in_folder(path, folder) for path in paths):
             other = Plan(tree, is_restricted=True)
             other.read_folder(folder)
             named.update(other.files)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from jpdebug.case.case import object_name
 from jpdebug.kustomize.objects import BuiltObject
 from jpdebug.kustomize.selection import actual, is_literal, misses
 from jpdebug.kustomize.steps import TARGET_FIELDS, BuildStep
 from jpdebug.model.finding import Finding, Severity
+from jpdebug.model.objects import object_name
 from jpdebug.model.operation import Operation
 from jpdebug.model.pointer import split
 from jpdebug.model.schema import Shape, shape_of

@@ -80,7 +80,7 @@ def _disguised(parsed: Parsed, path: Path) -> Iterator[str]:
             span = parsed.span(0, (*path, key))
             word = parsed.source.text[span.start : span.end]
             if word.isalpha() and word.lower() not in ("true", "false"):
-                place = f"{parsed.source.name}:{parsed.source.line(span.start)}"
+                place = parsed.source.place(span.start)
                 yield f"{place}: YAML reads {word} as {show(value)}. If you mean the text, put it in quotes."
 
 

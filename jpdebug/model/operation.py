@@ -84,3 +84,10 @@ def operations(raws: Iterable[Json]) -> list[Operation]:
 
 def raw_op(kind: str, path: str, value: Json = ABSENT) -> Json:
     return {"op": kind, "path": path} if value is ABSENT else {"op": kind, "path": path, "value": value}
+
+
+def place_of(where: Operation | Location | None) -> str:
+    """Return FILE:LINE, or only as much of it as is known."""
+    if where is None or not where.file:
+        return ""
+    return f"{where.file}:{line}" if (line := where.line) else where.file

@@ -59,3 +59,8 @@ def lookup(document: Json, tokens: Sequence[str]) -> Json:
 
 def is_within(pointer: str, ancestor: str) -> bool:
     return pointer == ancestor or pointer.startswith(ancestor + "/")
+
+
+def parent(pointer: str) -> str:
+    """Return a pointer without its last token."""
+    return pointer.rpartition("/")[0]

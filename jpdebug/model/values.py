@@ -268,7 +268,3 @@ def replaced(value: Json, path: Path, new: Json) -> Json:
     else:
         copy[path[0]] = child
     return copy
-
-
-def is_kubernetes_object(value: Json) -> bool:
-    return isinstance(at(value, "kind"), str) and ("apiVersion" in value or "metadata" in value)

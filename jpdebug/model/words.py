@@ -143,6 +143,11 @@ def where(effect: Effect) -> str:
     return short(effect.path, effect.names)
 
 
+def where_parent(effect: Effect) -> str:
+    """Name the list or the object that an effect changed."""
+    return short(effect.path[:-1], effect.names)
+
+
 def by_name(path: Sequence[str | int], names: Names) -> str:
     """Shorten a path for a narrow row: `proxy › securityContext/runAsUser`. An index stays where names may repeat."""
     parts, start = [], _in_template(path)

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from jpdebug.analysis.diff.build_diff import BuildDiff
 from jpdebug.analysis.diff.differences import Difference
-from jpdebug.model.operation import Location
+from jpdebug.model.operation import Location, place_of
 from jpdebug.model.values import MASK
 from jpdebug.model.words import count, listing, show, show_both
 from jpdebug.report.markdown import block
 from jpdebug.report.text import reasons_not_examined
 from jpdebug.view import texts
 from jpdebug.view.changes import SIGNS, table
-from jpdebug.view.findings import place_of
 from jpdebug.view.lines import Line, plain, width_of, wrap
 
 _MOST_FOLDERS = 6

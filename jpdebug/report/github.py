@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from jpdebug.analysis.result import Survey
-from jpdebug.case.case import object_name
+from jpdebug.model.objects import object_name
 from jpdebug.model.values import Json
 from jpdebug.model.words import printable
 from jpdebug.report.json import finding_data

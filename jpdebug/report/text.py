@@ -10,11 +10,13 @@ from jpdebug.case.tree import KUSTOMIZATION_FILES
 from jpdebug.engine.timeline import Playhead
 from jpdebug.model.effect import OVERWRITTEN
 from jpdebug.model.finding import SEVERITIES, Finding, grouped_by_op
+from jpdebug.model.objects import is_kubernetes_object
+from jpdebug.model.operation import place_of
 from jpdebug.model.schema import shape_of
-from jpdebug.model.values import ABSENT, is_kubernetes_object
+from jpdebug.model.values import ABSENT
 from jpdebug.model.words import count, listing
 from jpdebug.view.changes import summary_lines
-from jpdebug.view.findings import finding_lines, outcome, place_of, setting
+from jpdebug.view.findings import finding_lines, outcome, setting
 from jpdebug.view.lines import Line
 from jpdebug.view.narration import sentence, shift_lines, stage_title, status_of, written
 from jpdebug.view.texts import diff_lines

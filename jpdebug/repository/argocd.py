@@ -2,20 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 
 from jpdebug.case.tree import MANIFEST_ENDINGS
 from jpdebug.kustomize.layer import Layer
+from jpdebug.kustomize.origins import ResourceFile, WrittenObject, documents_in
 from jpdebug.kustomize.plan import LastStep, Plan
+from jpdebug.kustomize.process import Printed
 from jpdebug.kustomize.selection import actual
-from jpdebug.model.errors import NotExamined
+from jpdebug.model.errors import InputError, NotExamined
+from jpdebug.model.objects import object_name
 from jpdebug.model.schema import is_cluster_scoped
 from jpdebug.model.values import Json, Path, at, children, replaced
 from jpdebug.repository.checkout import Checkout, folder_at
 from jpdebug.repository.deployment import DeploymentSpec
-from jpdebug.repository.repeats import without_repeats
+from jpdebug.text.source import Source
 
 _ALSO_CLUSTER_SCOPED = re.compile(r"Cluster\w+|\w+Class|PodSecurityPolicy|VolumeSnapshotContent|StorageVersion\w+")
 """The kinds in groups under k8s.io that have no namespace, and that the table of built-in kinds lacks."""
@@ -77,7 +80,7 @@ def _open_path(plan: Plan, settings: DeploymentSpec, checkout: Checkout, site: P
             raise NotExamined(_NEEDS_HELM)
     files = list(_manifests(plan, folder, "", settings.get(*site, "directory")))
     sources = [plan.files[file] for file in files]
-    kept, left_out = without_repeats(sources, settings.get("spec", "destination", "namespace"))
+    kept, left_out = _without_repeats(sources, settings.get("spec", "destination", "namespace"))
     layer = plan.plain_folder(folder, [] if left_out else files, place)
     if left_out:
         layer.resources = [layer.add_file(source) for source in kept]
@@ -196,3 +199,54 @@ def _placed(namespace: str, value: Json) -> Json:
     if metadata.get("namespace") or not is_built_in or is_cluster_scoped(kind) or _ALSO_CLUSTER_SCOPED.fullmatch(kind):
         return value
     return value | {"metadata": metadata | {"namespace": namespace}}
+
+
+def _without_repeats(sources: Sequence[Source], namespace: Json) -> tuple[list[Source], list[tuple[str, str]]]:
+    """Keep the last of each repeated object, as Argo CD does. Return the texts, and what is left out and why.
+
+    An object that has only a generateName is left out too. Every other object stays at its line.
+    """
+    kept, left_out = [], []
+    last: dict[tuple[str, ...], str] = {}
+    for source in reversed(sources):
+        text, end = source.text, len(source.text)
+        for document in reversed(documents_in(source.text)):
+            start = text.rindex(document, 0, end)
+            end, objects = start, _objects_in(document)
+            for value in objects:
+                key, name = _key(value, namespace), at(value, "metadata", "name")
+                if isinstance(name, str) and key in last:
+                    what = object_name(value)
+                    why = f"Argo CD warns that it is repeated, and deploys only the last one, which is in {last[key]}"
+                elif not isinstance(name, str) and isinstance(at(value, "metadata", "generateName"), str):
+                    what, why = f"a {key[1]}", "it has only a generateName, so it gets its name in the cluster"
+                else:
+                    last[key] = source.name
+                    continue
+                if len(objects) > 1:
+                    raise NotExamined(f"kustomize would refuse {what} in a List in {source.name}; {why}")
+                left_out.append((f"{what} in {source.name}", why))
+                text = text[:start] + "\n" * document.count("\n") + text[start + len(document) :]
+        kept.append(Source(source.name, text.encode(), source.path))
+    return kept[::-1], left_out[::-1]
+
+
+def _objects_in(document: str) -> list[Json]:
+    """Return a document's objects, or only its header if that is plainly written, since parsing is slow."""
+    header: Json = Printed(document).header
+    words = header["apiVersion"], header["kind"], header["metadata"].get("name", ""), *header["metadata"].values()
+    if all(re.fullmatch(r"[\w./:-]+", word) for word in words) and not header["kind"].endswith("List"):
+        return [header]
+    return [origin.value for origin in ResourceFile(Source.of_text("", document)).origins if _is_readable(origin)]
+
+
+def _is_readable(origin: WrittenObject) -> bool:
+    try:
+        return isinstance(origin.value, dict)
+    except InputError:
+        return False  # The build reports it.
+
+
+def _key(value: Json, namespace: Json) -> tuple[str, ...]:
+    own = actual(value, "namespace") or str(namespace)
+    return actual(value, "group"), actual(value, "kind"), own, actual(value, "name")

@@ -8,7 +8,7 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from jpdebug.case.git import checkout_around, git, listed_files
-from jpdebug.case.tree import Tree, folders_from, is_within
+from jpdebug.case.tree import Tree, folders_from, is_in_folder
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.values import Json
 from jpdebug.text.parsed import Parsed
@@ -86,7 +86,7 @@ class Checkout:
         """Return the top from which a path leads to a folder of this repository."""
         for top in self.tops:
             folder = tree.resolve(folder_at(top, path))
-            if is_within(folder, top) and tree.is_folder(folder):
+            if is_in_folder(folder, top) and tree.is_folder(folder):
                 return top
         return None
 

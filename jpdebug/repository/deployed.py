@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from jpdebug.case.request import Loaded, Request
-from jpdebug.case.tree import MANIFEST_ENDINGS, Tree, is_kustomization, is_within
+from jpdebug.case.tree import MANIFEST_ENDINGS, Tree, is_in_folder, is_kustomization
 from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.plan import Plan
 from jpdebug.kustomize.turns import in_turns
@@ -50,7 +50,7 @@ class Deployed(NamedTuple):
 
     def belongs_to(self, folder: str) -> bool:
         """Tell whether a folder holds it, one of its ancestors, or what it builds."""
-        return any(is_within(path, folder) for path in (self.file, *self.ancestors, self.folder) if path)
+        return any(is_in_folder(path, folder) for path in (self.file, *self.ancestors, self.folder) if path)
 
     def request_from(self, request: Request) -> Request:
         file = self.deployment.file if self.deployment else self.name

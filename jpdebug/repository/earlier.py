@@ -10,7 +10,8 @@ from jpdebug.case.request import Choice, Loaded, Request
 from jpdebug.case.tree import is_kustomization
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import Finding
-from jpdebug.model.values import Json, at, is_kubernetes_object, type_name
+from jpdebug.model.objects import is_kubernetes_object
+from jpdebug.model.values import Json, at, type_name
 from jpdebug.model.words import listing
 from jpdebug.repository.builder import load_folders
 from jpdebug.repository.deployment import Deployment

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from jpdebug.case.git import git, listed_files
+from jpdebug.case.git import git, is_checkout, listed_files
 from jpdebug.case.tree import Tree
 
 _WORD = re.compile(r"""[^\s'",\[\]{}]+""")
@@ -43,7 +43,7 @@ def files_below(top: str) -> Iterator[str]:
         return
     for name in listed:
         path = os.path.join(top, name)
-        if name != "./" and os.path.exists(os.path.join(path, ".git")) and not os.path.islink(path):
+        if name != "./" and is_checkout(path) and not os.path.islink(path):
             yield from files_below(path)  # a submodule
         else:
             yield path

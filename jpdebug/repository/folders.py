@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jpdebug.case.git import checkout_of
 from jpdebug.case.request import Request
-from jpdebug.case.tree import Tree, is_kustomization, is_within
+from jpdebug.case.tree import Tree, is_in_folder, is_kustomization
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import InputError
 from jpdebug.model.values import walk
@@ -125,7 +125,7 @@ def _is_reached(deployed: Deployed, top: str, then: Revision, request: Request) 
         words |= {word.partition("/")[2] for word in words if word.startswith("$") and "/" in word}
         paths = paths_from(top, words)
         paths |= {path for folder in filter(os.path.isdir, paths) for path in paths_from(folder, words)}
-        return _has_change_below({path for path in paths if is_within(path, top)}, then)
+        return _has_change_below({path for path in paths if is_in_folder(path, top)}, then)
     if all(map(os.path.lexists, then.changes)):
         return False
     old = planned(deployed.deployment, then, request).plan  # It may have read a file that is deleted.

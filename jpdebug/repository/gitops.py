@@ -12,6 +12,7 @@ from jpdebug.kustomize.layer import Layer
 from jpdebug.kustomize.objects import BuiltObject
 from jpdebug.kustomize.plan import Plan
 from jpdebug.model.errors import NotExamined
+from jpdebug.model.objects import group_of
 from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, equal, replaced
 from jpdebug.repository import argocd, flux
 from jpdebug.repository.applicationsets import applications_of
@@ -30,7 +31,7 @@ _KINDS = (
 
 
 def _deploys(value: Json) -> bool:
-    return (str(at(value, "apiVersion")).partition("/")[0], at(value, "kind")) in _KINDS
+    return (group_of(value), at(value, "kind")) in _KINDS
 
 
 def deployments_in(parsed: Parsed, tree: Tree) -> list[Deployment]:
@@ -63,7 +64,7 @@ def _expanded(value: Json, model: Deployment, tree: Tree) -> Iterator[Deployment
         applications, reasons = _generated(value, Checkout.around(model.file, tree))
         for application in applications:
             yield from _expanded(application | {"kind": "Application"}, model, tree)
-        if applications and at(value, "spec", "templatePatch") not in (ABSENT, None, ""):
+        if applications and has_template_patch(value):
             yield deployment._replace(name=f"{name}, templatePatch")  # It stands for the patch, and builds nothing.
         yield from (deployment._replace(skipped=reason) for reason in dict.fromkeys(reasons))
     elif kind == "Application" and len(sites := argocd.sources_of(value)) > 1:
@@ -186,3 +187,7 @@ def plan_in(
         if text and text.path:
             plan.files[os.path.abspath(text.path)] = text
     return plan
+
+
+def has_template_patch(value: Json) -> bool:
+    return at(value, "spec", "templatePatch") not in (ABSENT, None, "")

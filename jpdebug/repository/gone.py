@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from jpdebug.case.request import Loaded, Request
-from jpdebug.case.tree import MANIFEST_ENDINGS, Tree, is_within
+from jpdebug.case.tree import MANIFEST_ENDINGS, Tree, is_in_folder
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.repository.builder import plan_of
 from jpdebug.repository.deployed import Deployed, planned, seems_to_deploy
@@ -22,7 +22,7 @@ def gone_folders(name: str, then: Revision, folders: Sequence[Folder], request: 
     top, now = os.path.realpath(name), Tree()
     deployments = [each for each in _gone_deployments(then, now, folders, request) if each.belongs_to(top)]
     gone = [Folder(each.name, each.file, each.request_from(request), frozenset(), True, "") for each in deployments]
-    files = [path for path in then.gone_kustomizations() if is_within(path, top)]
+    files = [path for path in then.gone_kustomizations() if is_in_folder(path, top)]
     if not files:
         return gone
     plans = {file: plan_of(os.path.dirname(file), then, request) for file in files}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from jpdebug.case.request import Request
-from jpdebug.case.tree import Tree, is_kustomization, is_within
+from jpdebug.case.tree import Tree, is_in_folder, is_kustomization
 from jpdebug.kustomize.unlisted import bytes_of, unused_files
 from jpdebug.model.finding import Finding, Severity
 from jpdebug.model.operation import Location
@@ -21,7 +21,7 @@ def not_listed(name: str, read: Collection[str], request: Request, exclusions: S
     """
     top, tree = folder_of(name), Tree(names_relative=not os.path.isabs(name))
     kustomizations = [path for path in read if is_kustomization(path) and tree.is_file(path)]
-    folders = sorted({os.path.dirname(path) for path in kustomizations if is_within(path, top)})
+    folders = sorted({os.path.dirname(path) for path in kustomizations if is_in_folder(path, top)})
     with revision_asked(request, name) as then:
 
         def is_wanted(path: str) -> bool:
@@ -34,7 +34,7 @@ def not_listed(name: str, read: Collection[str], request: Request, exclusions: S
 
 
 def _home_of(path: str, folders: Sequence[str]) -> str:
-    return max((folder for folder in folders if is_within(path, folder)), key=len)
+    return max((folder for folder in folders if is_in_folder(path, folder)), key=len)
 
 
 def _is_new(path: str, home: str, then: Revision, request: Request) -> bool:

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from jpdebug.case.git import GIT, checkout_above, checkout_of, environment, git
+from jpdebug.case.git import GIT, checkout_above, checkout_of, environment, git, is_checkout
 from jpdebug.case.request import Request
-from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree, is_kustomization, is_within
+from jpdebug.case.tree import KUSTOMIZATION_FILES, Tree, is_in_folder, is_kustomization
 from jpdebug.model.errors import InputError
 from jpdebug.repository.checkout import Checkout
 from jpdebug.repository.deployment import Deployment
@@ -38,7 +38,7 @@ def _listing(top: str, commit: str, offline: bool) -> dict[str, _Entry] | None:
         about, name = line.split("\t", 1)
         mode, _, id = about.split()
         path = os.path.normpath(os.path.join(top, name))
-        if mode == _SUBMODULE and os.path.exists(os.path.join(path, ".git")):
+        if mode == _SUBMODULE and is_checkout(path):
             inner = _listing(path, id, offline)
             if inner is not None:
                 mode = _FOLDER
@@ -52,7 +52,7 @@ def _checkout(near: str) -> str:
     top = checkout_of(near if os.path.isdir(near) else os.path.dirname(near) or ".")
     if top is None:
         raise InputError(f"--since needs git and a repository, and {near} is in none; for plain files give --was")
-    while not is_within(os.path.realpath("."), top) and (above := checkout_above(top)):
+    while not is_in_folder(os.path.realpath("."), top) and (above := checkout_above(top)):
         top = above
     return top
 

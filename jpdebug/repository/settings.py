@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from jpdebug.case.git import checkout_around
-from jpdebug.case.tree import folders_from, is_within
+from jpdebug.case.tree import folders_from, is_in_folder
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import SEVERITIES
 from jpdebug.model.words import listing
@@ -27,7 +27,7 @@ class Exclusion(NamedTuple):
         pattern = os.path.normpath(self.pattern)
         path = os.path.realpath(path)
         if not os.path.isabs(pattern):
-            if not (is_within(path, self.start) or pattern.startswith("..")):
+            if not (is_in_folder(path, self.start) or pattern.startswith("..")):
                 return False
             path = os.path.relpath(path, self.start)
         names = [name for name in folders_from(path) if name != "."]
@@ -75,7 +75,7 @@ def _read(path: str, top: str) -> Settings:
     import tomllib  # Most runs have no such file, and this import is slow.
 
     file, folder = os.path.relpath(path), os.path.dirname(path)
-    if not is_within(os.path.realpath(path), top):
+    if not is_in_folder(os.path.realpath(path), top):
         raise InputError(f"{file} is a link to a file outside the repository")
     try:
         table = tomllib.loads(Source.read(path).data.decode("utf-8-sig"))
@@ -85,7 +85,7 @@ def _read(path: str, top: str) -> Settings:
         if problem := _problem(key, value):
             raise InputError(f"{file}: {problem}")
     schemas = [os.path.realpath(os.path.join(folder, name)) for name in table.get("schema", ())]
-    if not all(is_within(schema, top) and os.path.exists(schema) for schema in schemas):
+    if not all(is_in_folder(schema, top) and os.path.exists(schema) for schema in schemas):
         raise InputError(f"{file}: each schema must be a file that exists inside the repository")
     return Settings(
         file,

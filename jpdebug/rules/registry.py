@@ -1,18 +1,17 @@
 """The table of rules, and the code that runs them. Each list names modules, and takes every rule in them, in order."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
+from itertools import product
 
 from jpdebug.elements.guards import Guards
-from jpdebug.elements.tracker import is_destination
+from jpdebug.elements.tracker import split_at_node
 from jpdebug.engine.draft import identify
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model import pointer
 from jpdebug.model.errors import stop_if_cancelled
 from jpdebug.model.finding import Finding, Fix, Wanted
-from jpdebug.model.operation import Operation
 from jpdebug.model.schema import shape_of
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
@@ -256,7 +255,8 @@ def _guarded(evidence: Evidence, fix: Fix) -> Fix:
     written = re.findall(r"\d+", f"{step.op.text('path')} {step.op.text('from')}")
     guards = Guards(evidence.timeline.section_of(number).dialect)
     tests = []
-    for tokens in _pointers_used(map(step.op.rewritten, raws)):
+    for op, member in product(map(step.op.rewritten, raws), ("path", "from")):
+        tokens, _ = split_at_node(op, member)
         if not any(token.isdigit() and token not in written for token in tokens):
             continue
         document = evidence.before(step)
@@ -266,11 +266,3 @@ def _guarded(evidence: Evidence, fix: Fix) -> Fix:
                 tests.append(guards.of_element(path[:depth], document, path[depth:]))
     new = [test for test in tests if test and test not in raws]
     return fix._replace(edits={number: [*new, *raws]}) if new else fix
-
-
-def _pointers_used(ops: Iterable[Operation]) -> Iterator[Sequence[str]]:
-    """Yield the tokens of each place that has to exist for these ops."""
-    for op in ops:
-        tokens = pointer.split(op.text("path") or "")
-        yield tokens[:-1] if is_destination(op.text("op"), "path") else tokens
-        yield pointer.split(op.text("from") or "")

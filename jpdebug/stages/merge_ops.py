@@ -5,10 +5,11 @@ from typing import Final, NamedTuple
 
 from jpdebug.elements.keys import label
 from jpdebug.elements.matcher import longest_rising
+from jpdebug.model.objects import is_kubernetes_object
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join
 from jpdebug.model.schema import Shape, shape_of
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, is_kubernetes_object, type_name
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, type_name
 from jpdebug.model.words import a
 from jpdebug.stages.strategic import (
     DELETE_FROM,

@@ -31,7 +31,7 @@ def whole_file(source: Source) -> Source:
         return whole_file(outer)
     spellings = [embedding.respell(source.text)] if embedding.respell else _spellings(source.text, embedding)
     for text in spellings:
-        revised = outer.revised(outer.text[: embedding.start] + text + outer.text[embedding.end :])
+        revised = outer.spliced(embedding.start, embedding.end, text)
         if not embedding.path or _reads_back(revised, outer, embedding.path, source):
             return whole_file(revised)
     raise InputError(f"{source.name} would not read back as the patch that is shown; make the change by hand")

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple, NoReturn
 
 from jpdebug.model.errors import MAX_OPS, InputError
+from jpdebug.model.objects import group_of
 from jpdebug.model.operation import KINDS, Operation
 from jpdebug.model.values import ABSENT, Json, Path, at, children, equal
 from jpdebug.text.json_reader import Span
@@ -50,7 +51,7 @@ def _is_surely_an_op(value: Json) -> bool:
 
 def is_skaffolds(document: Json) -> bool:
     """Tell whether this is Skaffold's configuration, where an op that leaves out `op` is a replace."""
-    return isinstance(version := at(document, "apiVersion"), str) and version.startswith("skaffold/")
+    return group_of(document) == "skaffold"
 
 
 def parse_patch_text(source: Source, *, as_kustomize: bool = False) -> Parsed:

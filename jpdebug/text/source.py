@@ -260,6 +260,10 @@ class Source:
             return True
         return self.may_meet_secret or bool(re.search(SECRET_SIGNS, self.text))
 
+    def spliced(self, start: int, end: int, text: str) -> "Source":
+        """Return the same source with other text between two offsets."""
+        return self.revised(self.text[:start] + text + self.text[end:])
+
     def revised(self, text: str) -> "Source":
         """Return the same source with other text, in the same encoding and byte order."""
         encoding: str = json.detect_encoding(self.data)

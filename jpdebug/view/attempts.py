@@ -3,15 +3,14 @@
 from jpdebug.analysis.run import Run, result_of
 from jpdebug.analysis.why.explanation import Attempt, Explanation
 from jpdebug.analysis.why.places import op_location
-from jpdebug.case.case import object_name
 from jpdebug.elements.keys import named_path
 from jpdebug.model.effect import REMOVED
-from jpdebug.model.operation import Location
+from jpdebug.model.objects import object_name
+from jpdebug.model.operation import Location, place_of
 from jpdebug.model.values import ABSENT, CONTAINERS, Path, at
 from jpdebug.model.words import show
 from jpdebug.stages.merge_ops import NULL_DELETES
 from jpdebug.stages.merge_origin import MergeOrigin
-from jpdebug.view.findings import place_of
 from jpdebug.view.narration import sentence
 
 VALUE_WIDTH = 40

@@ -2,12 +2,12 @@
 
 from jpdebug.analysis.changes import Change, Changes, changes_in
 from jpdebug.analysis.run import Run
-from jpdebug.case.case import object_name
 from jpdebug.elements.keys import named_path, natural_name
 from jpdebug.engine.timeline import Timeline
+from jpdebug.model.objects import object_name
+from jpdebug.model.operation import place_of
 from jpdebug.model.values import ABSENT, CONTAINERS
 from jpdebug.model.words import count, show, show_both
-from jpdebug.view.findings import place_of
 from jpdebug.view.lines import Line, width_of
 
 _MOST_ROWS = 9

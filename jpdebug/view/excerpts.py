@@ -9,14 +9,13 @@ from typing import NamedTuple, overload
 from jpdebug.analysis.run import Run
 from jpdebug.case.secrets import as_text, is_withheld
 from jpdebug.model.finding import rank
-from jpdebug.model.operation import Operation
+from jpdebug.model.operation import Operation, place_of
 from jpdebug.model.values import Json, Path
 from jpdebug.model.words import printable
 from jpdebug.stages.merge_origin import MergeOrigin
 from jpdebug.text.parsed import Format, Parsed
 from jpdebug.text.patch import Patch
 from jpdebug.text.source import Source
-from jpdebug.view.findings import place_of
 from jpdebug.view.lines import Line, coloured, wrapped
 
 _REACH = 300

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from jpdebug.analysis.run import Run
 from jpdebug.model.finding import SEVERITIES, UNREADABLE, Finding
-from jpdebug.model.operation import Location, Operation
+from jpdebug.model.operation import place_of
 from jpdebug.model.words import count, op_numbers
 from jpdebug.view.lines import Line
 from jpdebug.view.narration import summary
@@ -13,13 +13,6 @@ from jpdebug.view.texts import diff_lines
 
 SIGNS = {"error": "✗", "warning": "!", "note": "·"}
 _MOST_CAUSES = 3
-
-
-def place_of(where: Operation | Location | None) -> str:
-    """Return FILE:LINE, or only as much of it as is known."""
-    if where is None or not where.file:
-        return ""
-    return f"{where.file}:{line}" if (line := where.line) else where.file
 
 
 def finding_lines(run: Run | None, finding: Finding, fix_hint: str = "", *, repeats_op: bool = True) -> list[Line]:

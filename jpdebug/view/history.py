@@ -5,9 +5,9 @@ from jpdebug.analysis.run import Run
 from jpdebug.elements.keys import label
 from jpdebug.engine.draft import find
 from jpdebug.engine.timeline import Timeline
+from jpdebug.model.operation import place_of
 from jpdebug.model.values import ABSENT
 from jpdebug.model.words import short, show_both
-from jpdebug.view.findings import place_of
 from jpdebug.view.lines import Line
 from jpdebug.view.narration import effect_sentence, sentence
 

@@ -15,7 +15,18 @@ from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, PADDED, READ, R
 from jpdebug.model.operation import KINDS, Operation
 from jpdebug.model.strings import are_texts, shared_length
 from jpdebug.model.values import ABSENT, CONTAINERS, Hidden, Json, Path, at
-from jpdebug.model.words import by_name, count, look_alike, short, show, show_both, show_both_ends, typed, where
+from jpdebug.model.words import (
+    by_name,
+    count,
+    look_alike,
+    short,
+    show,
+    show_both,
+    show_both_ends,
+    typed,
+    where,
+    where_parent,
+)
 from jpdebug.view.alignment import replaces_an_element
 from jpdebug.view.lines import Line
 
@@ -57,7 +68,7 @@ def written(op: Operation, *, full: bool = False, effects: Sequence[Effect] = ()
     line: Line = [(f"{kind:<7} ", f"op-{kind}" if kind in KINDS else "error")]
     if source is not None and kind in ("move", "copy"):
         parent, _, last = path.rpartition("/")
-        is_sibling = not is_whole and last and parent == source.rpartition("/")[0]
+        is_sibling = not is_whole and last and parent == pointer.parent(source)
         line += [(place(source, 0), ""), (" → ", "dim"), (last if is_sibling else place(path, -1), "")]
     else:
         line.append((place(path, -1), ""))
@@ -138,7 +149,7 @@ def effect_sentence(effect: Effect) -> str:
     if effect.kind == REMOVED:
         return f"removes {place}, which was {show(effect.old)}"
     if effect.kind == PADDED:
-        return f"pads {short(effect.path[:-1], effect.names)} with {count(effect.new, 'null')}"
+        return f"pads {where_parent(effect)} with {count(effect.new, 'null')}"
     return f"finds {show(effect.old)} at {place}, as expected"
 
 

@@ -8,10 +8,10 @@ from jpdebug.analysis.why.explanation import Answer, Attempt, Explanation
 from jpdebug.analysis.why.stories import Write
 from jpdebug.elements.keys import label, named_path, natural_name
 from jpdebug.model.effect import OVERWRITTEN
+from jpdebug.model.operation import place_of
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, equal, holds_hidden
 from jpdebug.model.words import count, listing, show
 from jpdebug.view.attempts import VALUE_WIDTH, attempt_text, fate_of, name_of, op_place, place_name, removal
-from jpdebug.view.findings import place_of
 from jpdebug.view.lines import Line, cells
 from jpdebug.view.narration import sentence
 

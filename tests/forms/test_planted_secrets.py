@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from jpdebug.forms.urls import safe_names
+from jpdebug.forms.har import safe_names
 from jpdebug.repository import builder as opening
 from tests.cli.test_repository import git
 from tests.support.app import on_files, piloted

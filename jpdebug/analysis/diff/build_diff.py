@@ -13,6 +13,7 @@ from jpdebug.analysis.diff.transformer_inputs import builds_of
 from jpdebug.case.request import Loaded, Request, is_selected, narrow
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError, NotExamined
+from jpdebug.model.operation import place_of
 from jpdebug.model.values import ABSENT, encode
 from jpdebug.repository.builder import Builder
 from jpdebug.repository.deployment import Deployment
@@ -182,7 +183,7 @@ def _failures(loaded: Loaded) -> Iterator[str]:
         if build.fails:
             errors = [each for each in build.findings(of_all_objects=False) if each.severity == "error"]
             if errors and (where := errors[0].where):
-                yield f"{where.file}:{where.line}: {errors[0].message}"
+                yield f"{place_of(where)}: {errors[0].message}"
             else:
                 yield "A patch fails. Run jpdebug check to see why."
 

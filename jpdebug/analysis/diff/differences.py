@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 from jpdebug.analysis.changes import Change, ChangeKind, changes_between, has_version_of, is_loss
 from jpdebug.analysis.diff.causes import Cause, at_key, causes_of, deciding, is_mechanical_change
-from jpdebug.analysis.diff.objects import paired_objects
 from jpdebug.analysis.diff.transformer_inputs import is_source_field, lines_of, settings_at, source_object, sources_in
 from jpdebug.analysis.run import Run, run_to_show
 from jpdebug.analysis.why.places import NOWHERE, op_location, original_location
@@ -16,8 +15,9 @@ from jpdebug.elements.keys import label, named_path
 from jpdebug.engine.draft import as_original
 from jpdebug.model import pointer
 from jpdebug.model.errors import NotExamined
-from jpdebug.model.operation import Location
+from jpdebug.model.operation import Location, place_of
 from jpdebug.model.values import ABSENT, Json, equal
+from jpdebug.repository.earlier import paired_choices
 from jpdebug.rules.pitfalls import stale_index
 from jpdebug.rules.support.evidence import Evidence
 
@@ -68,7 +68,7 @@ def differences(old: Loaded, new: Loaded, *, show_secrets: bool = False) -> list
         return run_to_show(choice.open(), show_secrets)
 
     found: list[Difference] = []
-    pairs = list(paired_objects(old, new))
+    pairs = list(_paired_objects(old, new))
     renames = {_own_name(then): _own_name(now) for then, now in pairs if then and now}
     for then, now in pairs:
         if then and then.output and now and now.output:
@@ -118,11 +118,7 @@ def _with_old_line(lost: Difference, where: Location) -> Difference:
 
 
 def _came_from(subject: str, where: Location) -> str:
-    return f"In the old build, {subject} came from {_place(where)}." if where.file else ""
-
-
-def _place(where: Location) -> str:
-    return f"{where.file}:{where.line}" if where.line else f"{where.file}"
+    return f"In the old build, {subject} came from {place_of(where)}." if where.file else ""
 
 
 class _ObjectPair:
@@ -177,7 +173,7 @@ class _ObjectPair:
         where, note = new.where, self._note(change, old, new)
         if self._is_unchanged("replacements", old, new):
             if source := self._copied_from(change, new):
-                where, note = source, f"The replacement at {_place(new.where)} copies it here."
+                where, note = source, f"The replacement at {place_of(new.where)} copies it here."
             else:
                 note = "The replacement is the same in both builds, so what it works on differs."
         is_mechanical = is_mechanical_change(self._now, new, change)
@@ -234,7 +230,7 @@ class _ObjectPair:
         if new.op or change.kind == "lost":
             return ""
         if change.kind == "new":
-            return f"In the old build, {_place(old.where)} removed it." if old.where.file else ""
+            return f"In the old build, {place_of(old.where)} removed it." if old.where.file else ""
         return _came_from("the value", old.where) if old.op else ""
 
     @cached_property
@@ -247,7 +243,7 @@ class _ObjectPair:
             if new.number in stale:
                 index = stale_index.repointed(new, then.before(old), now.before(new))[1][0]
                 reaches = "nothing" if index.new is ABSENT else label(index.new)
-                note = f"{_place(op_location(self._now, new.number))} used to reach {label(index.old)}"
+                note = f"{place_of(op_location(self._now, new.number))} used to reach {label(index.old)}"
                 note += f", and now reaches {reaches}{stale_index.cause_of_shift(then, old, now, new, index)}."
                 shifted.append((old.number, new.number, note))
         return shifted
@@ -257,3 +253,38 @@ def _is_copy(source: Change, target: Change) -> bool:
     """Tell whether one edit repeats another. With a delimiter, a replacement reads or writes only a part of a text."""
     pairs = [(str(source.old), str(target.old)), (str(source.new), str(target.new))]
     return source.kind == "edited" and all(one in other or other in one for one, other in pairs)
+
+
+def _paired_objects(old: Loaded, new: Loaded) -> Iterator[tuple[Choice | None, Choice | None]]:
+    """Yield each object with its other self, or with None."""
+    then, now = old.choices, new.choices
+    if len(old.builds) == len(new.builds) == 1:  # They may be two overlays.
+        then, now = ([choice._replace(overlay="") for choice in side] for side in (then, now))
+    found = paired_choices(now, then)
+    pairs = {each.place: found[each.place] for each in now if _share_origin(found.get(each.place), each)}
+    taken = {each.place for each in pairs.values()}
+    left = {each.place: each for each in then if each.place not in taken}
+    # A base that is used twice gives two objects one first name. A name from later in the build tells them apart.
+    holders: dict[object, tuple[list[Choice], list[Choice]]] = {}
+    arrivals = [each for each in now if each.place not in pairs]
+    for side, choices in enumerate((list(left.values()), arrivals) if left and arrivals else ()):
+        for each in choices:
+            for name in sorted(each.former_names()):
+                holders.setdefault((each.overlay, name), ([], []))[side].append(each)
+    for olds, news in holders.values():
+        if len(olds) == len(news) == 1 and olds[0].place in left and news[0].place not in pairs:
+            pairs[news[0].place] = left.pop(olds[0].place)
+    yield from ((pairs.get(each.place), each) for each in now)
+    yield from ((each, None) for each in left.values())
+
+
+def _share_origin(old: Choice | None, new: Choice) -> bool:
+    """Tell whether two objects ever had one name, or are written at one place. Having one kind is not enough."""
+    if old is None:
+        return False
+    if any(name in old.aliases for name in new.aliases if not name.isdigit()):
+        return True
+    if set(old.former_names()) & set(new.former_names()):
+        return True
+    where = old.open().source.location(())
+    return where is not None and where == new.open().source.location(())

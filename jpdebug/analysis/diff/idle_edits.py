@@ -13,12 +13,12 @@ from jpdebug.analysis.why.ask import ask
 from jpdebug.analysis.why.explanation import Attempt, Explanation
 from jpdebug.analysis.why.places import op_location
 from jpdebug.analysis.why.query import names_of, text_of
-from jpdebug.case.case import object_name
 from jpdebug.case.request import Loaded, Request
 from jpdebug.case.tree import Tree
 from jpdebug.kustomize.build import Build
 from jpdebug.model.effect import OVERWRITTEN
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import object_name
 from jpdebug.model.values import ABSENT, Json, Path, at, children, encode, equal, walk
 from jpdebug.repository.deployed import planned
 from jpdebug.repository.deployment import Deployment

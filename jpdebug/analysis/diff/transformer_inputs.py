@@ -1,13 +1,12 @@
 """What a build works from: its files, the settings of its transformers, and the fields that a replacement copies."""
 
-import re
 from collections.abc import Iterator
 
 from jpdebug.case.request import Choice, Loaded
 from jpdebug.kustomize.build import Build
+from jpdebug.kustomize.claims import field_tokens
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Json, Path, at, walk
-from jpdebug.text.parsed import Parsed
 
 
 def builds_of(loaded: Loaded) -> list[Build]:
@@ -17,14 +16,10 @@ def builds_of(loaded: Loaded) -> list[Build]:
 def settings_at(loaded: Loaded, transformer: str, where: Location) -> list[Json]:
     """List the settings of the transformers of one kind at a line, with what the files that they name hold."""
     found = []
-    steps = [step for build in builds_of(loaded) for step in build.plan.steps]
-    for step in steps:
-        if step.kind != transformer or step.where != where:
-            continue
-        found.append(step.settings)
-        for path, name in walk(step.settings):
-            if path[-1:] == ("path",) and isinstance(name, str) and name in step.layer.files:
-                found += Parsed(step.layer.files[name]).values
+    for build in builds_of(loaded):
+        for step in build.plan.steps:
+            if step.kind == transformer and step.where == where:
+                found += step.all_settings
     return found
 
 
@@ -52,12 +47,10 @@ def source_object(loaded: Loaded, source: Json) -> Choice | None:
 
 def is_source_field(source: Json, document: Json, path: Path) -> bool:
     """Tell whether a node of the source's object is the field that a replacement copies, or lies inside it."""
-    # A field path is split at its dots, but not inside [brackets] or after a backslash.
-    tokens = re.findall(r"\[[^\]]*\]|(?:\\.|[^.])+", str(source.get("fieldPath") or "metadata.name"))
+    tokens = field_tokens(str(source.get("fieldPath") or "metadata.name"))
     if len(path) < len(tokens):
         return False
     for depth, token in enumerate(tokens):
-        token = token.strip("[]").replace("\\.", ".")
         member, _, wanted = token.partition("=")
         if token != str(path[depth]) and str(at(document, *path[: depth + 1], member)) != wanted:
             return False

@@ -15,9 +15,10 @@ from jpdebug.engine.draft import find, identify
 from jpdebug.engine.timeline import Section, Timeline
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
+from jpdebug.model.objects import is_kubernetes_object
 from jpdebug.model.operation import raw_op
 from jpdebug.model.schema import Shape, metadata_shape, shape_of
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, holds_hidden, is_kubernetes_object
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, holds_hidden
 from jpdebug.model.words import short
 from jpdebug.text.edits import begun, rewrite
 from jpdebug.text.json_reader import Span

@@ -186,12 +186,12 @@ class _Streaks:
             return None
         if not step or step.op.text("op") != "add" or number in self._evidence.derived:
             return None
-        array = (step.op.text("path") or "").rpartition("/")[0]
+        array = pointer.parent(step.op.text("path") or "")
         kind, path = at(raws, 0, "op"), str(at(raws, 0, "path"))
         if step.failure:
             fits = kind == "add" and path == f"{array}/-"
         elif step.target and step.target.kind == INSERTED:
-            fits = not raws or (kind == "replace" and path.rpartition("/")[0] == array)
+            fits = not raws or (kind == "replace" and pointer.parent(path) == array)
         else:
             fits = False
         return (step, tuple(pointer.split(array))) if fits else None

@@ -8,7 +8,7 @@ from jpdebug.analysis.run import Run
 from jpdebug.analysis.why.places import op_location, original_location
 from jpdebug.analysis.why.query import Match, Query, trail_to
 from jpdebug.elements.keys import name_key
-from jpdebug.elements.tracker import carried, is_within
+from jpdebug.elements.tracker import ancestors, carried, is_within
 from jpdebug.engine.draft import find, identify
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead, Timeline
@@ -72,7 +72,7 @@ class Stories:
         self._gone: dict[object, NodeStory] = {}
         steps = self._mentioning_steps()
         subjects = {*watched, *self._subjects(steps)}
-        above = {subject[:depth] for subject in subjects for depth in range(len(subject))}
+        above = ancestors(subjects)
         for step, effects in steps:
             if any(effect.identity in above or _is_in(effect.identity, subjects) for effect in effects):
                 self._follow(step, effects)

@@ -15,6 +15,7 @@ from jpdebug.cli.options import request_of
 from jpdebug.cli.surveys import disabled_rules
 from jpdebug.forms.table import load
 from jpdebug.model.errors import InputError
+from jpdebug.model.operation import place_of
 from jpdebug.model.words import count, listing, printable
 from jpdebug.repository.builder import Builder
 from jpdebug.repository.folders import Folder
@@ -22,7 +23,7 @@ from jpdebug.repository.sweep import sweep
 from jpdebug.shared_patches import save_unless_shared
 from jpdebug.text.files import save, whole_files
 from jpdebug.text.source import Source
-from jpdebug.view.findings import fixed_lines, place_of
+from jpdebug.view.findings import fixed_lines
 
 
 def run_write(options: Namespace) -> int:

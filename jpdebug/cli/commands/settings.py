@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from jpdebug.analysis.catalogue import rule_named
 from jpdebug.case.request import Request
-from jpdebug.case.tree import is_within
+from jpdebug.case.tree import is_in_folder
 from jpdebug.cli.folders import included_folders
 from jpdebug.model.errors import InputError
 from jpdebug.repository.settings import Exclusion, Settings, folder_of, settings_for
@@ -50,7 +50,7 @@ def _need_files_inside(settings: Settings, options: Namespace) -> None:
     """Refuse a build that reads outside the repository, since a pull request can change jpdebug.toml too."""
     request = Request(options.inputs, load_restrictor=options.load_restrictor, offline=options.offline)
     for folder in included_folders(request, options.exclusions)[0]:
-        if not all(is_within(path, settings.top) for path in folder.files):
+        if not all(is_in_folder(path, settings.top) for path in folder.files):
             raise InputError(
                 f"{folder.name} reads a file outside the repository, which {settings.file} cannot allow",
                 details=["If you trust it, give --load-restrictor LoadRestrictionsNone. Otherwise exclude the folder."],

@@ -1,20 +1,20 @@
 """The part of a page that is about one object: its op list, its steps, its result and its timelines."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from jpdebug.analysis.changes import changes_in
-from jpdebug.analysis.history import Anchor
+from jpdebug.analysis.history import Anchor, origins
 from jpdebug.analysis.run import Run, result_of
-from jpdebug.analysis.why.places import original_location
-from jpdebug.case.case import object_name
-from jpdebug.model.values import ABSENT, Path
+from jpdebug.analysis.why.places import op_location, original_location
+from jpdebug.model.objects import object_name
+from jpdebug.model.operation import place_of
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children
 from jpdebug.model.words import count
 from jpdebug.report.page.branches import Branches
 from jpdebug.report.page.markup import block, cells, left_out, link, parts_of, prose, spans, tag, text
-from jpdebug.report.page.origins import Origins
 from jpdebug.report.page.panels import finding_cards, step_section
 from jpdebug.report.page.trees import narration, overview, trees, whole_run
-from jpdebug.view.findings import outcome, place_of, setting
+from jpdebug.view.findings import outcome, setting
 from jpdebug.view.lines import Line, paragraphs
 from jpdebug.view.list_timeline import ListTimeline
 from jpdebug.view.narration import breadcrumb, stage_title, written
@@ -26,6 +26,9 @@ MOST_STEPS = 200
 _MOST_PARAGRAPHS = 20
 _MOST_TIMELINES = 4
 _TIMELINE_WIDTH = 120
+_MOST_ROWS = 3_000
+_MOST_STEPS_SEARCHED = 1_000_000
+_MOST_ROWS_OPEN = 200
 
 
 class Article:
@@ -135,7 +138,7 @@ class Article:
         if viewer.last_step or not changes_in(run):
             content.append(whole_run(viewer, self._branches))
         if changes_in(run):
-            content.append(Origins(run, self._branches, self._address).html())
+            content.append(_Origins(run, self._branches, self._address).html())
         return step_section(f"{self._prefix}result", "Result", self._outcome(), *content, classes="result")
 
 
@@ -179,3 +182,52 @@ def _timeline(run: Run, anchor: Anchor, path: Path, shown: Collection[int], pref
     legend = prose([[("Each item keeps its colour. * marks what an op wrote, and - what the next removes.", "dim")]])
     table = tag("div", "lanes", tag("div", "", spans(array.header(columns))), *lines)
     return tag("section", "timeline", tag("h3", "", spans(heading)), table, *more, legend)
+
+
+class _Origins:
+    """The tree of one result. `address` gives the link to an op's step, or an empty string if the page lacks it."""
+
+    def __init__(self, run: Run, branches: Branches, address: Callable[[int], str]) -> None:
+        self._run, self._branches, self._address = run, branches, address
+        self._room = min(_MOST_ROWS, _MOST_STEPS_SEARCHED // (len(run.timeline.steps) + 1))
+        self._is_open = branches.size_of(run.result, _MOST_ROWS_OPEN) <= _MOST_ROWS_OPEN
+
+    def html(self) -> str:
+        result = self._run.result
+        if not isinstance(result, CONTAINERS) or not 0 < len(result) <= self._room:
+            return ""
+        title = tag("div", "row titles", tag("div", "", "The result, and where each value was set"))
+        return tag("div", "trees origins", title, tag("div", "body", self._rows(result, ())))
+
+    def _rows(self, container: Json, path: Path) -> str:
+        self._room -= len(container)
+        return "".join(self._row(child, (*path, key)) for key, child in children(container))
+
+    def _row(self, value: Json, path: Path) -> str:
+        if self._has_room_for(value, path):
+            return self._branches.opened(path[-1], value, self._rows(value, path), is_open=self._is_open)
+        if isinstance(value, CONTAINERS) and value:
+            remark = tag("span", "where dim", "too large to trace here; ask jpdebug why")
+            return self._branches.row_if_small(path[-1], value, remark)
+        return self._branches.row_if_small(path[-1], value, self._origin(path))
+
+    def _has_room_for(self, value: Json, path: Path) -> bool:
+        """Tell whether to trace the rows inside a value. One that no op touched is traced whole, or not at all."""
+        if not isinstance(value, CONTAINERS) or not value:
+            return False
+        if value is at(self._run.timeline.original, *path):
+            return self._branches.size_of(value, self._room // 2) <= self._room // 2
+        return len(value) <= self._room
+
+    def _origin(self, path: Path) -> str:
+        run = self._run
+        origin = next(origins(run.timeline, path), None)
+        if origin is None:  # An engine may pad a list with nulls, which no op wrote.
+            return ""
+        number, inside = origin
+        where = op_location(run, number, inside) if number else original_location(run, inside)
+        step = f"op {number}" if number else "original"
+        if address := self._address(number):
+            step = tag("a", "", step, href=address)
+        place = place_of(where)
+        return tag("span", "where dim", text(f"{place} · ") if place else "", step)

@@ -11,9 +11,8 @@ from jpdebug.lessons.lesson import AnswerChoice, Lesson, Question
 from jpdebug.model.values import Json, encode
 from jpdebug.model.words import count
 from jpdebug.report.page.branches import Branches
-from jpdebug.report.page.footer import LESSON_KEYS, carried_data, footer
 from jpdebug.report.page.markup import folded, framed, link, prose, tag, text
-from jpdebug.report.page.panels import finding_cards, step_section, viewer_of
+from jpdebug.report.page.panels import LESSON_KEYS, carried_data, finding_cards, footer, step_section, viewer_of
 from jpdebug.report.page.payload import MOST_BYTES, TOO_LARGE, page_data
 from jpdebug.report.page.trees import narration, trees, whole_run
 from jpdebug.text.source import Source

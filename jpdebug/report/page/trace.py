@@ -10,9 +10,8 @@ from jpdebug.model.finding import SEVERITIES, rank
 from jpdebug.model.words import count
 from jpdebug.report.page.article import MOST_STEPS, Article, ops_of_step
 from jpdebug.report.page.branches import Branches
-from jpdebug.report.page.footer import RUN_KEYS, carried_data, footer
 from jpdebug.report.page.markup import framed, prose, tag
-from jpdebug.report.page.panels import finding_cards, viewer_of
+from jpdebug.report.page.panels import RUN_KEYS, carried_data, finding_cards, footer, viewer_of
 from jpdebug.report.page.payload import page_data
 
 _MOST_LISTED = 20

@@ -1,5 +1,6 @@
 from bisect import bisect_left, bisect_right
 
+from jpdebug.model import pointer
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.pointer import parse_index
 from jpdebug.model.words import count, listing
@@ -26,7 +27,7 @@ def diagnose(failed: FailedOp) -> Finding | None:
     """Blame the order of the adds if a later one has a lower index, and the list is long enough for that one."""
     if failed.failure.kind != "past-end" or failed.kind != "add" or not failed.failure.at_last_token:
         return None
-    ops, array = failed.evidence.timeline.ops, failed.pointer.rpartition("/")[0]
+    ops, array = failed.evidence.timeline.ops, pointer.parent(failed.pointer)
     end = min(failed.section.numbers[-1], failed.step.number + _MOST_AHEAD)
     numbers, indexes = failed.evidence.once(_indexed_adds).get(array, ([], []))
     ahead = slice(bisect_left(numbers, failed.step.number), bisect_right(numbers, end))

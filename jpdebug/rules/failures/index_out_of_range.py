@@ -1,4 +1,5 @@
 from jpdebug.elements.keys import is_kin, label
+from jpdebug.model import pointer
 from jpdebug.model.effect import INSERTED
 from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.pointer import join
@@ -39,7 +40,7 @@ def _history(failed: FailedOp) -> tuple[str, list[int]]:
         removers = [step.number for step, effect in resizes if effect.kind != INSERTED and not step.stays_in_array]
         had = count(len(failure.node) - gained, "item")
         return f" It had {had} before {op_numbers(removers)} made it shorter.", removers[-8:]
-    source_list = (failed.op.text("from") or "").rpartition("/")[0]
+    source_list = pointer.parent(failed.op.text("from") or "")
     if failed.kind == "move" and failure.member == "path" and join(failure.path) == source_list:
         return " A move removes its item first, so that item is not counted.", []
     if since:

@@ -7,7 +7,7 @@ from jpdebug.model.effect import REMOVED
 from jpdebug.model.finding import Finding
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import ABSENT, Json, at, children, walk
-from jpdebug.model.words import short, show, typo_for
+from jpdebug.model.words import short, show, typo_for, where_parent
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.merged_lists import MergedList, is_directive, merged_lists
@@ -47,7 +47,7 @@ def _lost_duplicate(step: Step, after: Json) -> Iterator[Finding]:
     key = name_key(effect.old, root and root.at(*effect.path[:-1]))
     name, protocol = at(effect.old, key or ""), at(effect.old, "protocol")
     if key and any(at(each, key) == name and at(each, "protocol") == protocol for _, each in children(siblings)):
-        cause = f"{short(effect.path[:-1], effect.names)} has {key} {show(name)} twice"
+        cause = f"{where_parent(effect)} has {key} {show(name)} twice"
         yield Finding(step.number, f"op {step.number} loses an item: {cause}, and kustomize's merge keeps only one.")
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from jpdebug.elements.keys import label
 from jpdebug.engine.timeline import Timeline
+from jpdebug.model import pointer
 from jpdebug.model.finding import Finding
 from jpdebug.model.operation import Operation, raw_op
 from jpdebug.model.values import ABSENT, equal
@@ -53,12 +54,12 @@ def compact(ops: Sequence[Operation], *, guards: bool = False) -> Compacted:
     @cache
     def last_cleared(path: str) -> int:
         """Return the last op that cleared this path or one above it."""
-        return max(cleared.get(path, -1), last_cleared(path.rpartition("/")[0]) if "/" in path else -1)
+        return max(cleared.get(path, -1), last_cleared(pointer.parent(path)) if "/" in path else -1)
 
     stored: list[Operation] = []
     sources: list[int | None] = []
     for path in sorted(entries):
-        cutoff = last_cleared(path.rpartition("/")[0]) if path else -1
+        cutoff = last_cleared(pointer.parent(path)) if path else -1
         for index in entries[path]:
             op = ops[index]
             if index < cutoff:

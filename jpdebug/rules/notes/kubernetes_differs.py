@@ -27,7 +27,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         else:
             does = "differ at"
         end = "the patch applies" if other.stopped is None else f"the patch fails at op {other.stopped.number}"
-        quirks = "; ".join(quirk.value for quirk in step.quirks)
+        quirks = step.quirks_text
         message = f"kubectl and kustomize {does} op {step.number}: {quirks}. There, {end}; see --engine kubernetes."
         yield Finding(step.number, message)
 

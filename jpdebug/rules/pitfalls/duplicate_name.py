@@ -10,10 +10,10 @@ from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join
 from jpdebug.model.values import Json, at, equal
-from jpdebug.model.words import short, show
+from jpdebug.model.words import short, show, where_parent
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence, StepEffect
-from jpdebug.rules.support.lost_items import likeness
+from jpdebug.rules.support.lost_items import flag_of, likeness
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -80,7 +80,7 @@ def _may_repeat(words: list[Json], index: int, times: int) -> bool:
     """Tell whether a word may well recur: as a flag with a value, as a flag's value, or three times over."""
 
     def takes_value(word: Json) -> bool:
-        return isinstance(word, str) and word.startswith("-") and "=" not in word
+        return isinstance(word, str) and flag_of(word) == word
 
     following = at(words, index + 1)
     if takes_value(words[index]):
@@ -91,7 +91,7 @@ def _may_repeat(words: list[Json], index: int, times: int) -> bool:
 def _finding(evidence: Evidence, step: Step, effect: Effect, other_id: int, element: Json) -> Finding:
     named = identifier(element)
     what = f"two items with {named[1]} {show(named[0])}" if named else f"{show(element)} twice"
-    message = f"op {step.number} leaves {what} in {short(effect.path[:-1], effect.names)}"
+    message = f"op {step.number} leaves {what} in {where_parent(effect)}"
     if named:
         message += ". An add op inserts a new item, and never replaces one."
     else:

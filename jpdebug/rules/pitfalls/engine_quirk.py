@@ -33,7 +33,7 @@ _NEVER_MEANT = {
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     for step in evidence.once(_departures):
-        quirks = "; ".join(quirk.value for quirk in step.quirks)
+        quirks = step.quirks_text
         engine = evidence.section_of(step).dialect.name
         message = f"op {step.number} does not follow RFC 6902 with the {engine} engine: {quirks}."
         harm, fix = _slip(evidence, step)

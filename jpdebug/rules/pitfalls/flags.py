@@ -11,7 +11,7 @@ from jpdebug.model.finding import Finding, Fix
 from jpdebug.model.operation import raw_op
 from jpdebug.model.pointer import join
 from jpdebug.model.values import CONTAINERS, Hidden, Json, at
-from jpdebug.model.words import short, show
+from jpdebug.model.words import short, show, where_parent
 from jpdebug.rules.rule import Example, Rule
 from jpdebug.rules.support.evidence import Evidence, StepEffect
 from jpdebug.rules.support.shifts import Frames, looks_generated, shifted_uses
@@ -107,7 +107,7 @@ def _parted_by_inserts(evidence: Evidence) -> Iterator[Finding]:
 
 def _split(between: list[tuple[Step, Effect]], flag: str, value: Json) -> Finding:
     step, effect = min(between, key=lambda add: add[0].number)
-    place = short(effect.path[:-1], effect.names)
+    place = where_parent(effect)
     message = f"op {step.number} inserts {show(effect.new)} between {show(flag)} and {show(value)} in {place}."
     if not _is_flag(between[0][1].new):
         if len(between) > 1:
@@ -141,7 +141,7 @@ def _parted_by_losses(evidence: Evidence) -> Iterator[Finding]:
                 action = f"removes {show(effect.old)} from"
                 if effect.kind == OVERWRITTEN:
                     action = f"replaces {show(effect.old)} with {show(effect.new)} in"
-                message = f"op {step.number} {action} {short(effect.path[:-1], effect.names)}, {outcome} {_CONFIRM}"
+                message = f"op {step.number} {action} {where_parent(effect)}, {outcome} {_CONFIRM}"
                 yield Finding(step.number, message, variant="left behind")
 
 
@@ -223,7 +223,7 @@ def _repeat(evidence: Evidence, array: Identity, first: _Setting, last: _Setting
     if added is None:
         return None  # A flag that is appended after the original one is the usual way to override it.
     step, effect = added
-    twice = f"so {short(effect.path[:-1], effect.names)} has {first.flag} twice. Most programs use the last one."
+    twice = f"so {where_parent(effect)} has {first.flag} twice. Most programs use the last one."
     if other and other[0].number in evidence.section_of(step).numbers:
         return None
     if other and other[0].number > step.number:

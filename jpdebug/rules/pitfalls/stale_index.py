@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from jpdebug.elements.keys import label
 from jpdebug.elements.matcher import Counterparts, StaleIndex, follow, match
-from jpdebug.elements.tracker import is_destination, is_within, pointer_members
+from jpdebug.elements.tracker import is_within, pointer_members, split_at_node
 from jpdebug.engine.machine import Machine
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline
@@ -126,7 +126,7 @@ def repointed(
     """Return an op as it would reach its old elements, or None if one is gone, and the indexes that are stale."""
     raw, stale = step.op.raw, []
     for member in reversed(pointer_members(step.op.text("op"))):
-        tokens, rest = _split(step, member)
+        tokens, rest = split_at_node(step.op, member)
         meant, found = follow(old_document, new_document, tokens, counterparts)
         stale += found
         if meant is None:
@@ -136,21 +136,13 @@ def repointed(
     return raw, stale
 
 
-def _split(step: Step, member: str) -> tuple[list[str], list[str]]:
-    """Split a pointer into the tokens that lead to a node, and the place in that node at which the op puts a value."""
-    tokens = pointer.split(step.op.text(member) or "")
-    if is_destination(step.op.text("op"), member):
-        return tokens[:-1], tokens[-1:]
-    return tokens, []
-
-
 def _takes_over(then: Evidence, old: Step, document: Json, new: Step, counterparts: Counterparts) -> bool:
     """Tell whether an op does another old op's work. Renumbering like ops gives some the text of their neighbours."""
     if old.failure or not equal(old.op.changed("path", ""), new.op.changed("path", "")):
         return False
-    tokens, rest = _split(old, "path")
+    tokens, rest = split_at_node(old.op, "path")
     meant, _ = follow(then.before(old), document, tokens, counterparts)
-    return (meant, rest) == _split(new, "path")
+    return (meant, rest) == split_at_node(new.op, "path")
 
 
 def cause_of_shift(then: Evidence, old: Step, now: Evidence, new: Step, stale: StaleIndex) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from jpdebug.case.schemas import crd_schema, general_schemas
-from jpdebug.elements.tracker import is_within
+from jpdebug.elements.tracker import ancestors, is_within
 from jpdebug.engine.dialects import KUBERNETES, KUSTOMIZE
 from jpdebug.engine.draft import identify
 from jpdebug.engine.step import Step
@@ -111,7 +111,7 @@ def _likeness(fault: SchemaFault) -> object:
 def _suspects(evidence: Evidence, places: list[Identity]) -> list[int]:
     inside = evidence.once(ops_inside)
     numbers = {number for place in places for number in inside.get(place, ())}
-    above = {place[:depth] for place in places for depth in range(len(place))}
+    above = ancestors(places)
     numbers |= {step.number for place in above for step, _ in evidence.writes.get(place, ())}
     return sorted(numbers) or [step.number for step in evidence.timeline.steps]
 

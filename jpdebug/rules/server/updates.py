@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+from jpdebug.engine.stage import Delivery
 from jpdebug.engine.step import Step
-from jpdebug.model.delivery import Delivery
 from jpdebug.model.effect import READ
 from jpdebug.model.schema import Shape
 from jpdebug.model.values import ABSENT, Json, Path, at, children, equal, is_number, number_text

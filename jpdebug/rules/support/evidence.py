@@ -8,14 +8,16 @@ from os.path import commonprefix
 from typing import Any, NamedTuple, TypeVar
 
 from jpdebug.case.case import Case
+from jpdebug.elements.tracker import ancestors
 from jpdebug.engine.draft import find
 from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Playhead, Section, Timeline
 from jpdebug.model import pointer
 from jpdebug.model.effect import CREATED, INSERTED, OVERWRITTEN, READ, REMOVED, Effect, Identity
 from jpdebug.model.finding import Edits, Fix
+from jpdebug.model.objects import is_kubernetes_object
 from jpdebug.model.operation import Operation
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, is_kubernetes_object, replaced, walk
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, replaced, walk
 from jpdebug.model.words import typed
 
 StepEffect = tuple[Step, Effect]
@@ -102,7 +104,7 @@ class Evidence:
     def _tested(self) -> tuple[set[Identity], set[Identity]]:
         """The nodes that test ops look at, and the nodes above those."""
         tested = {effect.identity for step, effect in self.changes(READ) if step.kind == "test"}
-        return tested, {node[:depth] for node in tested for depth in range(len(node))}
+        return tested, ancestors(tested)
 
     def changes(self, *kinds: str) -> list[StepEffect]:
         """List the effects of these kinds that written ops had, in order within each kind."""
@@ -228,7 +230,7 @@ def _narrowed(document: Json, ops: list[Operation]) -> tuple[Json, list[Operatio
     ends = [op.member(member) for op in ops for member in ("path", "from") if op.member(member) is not ABSENT]
     if not ends or not all(isinstance(end, str) and end[:1] == "/" for end in ends):
         return document, ops
-    path, node = pointer.reach(document, pointer.split(commonprefix(ends).rpartition("/")[0]))
+    path, node = pointer.reach(document, pointer.split(pointer.parent(commonprefix(ends))))
     if not isinstance(node, dict | list) or not all(end.startswith(pointer.join(path)) for end in ends):
         return document, ops
     prefix = len(pointer.join(path))

@@ -7,6 +7,7 @@ from jpdebug.analysis.fix.slips import switch_fix
 from jpdebug.engine.dialects import DIALECTS
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import Fix
+from jpdebug.model.operation import place_of
 from jpdebug.model.words import listing
 from jpdebug.session import Session
 from jpdebug.shared_patches import SharedPatchError, refuse_if_shared
@@ -16,7 +17,6 @@ from jpdebug.tui.terminal import edit_of, save_privately
 from jpdebug.tui.widgets.dialogs import ask
 from jpdebug.tui.widgets.workbench import Workbench
 from jpdebug.view.contrast import fix_preview
-from jpdebug.view.findings import place_of
 from jpdebug.view.viewer import Prepared
 
 

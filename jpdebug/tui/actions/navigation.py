@@ -8,7 +8,7 @@ from jpdebug.tui.actions.editor import close_editor, may_change
 from jpdebug.tui.palette import switch_theme
 from jpdebug.tui.widgets.dialogs import Page, ask
 from jpdebug.tui.widgets.workbench import Workbench
-from jpdebug.view.help import help_lines
+from jpdebug.view.keys import help_lines
 from jpdebug.view.nodes import Node
 from jpdebug.view.search import search_ops, search_tree
 

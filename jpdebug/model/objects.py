@@ -1,0 +1,41 @@
+"""What every Kubernetes object has: a kind, a name, and an API group and version."""
+
+from jpdebug.model.values import ABSENT, Json, at
+
+
+def is_kubernetes_object(value: Json) -> bool:
+    return isinstance(at(value, "kind"), str) and ("apiVersion" in value or "metadata" in value)
+
+
+def is_secret(value: Json) -> bool:
+    kind = at(value, "kind")
+    return (isinstance(kind, str) and kind.lower() == "secret") or at(value, "stringData") is not ABSENT
+
+
+def object_name(value: Json) -> str | None:
+    """Return KIND/NAME, as --select takes it."""
+    kind, name = at(value, "kind"), at(value, "metadata", "name")
+    if not isinstance(kind, str):
+        return None
+    return kind if name is ABSENT else f"{kind}/{name}"
+
+
+def items_of(value: Json) -> list[Json]:
+    """Return the objects of a `kind: List`, or else the value itself."""
+    kind, items = at(value, "kind"), at(value, "items")
+    return items if isinstance(kind, str) and kind.endswith("List") and isinstance(items, list) else [value]
+
+
+def group_of(value: Json) -> str:
+    """Return an object's API group, such as apps. The core group, whose apiVersion is just v1, has no name."""
+    return _api_version(value).rpartition("/")[0]
+
+
+def version_of(value: Json) -> str:
+    """Return an object's apiVersion without its group, or "" if it has none."""
+    return _api_version(value).rpartition("/")[2]
+
+
+def _api_version(value: Json) -> str:
+    text = at(value, "apiVersion")
+    return text if isinstance(text, str) else ""

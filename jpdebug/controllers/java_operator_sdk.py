@@ -91,7 +91,8 @@ def _common_from_the_end(a: list[int], b: list[int]) -> list[int]:
     for key in a:
         matched = rows[-1] & places.get(key, 0)
         rows.append(((rows[-1] + matched) | (rows[-1] - matched)) & ones if matched else rows[-1])
-    common, i, j = [], len(a), len(b)
+    common = []
+    i, j = len(a), len(b)
     while i and j:
         if a[i - 1] == b[j - 1]:
             common.append(a[i - 1])

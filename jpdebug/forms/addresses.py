@@ -31,7 +31,7 @@ class Address(NamedTuple):
             return None
         kind, own_kind = kind_called(self.resource), document["kind"]
         name, namespace = (at(document, "metadata", key) for key in ("name", "namespace"))
-        if kind and kind != own_kind and own_kind != "Scale" and not own_kind.endswith("List"):
+        if kind and kind != own_kind and not _fits_any_kind(own_kind):
             return f"the patch is sent to the kind {kind}, but the document's kind is {own_kind}"
         if self.name and _literal(name) not in ("", self.name):
             return f"the patch is sent to {self.name}, but the document's name is {name}"
@@ -74,6 +74,11 @@ def address_in_command(words: Sequence[str]) -> Address:
     namespace = options.get("-n") or options.get("--namespace")
     name = _literal(name) if _literal(resource.lower()) else ""
     return Address(delivery, resource.lower(), name, _literal(namespace))
+
+
+def _fits_any_kind(kind: str) -> bool:
+    """Tell whether a document of this kind may stand for an object of another kind."""
+    return kind == "Scale" or kind.endswith("List")
 
 
 def _literal(word: Json) -> str:

@@ -1,4 +1,7 @@
-"""AdmissionReviews and audit events as inputs: their objects, the patches for each, and the faults of a response."""
+"""AdmissionReviews and audit events as inputs: their objects, the patches for each, and the faults of a response.
+
+A record is one review or one event. An answer is a record that holds a patch or a response.
+"""
 
 import re
 from collections import defaultdict
@@ -48,21 +51,21 @@ def read_patches(source: Source, given: Given, documents: Documents) -> Pairing 
         return None  # It is a text log, or else the next form reports the error.
     # Only the first patch file answers those very requests, since each webhook is sent a uid of its own.
     is_first = not given.patches or source.file is given.patches[0].file
-    pairing = _paired(parsed, documents.values, documents.records, given.request.type, is_first=is_first)
+    pairing = _pairing(parsed, documents.values, documents.records, given.request.type, is_first=is_first)
     if pairing and given.request.patch_at:
         singly = [[[found] for run in runs for found in run] for runs in pairing.patches]
         return pairing._replace(patches=singly)
     return pairing
 
 
-def _paired(
+def _pairing(
     parsed: Parsed, objects: Sequence[Json], asked: Sequence[Record], type: StageType | None, *, is_first: bool
 ) -> Pairing | None:
     """Sort a text's patches by object. `asked` has a record for each object, or is empty for plain documents."""
     records = records_in(parsed)
     answers = [record for record in records if record.has_patches]
     if not answers:
-        if parsed.source.mentions(f"{AUDIT_KEY}/") and (runs := _in_other_logs(parsed)):
+        if parsed.source.mentions(f"{AUDIT_KEY}/") and (runs := _runs_in_other_logs(parsed)):
             return Pairing([runs] * len(objects), is_admission=True)
         if records:
             raise InputError(f"{parsed.source.name} holds no response; give the webhook's response or patch after it")
@@ -84,15 +87,22 @@ def _paired(
         else:
             for index in own or range(len(objects)):
                 request = asked[index].value if asked and is_first else ABSENT
-                found = _patches(answer, objects[index], request, type)
+                found = _record_patches(answer, objects[index], request, type)
                 if is_certain and patches[index]:
                     patches[index][0] += found
                 else:
                     patches[index].append(found)
     if not any(patches):
         raise InputError(f"{skipped[0][0]}: {skipped[0][1]}")
-    skipped += [(r.place, "it has no response") for r, own in zip(asked, patches, strict=False) if not own]
+    skipped += [(record.place, "it has no response") for record, own in zip(asked, patches, strict=False) if not own]
     return Pairing(patches, is_admission=True, is_certain=is_certain, not_examined=skipped)
+
+
+def _runs_in_other_logs(parsed: Parsed) -> list[list[Found]]:
+    """Find the runs of audit annotations in a log whose service wraps each event in its own way."""
+    audited = [found for found in find_patches(parsed.source, parsed) if AUDIT_KEY in found.pointer]
+    runs = groupby(audited, lambda found: found.pointer.partition(AUDIT_KEY)[0])
+    return [sorted(run, key=lambda found: numbers_in(found.pointer)) for _, run in runs]
 
 
 def _owners(answers: Sequence[Record], objects: Sequence[Json], asked: Sequence[Record]) -> list[list[int]]:
@@ -125,7 +135,7 @@ def _owners(answers: Sequence[Record], objects: Sequence[Json], asked: Sequence[
     return owners
 
 
-def _patches(record: Record, document: Json, request: Json, type: StageType | None) -> list[Found]:
+def _record_patches(record: Record, document: Json, request: Json, type: StageType | None) -> list[Found]:
     """Return a record's patches in the order in which they ran. `request` is the review that it answers, or ABSENT."""
     if record.is_event:
         found = list(_event_patches(record, document, type))
@@ -141,8 +151,10 @@ def _event_patches(record: Record, document: Json, type: StageType | None) -> It
     parsed, event = record.parsed, record.value
     if record.is_patch_request:  # the log does not keep its content type
         site = record.site.below("requestObject")
-        shaped: StageType = "strategic" if shape_of(document) else "merge"
-        type = "json" if isinstance(event["requestObject"], list) else type or shaped
+        if isinstance(event["requestObject"], list):
+            type = "json"
+        elif not type:
+            type = "strategic" if shape_of(document) else "merge"
         yield Found(parsed.pointer(*site), partial(Patch, parsed, site), type=type, name="the request")
     for key in record.webhook_keys:
         site = record.site.below("annotations", key)
@@ -160,17 +172,10 @@ def _event_patches(record: Record, document: Json, type: StageType | None) -> It
         )
 
 
-def _in_other_logs(parsed: Parsed) -> list[list[Found]]:
-    """Find the runs of audit annotations in a log whose service wraps each event in its own way."""
-    audited = [found for found in find_patches(parsed.source, parsed) if AUDIT_KEY in found.pointer]
-    runs = groupby(audited, lambda found: found.pointer.partition(AUDIT_KEY)[0])
-    return [sorted(run, key=lambda found: numbers_in(found.pointer)) for _, run in runs]
-
-
-def _response_patch(parsed: Parsed, site: Site, asked: Json) -> Found:
+def _response_patch(parsed: Parsed, site: Site, request: Json) -> Found:
     """Return a response's patch, with the reasons for which an API server would not apply it.
 
-    `site` is the response's review, or the response if it has none. `asked` is the request's review, or ABSENT.
+    `site` is the response's review, or the response if it has none. `request` is the request's review, or ABSENT.
     """
     review = parsed.value(*site)
     if "response" in review:
@@ -181,7 +186,7 @@ def _response_patch(parsed: Parsed, site: Site, asked: Json) -> Found:
     finding = partial(Finding, None, where=where, rule="not-delivered")
     findings = [
         finding(f"{fault}, so an API server would reject the response.", severity="error", variant=variant)
-        for variant, fault in [*_envelope_faults(review, response, asked), *_encoding_faults(patch)]
+        for variant, fault in [*_envelope_faults(review, response, request), *_encoding_faults(patch)]
     ]
     if response.get("allowed") is False and patch:
         message = "the response denies the request, so an API server would not apply its patch."
@@ -201,19 +206,21 @@ def _response_patch(parsed: Parsed, site: Site, asked: Json) -> Found:
     return Found(parsed.pointer(*patch_site), lambda: opened, type="json", findings=findings)
 
 
-def _envelope_faults(review: Json, response: Json, asked: Json) -> Iterator[tuple[str, str]]:
+def _envelope_faults(review: Json, response: Json, request: Json) -> Iterator[tuple[str, str]]:
     """Yield a variant and a clause for each fault in the members around the patch."""
     if not isinstance(response.get("allowed"), bool):
         yield "allowed", "response.allowed is neither true nor false"
     if review is response and "kind" in review:
         yield "no-response", "the review has no member called response"
-    version = at(review, "apiVersion") if at(asked, "apiVersion") is ABSENT else asked["apiVersion"]
+    version = at(request, "apiVersion")
+    if version is ABSENT:
+        version = at(review, "apiVersion")
     if version == f"{_V1}beta1":
         return  # the server checks none of the rest in this version
     header = {"apiVersion": _V1, "kind": "AdmissionReview"}
     if review is not response and (wrong := [key for key in header if review.get(key) != header[key]]):
         yield "header", f"the review lacks {' and '.join(f'{key}: {header[key]}' for key in wrong)}"
-    uid, wanted = response.get("uid"), at(asked, "request", "uid")
+    uid, wanted = response.get("uid"), at(request, "request", "uid")
     if not uid:
         yield "no-uid", "response.uid is missing"
     elif wanted is not ABSENT and uid != wanted:
@@ -223,8 +230,10 @@ def _envelope_faults(review: Json, response: Json, asked: Json) -> Iterator[tupl
         yield "no-patch-type", "there is a patch but no patchType: JSONPatch"
     elif not patch and type is not None:
         yield "no-patch", "there is a patchType but no patch"
-    elif patch and type != "JSONPatch" and not (type and from_base64(str(patch)) in ("null", "[]")):
-        yield "other-patch-type", f"patchType is {show(type)}, not JSONPatch"
+    elif patch and type != "JSONPatch":
+        has_no_ops = from_base64(str(patch)) in ("null", "[]")
+        if not (type and has_no_ops):
+            yield "other-patch-type", f"patchType is {show(type)}, not JSONPatch"
 
 
 def _encoding_faults(patch: Json) -> Iterator[tuple[str, str]]:

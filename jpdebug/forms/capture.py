@@ -152,7 +152,9 @@ def _start(recording: Recording, channel: Channel) -> tuple[int, Json]:
 def _case(
     recording: Recording, name: str, channel: Channel, base: Case | None, plain: Patch | None, is_via: bool
 ) -> Case:
-    file, findings, first = os.path.basename(recording.source.name), list(channel.findings), 0
+    file = os.path.basename(recording.source.name)
+    findings = list(channel.findings)
+    first = 0
     if base is None:
         first, state = _start(recording, channel)
         if early := sum(not isinstance(stage, Snapshot) for stage in channel.stages[:first]):

@@ -93,7 +93,7 @@ def everything_sent(source: Source) -> Iterator[tuple[int, Sent]]:
                 if after_here_document > start:
                     problem = "this line has two here-documents; put each command on its own line"
                     raise InputError(f"{source.place(start)}: {problem}")
-                if lines := re.compile(HEREDOC, re.MULTILINE).match(text, command.here_document):
+                if lines := _here_document_at(source, command.here_document):
                     after_here_document = lines.end()
             sent, end = command_at(source, start), command.end
         else:
@@ -169,10 +169,7 @@ def command_at(source: Source, start: int) -> Sent | None:
     address = address_in_command([each.text for each in words]) if is_kubectl else address_in_url(url)
     sent = Sent(word.text, word.start, word.end, quote, stated, is_kubectl, url, address=address)
     if is_from_file or re.match(r'"?\$[\w{(]|`', word.text):
-        operator = source.text.find("<<", word.start, word.end)
-        if command.here_document is not None and (is_from_stdin or re.fullmatch(r"\$\(cat ?-?\)", word.text)):
-            operator = command.here_document
-        heredoc = re.compile(HEREDOC, re.MULTILINE).match(source.text, operator) if operator >= 0 else None
+        heredoc = _here_document_for(source, command, word, is_from_stdin=is_from_stdin)
         if not heredoc:
             raise InputError(f"{where}: the patch is in a file or a variable, not in the command; give it instead")
         sent = _with_here_document(source, sent, heredoc)
@@ -184,6 +181,21 @@ def command_at(source: Source, start: int) -> Sent | None:
         sent = sent._replace(meant=typed[0], respell=quote if typed[1] <= word.end else refuse)
     sent = _with_windows_quoting(source, sent, known_shell)
     return _with_variables(source, sent) if word.expands else sent
+
+
+def _here_document_for(
+    source: Source, command: ShellCommand, word: Word, *, is_from_stdin: bool
+) -> re.Match[str] | None:
+    """Find the here-document that gives a word its text: the command's own, or one inside the word."""
+    if command.here_document is not None and (is_from_stdin or re.fullmatch(r"\$\(cat ?-?\)", word.text)):
+        operator = command.here_document
+    else:
+        operator = source.text.find("<<", word.start, word.end)
+    return _here_document_at(source, operator) if operator >= 0 else None
+
+
+def _here_document_at(source: Source, operator: int) -> re.Match[str] | None:
+    return re.compile(HEREDOC, re.MULTILINE).match(source.text, operator)
 
 
 def _with_here_document(source: Source, sent: Sent, heredoc: re.Match[str]) -> Sent:

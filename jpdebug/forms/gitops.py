@@ -58,59 +58,6 @@ def read(given: Given) -> Loaded | None:
     return _load_all(parsed, deployments, tree, request, given.first if given.patches else None)
 
 
-def _load_all(
-    parsed: Parsed, deployments: Sequence[Deployment], tree: Tree, request: Request, objects: Source | None
-) -> Loaded:
-    builds, skipped = [], []
-    sets = [] if objects else list(_patched_sets(parsed, deployments, tree))
-    for deployment in deployments:
-        name = deployment.name if len(deployments) > 1 else deployment.file
-        if _is_template_patch(deployment):
-            continue
-        try:
-            builds.append(Build(plan_in(parsed, deployment, tree, request, objects), name, offline=request.offline))
-        except NotExamined as error:
-            skipped.append((name, error.reason))
-    choices = [choice for each in sets for choice in each.choices]
-    if not (builds or choices):
-        raise NotExamined(skipped[0][1], skipped[0][0])
-    loaded = loaded_from(builds, request, skipped)
-    return loaded._replace(choices=[*choices, *loaded.choices], is_whole=bool(choices))
-
-
-def _is_template_patch(deployment: Deployment) -> bool:
-    return not deployment.skipped and at(deployment.value, "kind") == "ApplicationSet"
-
-
-def _patched_sets(parsed: Parsed, deployments: Sequence[Deployment], tree: Tree) -> Iterator[Loaded]:
-    """Yield the cases of each templatePatch among the objects that the deployments come from."""
-    for document, *path in dict.fromkeys(each.written_at for each in deployments):
-        value = at(parsed.values, document, *path)
-        if has_template_patch(value):
-            yield _loaded_set(
-                parsed, Site(int(document), tuple(path)), value, Checkout.around(parsed.source.name, tree)
-            )
-
-
-def _load_one(deployment: Deployment, request: Request, tree: Tree) -> Loaded:
-    """Build one deployment. Where the files have changed since its parent built it, that is built again first."""
-    name = deployment.name
-    if deployment.parent and not deployment.is_current(tree):
-        if isinstance(deployment.parent, str):
-            parent = load_folders([deployment.parent], request)
-        else:
-            parent = _load_one(deployment.parent, request, tree)
-        deployment = same_among(deployments_built_by(parent), deployment)
-    if _is_template_patch(deployment):
-        parsed = tree.parsed(os.path.abspath(deployment.file))
-        if deployment.parent is None:
-            deployment = same_among(deployments_in(parsed, tree), deployment)
-        document, *path = deployment.written_at
-        checkout = Checkout.around(deployment.file, tree)
-        return _loaded_set(parsed, Site(int(document), tuple(path)), deployment.value, checkout)
-    return loaded_from([Build(plan_for(deployment, tree, request), name, offline=request.offline)], request)
-
-
 def _is_merge_patch(parsed: Parsed, given: Given) -> bool:
     """Tell whether the file is to be merged into the first input, such as another of Flux's or Argo CD's objects."""
     request = given.request
@@ -131,7 +78,63 @@ def _is_merge_patch(parsed: Parsed, given: Given) -> bool:
     return False
 
 
-def _loaded_set(parsed: Parsed, site: Site, value: Json, checkout: Checkout) -> Loaded:
+def _load_all(
+    parsed: Parsed, deployments: Sequence[Deployment], tree: Tree, request: Request, objects: Source | None
+) -> Loaded:
+    """Build each deployment of a file. `objects` is the input that its targets select from, if one was given."""
+    builds, skipped = [], []
+    sets = [] if objects else list(_load_sets(parsed, deployments, tree))
+    for deployment in deployments:
+        name = deployment.name if len(deployments) > 1 else deployment.file
+        if _is_template_patch(deployment):
+            continue
+        try:
+            builds.append(Build(plan_in(parsed, deployment, tree, request, objects), name, offline=request.offline))
+        except NotExamined as error:
+            skipped.append((name, error.reason))
+    choices = [choice for each in sets for choice in each.choices]
+    if not (builds or choices):
+        raise NotExamined(skipped[0][1], skipped[0][0])
+    loaded = loaded_from(builds, request, skipped)
+    return loaded._replace(choices=[*choices, *loaded.choices], is_whole=bool(choices))
+
+
+def _load_one(deployment: Deployment, request: Request, tree: Tree) -> Loaded:
+    """Build one deployment. Where the files have changed since its parent built it, that is built again first."""
+    name = deployment.name
+    if deployment.parent and not deployment.is_current(tree):
+        if isinstance(deployment.parent, str):
+            parent = load_folders([deployment.parent], request)
+        else:
+            parent = _load_one(deployment.parent, request, tree)
+        deployment = same_among(deployments_built_by(parent), deployment)
+    if _is_template_patch(deployment):
+        parsed = tree.parsed(os.path.abspath(deployment.file))
+        if deployment.parent is None:
+            deployment = same_among(deployments_in(parsed, tree), deployment)
+        checkout = Checkout.around(deployment.file, tree)
+        return _load_set(parsed, _site_of(deployment), deployment.value, checkout)
+    return loaded_from([Build(plan_for(deployment, tree, request), name, offline=request.offline)], request)
+
+
+def _is_template_patch(deployment: Deployment) -> bool:
+    return not deployment.skipped and at(deployment.value, "kind") == "ApplicationSet"
+
+
+def _site_of(deployment: Deployment) -> Site:
+    document, *path = deployment.written_at
+    return Site(int(document), tuple(path))
+
+
+def _load_sets(parsed: Parsed, deployments: Sequence[Deployment], tree: Tree) -> Iterator[Loaded]:
+    """Yield the cases of each templatePatch among the objects that the deployments come from."""
+    for site in dict.fromkeys(map(_site_of, deployments)):
+        value = at(parsed.values, site.document, *site.path)
+        if has_template_patch(value):
+            yield _load_set(parsed, site, value, Checkout.around(parsed.source.name, tree))
+
+
+def _load_set(parsed: Parsed, site: Site, value: Json, checkout: Checkout) -> Loaded:
     """Return a choice for each Application of the set at a site. `value` is the set as Argo CD gets it."""
     generated = []
     for _, generator in children(at(value, "spec", "generators")):
@@ -143,22 +146,23 @@ def _loaded_set(parsed: Parsed, site: Site, value: Json, checkout: Checkout) -> 
     choices = []
     for each in generated:
         name = object_name(each.application) or "Application"
-        opened = partial(_case, parsed, site, each, at(value, "spec", "templatePatch"))
+        opened = partial(_application_case, parsed, site, each, at(value, "spec", "templatePatch"))
         choices.append(Choice(opened, name, aliases=[name], overlay=parsed.source.name, holds=["/spec/templatePatch"]))
     return Loaded(choices, is_whole=True)
 
 
-def _case(parsed: Parsed, site: Site, generated: Generated, template: str) -> Case:
+def _application_case(parsed: Parsed, site: Site, generated: Generated, template: str) -> Case:
+    """Make the case that merges the filled-in templatePatch into one Application."""
     application, patch = generated
     assert patch
     is_as_written = parsed.value(*site) == template
     span = parsed.span(*site)
     if is_as_written and patch.span:
-        span = _in_the_file(patch.span, patch, embedded(parsed, site), parsed.source.text.split("\n"), parsed.source)
+        span = _span_in_file(patch.span, patch, embedded(parsed, site), parsed.source.text.split("\n"), parsed.source)
     else:
         span = span.holding({})
     findings = []
-    for variant, path, message in _faults(application, patch):
+    for variant, path, message in _template_faults(application, patch):
         where = parsed.source.location(span.descend(path).key_start)
         finding = Finding(None, message, where=where, rule="template-patch", variant=variant, subject=str(path))
         findings.append(finding._replace(severity="error" if variant == "incomplete" else "warning"))
@@ -167,16 +171,16 @@ def _case(parsed: Parsed, site: Site, generated: Generated, template: str) -> Ca
     return Case(application, stages, title, [parsed], findings=findings, engine="kubernetes")
 
 
-def _in_the_file(span: Span, patch: TemplatePatch, template: Source, lines: list[str], file: Source) -> Span:
+def _span_in_file(span: Span, patch: TemplatePatch, template: Source, lines: list[str], file: Source) -> Span:
     """Turn a span of the filled-in text into one of the lines that it came from."""
     first = template.line(patch.origin(span.key_start)) - file.line(0)
     last = max(first, template.line(patch.origin(max(span.end - 1, span.key_start))) - file.line(0))
     start = sum(map(len, lines[:first])) + first
     moved = Span(start, start + len("\n".join(lines[first : last + 1]).rstrip()))
-    return moved.holding({key: _in_the_file(own, patch, template, lines, file) for key, own in span.children.items()})
+    return moved.holding({key: _span_in_file(own, patch, template, lines, file) for key, own in span.children.items()})
 
 
-def _faults(application: Json, patch: TemplatePatch) -> Iterator[tuple[str, Path, str]]:
+def _template_faults(application: Json, patch: TemplatePatch) -> Iterator[tuple[str, Path, str]]:
     """Yield a variant, a place in the patch and a message for each thing that Argo CD makes worse than it looks."""
     if patch.sets_project:
         yield "project", ("spec", "project"), "Argo CD ignores spec.project in a templatePatch. Set it in the template."

@@ -1,4 +1,7 @@
-"""An HTTP Archive: each URL is a document, a GET is its snapshot, and a request with a patch is a message."""
+"""An HTTP Archive: each URL is a document, a GET is its snapshot, and a request with a patch is a message.
+
+URLs often hold credentials, so each document is shown under a masked name.
+"""
 
 import binascii
 import re
@@ -15,9 +18,9 @@ from jpdebug.model.values import ABSENT, Json, at, children
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
 
-_PATCHES = ("json", "merge", "strategic", "unreadable")
+_PATCH_KINDS = ("json", "merge", "strategic", "unreadable")
 _NO_DATA = "the HAR lists a stream's events without their data, which Chrome exports only with sensitive data"
-_OPTIONS = ("fieldManager", "fieldValidation", "timeout", "pretty", "_")
+_CALL_OPTIONS = ("fieldManager", "fieldValidation", "timeout", "pretty", "_")
 _CREDENTIAL = re.compile(
     r"(token|secret|password|passwd|credentials?|signature|jwt|api_?key)$|(^|_)(o?auth|authorization|pwd|sig|x_amz)(_|$)"
 )
@@ -83,21 +86,26 @@ def _starts(entries: list[Json]) -> list[float]:
 
 
 def _arrivals(entry: Json, recording: Recording, document: str, line: int) -> Iterator[_Arrival]:
+    """Yield what one entry sent, and then what it received."""
+
     def remark(variant: str, text: str) -> None:
         recording.channel(document).findings.append(recording.remark(variant, line, text))
 
-    status, labels = at(entry, "response", "status"), Labels(_text(entry, "startedDateTime") or None)
-    sent, is_get = _sent(entry), _text(entry, "request", "method") == "GET"
+    status = at(entry, "response", "status")
+    labels = Labels(_text(entry, "startedDateTime") or None)
+    sent = _sent(entry)
+    is_get = _text(entry, "request", "method") == "GET"
     is_failed = isinstance(status, int) and (status >= 300 or status == 0)
     recorded = list(_recorded_by_chrome(entry))
-    if is_failed and not recorded and not (is_get and status == 304):
-        if any(each.kind in _PATCHES for each in sent):
+    is_not_modified = is_get and status == 304
+    if is_failed and not recorded and not is_not_modified:
+        if any(each.kind in _PATCH_KINDS for each in sent):
             answer = f"was answered with status {status}" if status else "got no answer"
             remark("failed-request", f"a patch {answer}, so it is left out.")
         return
     if sent:
         yield _Arrival(sent, labels, is_sent=True)
-    if "event-stream" in _text(entry, "response", "content", "mimeType") and (text := _response(entry)):
+    if "event-stream" in _text(entry, "response", "content", "mimeType") and (text := _response_text(entry)):
         streamed: list[_Arrival] = []
         reader = LineReader(lambda _, found, own_labels: streamed.append(_Arrival(found, own_labels)))
         reader.read(text.encode(errors="replace"))
@@ -108,10 +116,43 @@ def _arrivals(entry: Json, recording: Recording, document: str, line: int) -> It
         yield from recorded
     elif _lacks_data(entry):
         remark("no-data", f"{_NO_DATA}.")
-    elif is_get and isinstance(state := value_of(_response(entry)), dict | list):
+    elif is_get and isinstance(state := value_of(_response_text(entry)), dict | list):
         # The server confirms a cached body with 304. One that it was not asked about may be stale.
         is_unconfirmed = bool(_text(entry, "_fromCache")) and status != 304
         yield _Arrival([Content("offer" if is_unconfirmed else "snapshot", state)], labels)
+
+
+def _sent(entry: Json) -> list[Content]:
+    """Return the patches, or the whole state, in a request's body."""
+    method = _text(entry, "request", "method")
+    body = value_of(_text(entry, "request", "postData", "text"))
+    headers = (header for _, header in children(at(entry, "request", "headers")))
+    named = [each for each in headers if _text(each, "name").lower() == "content-type"]
+    type = (_text(entry, "request", "postData", "mimeType") or _text(at(named, 0), "value")).lower()
+    if body is ABSENT:
+        return [Content("unreadable")] if method == "PATCH" else []
+    if "merge-patch" in type:
+        return [Content("strategic" if "strategic" in type else "merge", body)]
+    if "json-patch" in type:
+        return [Content("json", body if isinstance(body, list) else [body])]
+    if method == "PUT":
+        return [Content("put", body)]
+    kinds = ("json", "start") if method == "POST" else ("json",)
+    if found := [each._replace(channel="") for each in contents(body) if each.kind in kinds]:
+        return found
+    return [Content("merge", body)] if method == "PATCH" and isinstance(body, dict) else []
+
+
+def _response_text(entry: Json) -> str:
+    text = _text(entry, "response", "content", "text")
+    return _decoded(text) if at(entry, "response", "content", "encoding") == "base64" else text
+
+
+def _decoded(text: str) -> str:
+    try:
+        return binascii.a2b_base64(text).decode()
+    except ValueError:  # an image, say
+        return ""
 
 
 def _recorded_by_chrome(entry: Json) -> Iterator[_Arrival]:
@@ -148,54 +189,6 @@ def _without_echoes(arrival: _Arrival, unechoed: list[Content]) -> list[Content]
     return found
 
 
-def _name_channels(recording: Recording, requested: list[tuple[str, str]]) -> None:
-    """Keep the documents that are patched, under names that are safe to show. --select takes the real URLs too."""
-    patched = {document: channel for document, channel in recording.channels.items() if channel.has_patches}
-    recording.channels = dict(zip(safe_names(list(patched)), patched.values(), strict=True))
-    for name, (document, channel) in zip(recording.channels, patched.items(), strict=True):
-        urls = {name, document, *(url for url, own in requested if own == document)}
-        if (address := document.partition("?")[0]) not in patched:
-            urls.add(address)
-        channel.aliases = [*urls, *map(path_of, urls)]
-
-
-def _text(value: Json, *path: str) -> str:
-    found = at(value, *path)
-    return found if isinstance(found, str) else ""
-
-
-def _response(entry: Json) -> str:
-    text = _text(entry, "response", "content", "text")
-    return _decoded(text) if at(entry, "response", "content", "encoding") == "base64" else text
-
-
-def _decoded(text: str) -> str:
-    try:
-        return binascii.a2b_base64(text).decode()
-    except ValueError:  # an image, say
-        return ""
-
-
-def _sent(entry: Json) -> list[Content]:
-    """Return the patches, or the whole state, in a request's body."""
-    method, body = _text(entry, "request", "method"), value_of(_text(entry, "request", "postData", "text"))
-    headers = (header for _, header in children(at(entry, "request", "headers")))
-    named = [each for each in headers if _text(each, "name").lower() == "content-type"]
-    type = (_text(entry, "request", "postData", "mimeType") or _text(at(named, 0), "value")).lower()
-    if body is ABSENT:
-        return [Content("unreadable")] if method == "PATCH" else []
-    if "merge-patch" in type:
-        return [Content("strategic" if "strategic" in type else "merge", body)]
-    if "json-patch" in type:
-        return [Content("json", body if isinstance(body, list) else [body])]
-    if method == "PUT":
-        return [Content("put", body)]
-    kinds = ("json", "start") if method == "POST" else ("json",)
-    if found := [each._replace(channel="") for each in contents(body) if each.kind in kinds]:
-        return found
-    return [Content("merge", body)] if method == "PATCH" and isinstance(body, dict) else []
-
-
 def _documents_of(urls: Sequence[str]) -> list[str]:
     """Drop from each URL what may change between calls, such as a renewed token. The URLs are in order of time."""
     parts = [_split(url) for url in urls]
@@ -215,6 +208,7 @@ def _documents_of(urls: Sequence[str]) -> list[str]:
 
 
 def _split(url: str) -> tuple[str, list[tuple[str, str]]]:
+    """Return the address of a URL, without a login or a session id, and its query parameters."""
     address, _, query = url.partition("#")[0].partition("?")
     address = re.sub(r"(?i);jsessionid=[^/;]*|(?<=//)[^/]*@", "", address)
     pairs = (pair.partition("=") for pair in query.split("&") if pair)
@@ -224,13 +218,24 @@ def _split(url: str) -> tuple[str, list[tuple[str, str]]]:
 def _is_about_the_call(name: str, values: list[str]) -> bool:
     """Tell whether a query parameter is an option or a credential, and so names no document."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).lower()
-    if name in _OPTIONS or _CREDENTIAL.search(words) or all(re.match(r"eyJ[\w-]*\.", value) for value in values):
+    if name in _CALL_OPTIONS or _CREDENTIAL.search(words) or all(re.match(r"eyJ[\w-]*\.", value) for value in values):
         return True
     if not _CREDENTIAL_OR_NAME.search(words):
         return False
     # `key=theme` names a document. A credential is long, and does not come back once it has been replaced.
     comes_back = len(list(groupby(values))) > len(set(values))
     return not comes_back and all(_RANDOM.search(value) for value in values)
+
+
+def _name_channels(recording: Recording, requested: list[tuple[str, str]]) -> None:
+    """Keep the documents that are patched, under names that are safe to show. --select takes the real URLs too."""
+    patched = {document: channel for document, channel in recording.channels.items() if channel.has_patches}
+    recording.channels = dict(zip(safe_names(list(patched)), patched.values(), strict=True))
+    for name, (document, channel) in zip(recording.channels, patched.items(), strict=True):
+        urls = {name, document, *(url for url, own in requested if own == document)}
+        if (address := document.partition("?")[0]) not in patched:
+            urls.add(address)
+        channel.aliases = [*urls, *map(_path_of, urls)]
 
 
 def safe_names(documents: Sequence[str]) -> list[str]:
@@ -250,16 +255,22 @@ def _masked(document: str) -> str:
     for index in range(len(segments) - 1, 0, -1):
         if _CREDENTIAL.search(segments[index - 1].lower().replace("tokens", "token")):
             segments[index] = "*"
-    shown = "/".join(_plain(re.sub(r"([;=]).*", r"\1*", segment)) for segment in segments)
+    shown = "/".join(_unless_random(re.sub(r"([;=]).*", r"\1*", segment)) for segment in segments)
     if query:
-        shown += "?" + "&".join(f"{_plain(name)}=*" if value.strip("=") else "*" for name, value in query)
+        shown += "?" + "&".join(f"{_unless_random(name)}=*" if value.strip("=") else "*" for name, value in query)
     _, mark, within = document.partition("#")
     return shown + mark + within
 
 
-def _plain(word: str) -> str:
+def _unless_random(word: str) -> str:
     return "*" if _RANDOM.search(word) else word
 
 
-def path_of(url: str) -> str:
+def _path_of(url: str) -> str:
     return "/" + url.partition("://")[2].partition("/")[2]
+
+
+def _text(value: Json, *path: str) -> str:
+    """Return the string at a path, or an empty one if there is none."""
+    found = at(value, *path)
+    return found if isinstance(found, str) else ""

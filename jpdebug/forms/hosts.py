@@ -86,6 +86,8 @@ def _other_tool(patch: Patch, value: Json, document: Json, is_inferred: bool) ->
     if is_kubernetes_object(document):
         foreign = {key: child for key, child in value.items() if key not in (*document, "spec", "status", "data")}
         for path, child in walk(foreign):
-            if path and path[-1] in _PATCH_MEMBERS and child and path[0] != "stringData":
+            if not path or path[0] == "stringData":
+                continue
+            if path[-1] in _PATCH_MEMBERS and child:
                 return f"another tool's settings, with patches under {path[-1]}, and is no merge patch"
     return None

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from jpdebug.model.errors import NotExamined
 from jpdebug.model.schema import Shape, shape_of
-from jpdebug.model.values import ABSENT, CONTAINERS, Json, at, children, encode, walk
+from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, encode, walk
 from jpdebug.stages.merge_ops import placed_ops
 from jpdebug.stages.strategic import RefusalError, key_of, merges
 from jpdebug.text.json_reader import Span
@@ -37,8 +37,8 @@ def merge_patch(parsed: Parsed, site: Site, document: Json) -> Patch:
             _decline("$( ) and \\{{ in a value")
         if value is None and path[-2:-1] in (("labels",), ("annotations",)):
             _decline("null for a label or an annotation, on which some versions fail")
-        is_deletion = value == "delete" and len(path) > 1 and path[-1] == "$patch" and isinstance(path[-2], int)
-        if path and str(path[-1]).startswith("$") and not (is_deletion and shape_of(document)):
+        is_directive = bool(path) and str(path[-1]).startswith("$")
+        if is_directive and not (_deletes_an_item(path, value) and shape_of(document)):
             _decline(f"the directive {path[-1]} here")
     try:
         value, span = _resolved(pattern, span, document, shape_of(document))
@@ -50,6 +50,11 @@ def merge_patch(parsed: Parsed, site: Site, document: Json) -> Patch:
     except RefusalError as error:
         _decline(f"a patch that kubectl would refuse: {str(error).partition('. ')[0].rstrip('.')}")
     return Patch(parsed, site) if encode(value) == encode(pattern) else worked_out(parsed, value, span)
+
+
+def _deletes_an_item(path: Path, value: Json) -> bool:
+    is_in_an_item = len(path) > 1 and isinstance(path[-2], int)
+    return is_in_an_item and path[-1] == "$patch" and value == "delete"
 
 
 def _decline(what: str) -> NoReturn:
@@ -71,7 +76,8 @@ def _resolved(pattern: Json, span: Span, old: Json, shape: Shape | None) -> _Par
         value: Json = {key: child for key, (child, _) in members.items()}
         return value or ABSENT, span.holding({key: own for key, (_, own) in members.items()})
     items = list(_items(pattern, span, old if isinstance(old, list) else ABSENT, shape))
-    if items and shape and merges(shape) and isinstance(old, list):
+    is_merged = merges(shape) and isinstance(old, list)
+    if items and shape and is_merged:
         items += [(item, span) for item in _displaced([item for item, _ in items], old, shape.merge_key)]
     return [item for item, _ in items] or ABSENT, span.holding(dict(enumerate(own for _, own in items)))
 
@@ -115,7 +121,7 @@ def _items(pattern: Json, span: Span, old: Json, shape: Shape | None) -> Iterato
 
 def _copies(item: Json, span: Span, old: Json, shape: Shape | None) -> Iterator[_Part]:
     """Yield a copy of an item with anchors for each element of the old list that meets its conditions."""
-    signs, fitting, unmet = _signs(item), [], set()
+    signs = _signs(item)
     elements = [ABSENT] if old is ABSENT else old
     if any(isinstance(each, list) and _signs(each) for _, each in walk(item)):
         _decline("anchors in a list that is inside an item with anchors")
@@ -124,6 +130,7 @@ def _copies(item: Json, span: Span, old: Json, shape: Shape | None) -> Iterator[
             "only some items of a list have the member in +( ). Kyverno 1.17 then decides by one item for all of them,"
             " and so may overwrite a value or skip an item. Use foreach, which takes each item on its own"
         )
+    fitting, unmet = [], set()
     for element in elements:
         try:
             fitting.append((element, _resolved(item, span, element, shape)))
@@ -161,7 +168,8 @@ def _holds(key: str, wanted: Json, actual: Json) -> bool:
     """Tell whether a value meets a condition, which is a text with wildcards, ! and |."""
     if actual is ABSENT:
         return False
-    if isinstance(wanted, dict) and isinstance(actual, dict) and key.startswith(_GLOBAL) and not _signs(wanted):
+    are_objects = isinstance(wanted, dict) and isinstance(actual, dict)
+    if are_objects and key.startswith(_GLOBAL) and not _signs(wanted):
         return all(_holds(key, child, at(actual, name)) for name, child in wanted.items())
     if any(each is None or isinstance(each, CONTAINERS) for each in (wanted, actual)):
         _decline(f"the condition {key}, which does not compare two plain values")

@@ -147,12 +147,16 @@ def _in_envelope(envelope: dict[str, Json], event: str, channel: str, depth: int
         yield Content("json", [envelope], channel)
     elif depth < 6:
         for key, child in envelope.items():
-            if key in _PATCH_KEYS and isinstance(child, list) and (not child or _is_attempt(child[0])):
+            if key in _PATCH_KEYS and _may_be_op_list(child):
                 yield Content("json", child, channel)
             elif key in _PATCH_KEYS and isinstance(child, dict) and {"op", "path"} <= child.keys():
                 yield Content("json", [child], channel)
             elif isinstance(child, dict | list | str) and not _UNDOES.search(key):
                 yield from contents(child, "", channel, depth + 1)
+
+
+def _may_be_op_list(value: Json) -> bool:
+    return isinstance(value, list) and (not value or _is_attempt(value[0]))
 
 
 def _is_run_input(envelope: dict[str, Json]) -> bool:

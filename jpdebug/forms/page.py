@@ -25,7 +25,9 @@ from jpdebug.text.writer import dump
 PAGE_VERSION = 3
 BLOCK = '<script type="application/json" id="jpdebug-case">'
 
-_TEXT, _NUMBER, _LIST = Member(str), Member(int), Member(list)
+_TEXT = Member(str)
+_NUMBER = Member(int)
+_LIST = Member(list)
 PAGE: Layout = {"jpdebug": _NUMBER, "cases": _LIST, "left_out": _LIST, "findings": _LIST}
 LEFT_OUT: Layout = {"what": _TEXT, "why": _TEXT}
 FINDING: Layout = {"rule": _TEXT, "severity": Member(str, choices=SEVERITIES), "message": _TEXT}
@@ -125,7 +127,9 @@ def _case(members: Members) -> Case:
 
 
 def _stages(members: Members, base: Case) -> list[Stage]:
-    kind, name, value = members.need("type"), members["name"], members.need("patch")
+    kind = members.need("type")
+    name = members["name"]
+    value = members.need("patch")
     where = Location(members["file"], members["line"])
     if kind == "snapshot":
         stages: list[Stage] = [Snapshot(value, where, is_claim=members["is_claim"])]

@@ -90,7 +90,8 @@ def _opened(source: Source, start: int, sent: Sent, override: StageType | None, 
     format = SCIM if is_scim and not is_op_list(value) else other_format(value)
     if format:
         return [Found("", partial(decline, source.name, format))]
-    if type in ("merge", "strategic") and not override and (is_op_list(value) or is_op_list([value])):
+    is_sent_as_merge = type in ("merge", "strategic") and not override
+    if is_sent_as_merge and (is_op_list(value) or is_op_list([value])):
         stated = "strategic, kubectl's default" if sent.is_kubectl and type == "strategic" else type
         wanted = "--type json" if sent.is_kubectl else "Content-Type: application/json-patch+json"
         message = f"the body is a JSON Patch, but the type is {stated}. Send it with {wanted}."
@@ -169,6 +170,7 @@ def _respelled(source: Source, start: int, sent: Sent, body: str) -> str:
     spelling = sent.respell(body)
     again = _sent_at(source.spliced(sent.start, sent.end, spelling), start)
     reads_back = again and (again.body.rstrip(), again.stated, again.url) == (body.rstrip(), sent.stated, sent.url)
-    if not reads_back or not (is_strict_json(body) or (sent.is_kubectl and not body.startswith("{"))):
+    may_be_yaml = sent.is_kubectl and not body.startswith("{")
+    if not reads_back or not (is_strict_json(body) or may_be_yaml):
         raise InputError(f"{source.name} would not send the patch that is shown; make the change by hand")
     return spelling

@@ -123,7 +123,9 @@ def _entries(parsed: Parsed) -> Iterator[tuple[Site, Json]]:
 
 
 def _is_event(value: Json) -> bool:
-    return "auditID" in value or (value.get("kind") == "Event" and ("requestObject" in value or "annotations" in value))
+    if "auditID" in value:
+        return True
+    return value.get("kind") == "Event" and ("requestObject" in value or "annotations" in value)
 
 
 def _is_response(value: Json) -> bool:

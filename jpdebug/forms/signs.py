@@ -56,7 +56,8 @@ def is_pasted(source: Source) -> bool:
     if source.begins_as_json or not any(map(source.mentions, signs)):
         return False
     found = bool(re.search(_KNOWN_COMMAND, source.text))
-    if (found or source.mentions("curl") or source.mentions("wget")) and re.search(_CREDENTIALS, source.text):
+    may_send = found or source.mentions("curl") or source.mentions("wget")
+    if may_send and re.search(_CREDENTIALS, source.text):
         source.may_meet_secret = True
     return found
 
@@ -107,12 +108,15 @@ def _misread_command(parsed: Parsed) -> int | None:
         if isinstance(value, str) and re.match(r"\S+ ", value) and parsed.span(0).is_plain:
             return parsed.span(0).start
         for key in _keys(value):
-            if " " in key or "(" in key:
-                is_quoted = f'"{key}"' in text or f"'{key}'" in text
-                is_new = not (parsed.source.patches and parsed.source.patches.mentions(key))
-                is_bare_command = is_new and key in value and re.match(_BARE_COMMAND, key)
-                if not is_quoted and key in text and (is_bare_command or command_in(key) is not None):
-                    return text.index(key)
+            if " " not in key and "(" not in key:
+                continue
+            is_quoted = f'"{key}"' in text or f"'{key}'" in text
+            if is_quoted or key not in text:
+                continue
+            is_new = not (parsed.source.patches and parsed.source.patches.mentions(key))
+            is_bare_command = is_new and key in value and re.match(_BARE_COMMAND, key)
+            if is_bare_command or command_in(key) is not None:
+                return text.index(key)
     return None
 
 

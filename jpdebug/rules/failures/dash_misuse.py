@@ -26,7 +26,8 @@ def _new_element(failed: FailedOp) -> Fix | None:
     """Append an element first, if there is no last element or going into it would overwrite something."""
     failure = failed.failure
     array, further = failure.node, failure.rest[1:]
-    if failed.kind != "add" or failure.token != "-" or not further or further[0] == "-":
+    goes_inside = bool(further) and further[0] != "-"
+    if failed.kind != "add" or failure.token != "-" or not goes_inside:
         return None
     if array and pointer.lookup(array[-1], further) is ABSENT:
         return None
@@ -41,7 +42,8 @@ def _counted_from_end(failed: FailedOp) -> Fix | None:
     from_end = int(failure.token[1:] or 1)
     is_doubled = further == ("-",)
     only_inserts = failed.creates and not further
-    if 0 < from_end <= len(array) and not only_inserts and (not is_doubled or isinstance(array[-1], list)):
+    may_mean_element = 0 < from_end <= len(array) and not only_inserts
+    if may_mean_element and (not is_doubled or isinstance(array[-1], list)):
         element = (*failure.path, len(array) - from_end, *further)
         if failed.first_that_works([element]):
             return failed.repoint(element, f"If you meant {label(array[-from_end])}")

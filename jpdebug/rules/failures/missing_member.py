@@ -49,7 +49,8 @@ def fix_missing_parent(failed: FailedOp) -> Fix | None:
         return failed.drop("If you only need it to be absent")
     failure = failed.failure
     is_null = failure.kind == "not-container"
-    if not (failed.creates or failed.kind == "replace") or (is_null and failure.node is not None):
+    writes = failed.creates or failed.kind == "replace"
+    if not writes or (is_null and failure.node is not None):
         return None
     tokens = [*failure.path, *failure.rest]
     also = ""

@@ -36,7 +36,9 @@ def _dotted(failed: FailedOp) -> Iterator[tuple[str, Tokens]]:
     """Yield the cause and the pointer that was meant, if the path gets further when it is read as `a.b[0]`."""
     text = failed.pointer
     dotted = read_dotted(failed.document, text)
-    if dotted and (len(dotted) > 1 or text[0] in ".$") and dotted != failed.tokens:
+    if not dotted or dotted == failed.tokens:
+        return
+    if len(dotted) > 1 or text[0] in ".$":
         known, _ = pointer.reach(failed.document, dotted)
         if len(known) > len(failed.failure.path):
             yield f"a path separates names with /, but {show(text, 80)} has dots or brackets.", dotted

@@ -65,7 +65,8 @@ def _expanded(node: Json, tokens: list[str], path: Path, creates: bool) -> Itera
         return
     keys = [key for key, child in children(node) if _selects(tokens[0], key, child)]
     is_plain = not any(re.search(r"[*=]", token) for token in tokens)
-    if not keys and creates and is_plain and (isinstance(node, dict) or tokens == ["-"]):
+    can_be_created = is_plain and (isinstance(node, dict) or tokens == ["-"])
+    if not keys and creates and can_be_created:
         yield (*path, *tokens)  # even if a parent is missing: better no fix than one that skips a match
     for key in keys:
         yield from _expanded(node[key], tokens[1:], (*path, key), creates)

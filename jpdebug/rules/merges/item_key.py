@@ -82,10 +82,11 @@ def _letters(name: Json) -> str:
 
 def _meant(each: MergedList, key: str, new: Json, others: list[Json]) -> tuple[Json, str, str] | None:
     """Return the item that the new one was probably meant to edit, the finding's variant, and the reason."""
+    has_name_besides_key = key != "name" and "name" in new
     for old in others:
         if _is_slip(new[key], old[key]):
             return old, "slip", "The two are spelled almost the same."
-        if key != "name" and "name" in new and new["name"] == old.get("name") and not _may_repeat(each, new, old):
+        if has_name_besides_key and new["name"] == old.get("name") and not _may_repeat(each, new, old):
             return old, "stale", f"Both are named {show(new['name'])}."
     if each.path[-1] not in ("containers", "initContainers"):
         return None

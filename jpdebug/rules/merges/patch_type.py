@@ -19,8 +19,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for stage, _, numbers, _ in evidence.timeline.sections:
         if not isinstance(stage, Merge):
             continue
-        patch = stage.patch
-        where = Location(patch.file, patch.line_of(0) if patch.ops else 1) if patch and patch.file else None
+        where = _first_line(stage)
         if stage.is_inferred and not stage.site.document:
             message = (
                 f"the patch is an object, so jpdebug reads it as {_NAMES[stage.type]} (--type {stage.type})."
@@ -42,10 +41,19 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield Finding(numbers.start, message, severity="warning", variant="directive")
 
 
+def _first_line(stage: Merge) -> Location | None:
+    patch = stage.patch
+    if not patch or not patch.file:
+        return None
+    return Location(patch.file, patch.line_of(0) if patch.ops else 1)
+
+
 def _kept_items(evidence: Evidence, stage: Merge) -> str:
     """Say so where a patch adds to a list and names none of its items, since its author may mean to replace them."""
     for each in evidence.once(merged_lists):
-        if each.stage is not stage or not (each.merge_key and each.old and each.given):
+        if each.stage is not stage:
+            continue
+        if not (each.merge_key and each.old and each.given):
             continue
         old, given = ({key_of(item, each.merge_key) for item in items} for items in (each.old, each.given))
         if old.isdisjoint(given):

@@ -6,6 +6,8 @@ meaning its words and its rules. `wrappers.toml` lists the tools that pass on th
 
 A message is written as the tool prints it, on one line. `<path>` and the other names in `_BLANKS` stand for the parts
 that vary. `<...>` stands for text that is skipped and never shown, and every value must be written so.
+
+This module reads the table, finds a message in a text, and works out facts from the parts that vary.
 """
 
 import re
@@ -16,6 +18,7 @@ from typing import Any, NamedTuple
 
 from jpdebug.model import pointer
 
+_FOLDER = Path(__file__).parent
 _BLANKS = {
     "op": r"(?i:add|remove|replace|move|copy|test)",
     "path": r"""[^'"]{0,400}?""",
@@ -32,10 +35,11 @@ _BLANKS = {
 }
 BLANK = re.compile(f"<({'|'.join(map(re.escape, _BLANKS))})>")
 _REACH = 3000
+"""How many characters around a likely place are searched for a message."""
 _MOST_TRIES = 20
-HIDDEN = "…"
 _LISTS = ("containers", "initContainers", "env", "volumes", "volumeMounts", "ports", "tolerations", "args")
 _MAPS = ("annotations", "labels", "matchLabels", "nodeSelector")
+HIDDEN = "…"
 # A value gets into a name when a quote or a comma is lost, as in `password=x`. A long word with digits may be a token,
 # unless it is kustomize's group_version_Kind.
 _RUN_ON = r"(?<=[=:\s]).+"
@@ -66,36 +70,38 @@ class Wrapper(NamedTuple):
     inputs: str = ""
 
 
-def _read(file: Path) -> dict[str, Any]:
-    return tomllib.loads(file.read_text(encoding="utf-8"))
+def messages() -> list[KnownMessage]:
+    """List every known message of every tool."""
+    meanings = _meanings()
+    tools = [tool for file in sorted(_FOLDER.glob("tools/*.toml")) for tool in _read(file)["tool"]]
+    known = []
+    for tool in tools:
+        for name, wordings in tool["messages"].items():
+            known += [KnownMessage(wording, tool["who"], tool["inputs"], meanings[name]) for wording in wordings]
+    return known
 
 
-def _meanings() -> dict[str, Meaning]:
-    return {name: Meaning(**entry) for name, entry in _read(Path(__file__).with_name("meanings.toml")).items()}
+def wrappers() -> list[Wrapper]:
+    """List the tools that pass on the errors of others."""
+    return [Wrapper(**entry) for entry in _read(_FOLDER / "wrappers.toml")["wrapper"]]
 
 
 def likely_meaning(text: str) -> Meaning | None:
     """Return the meaning that the words at the end of a text suggest, if the text is about patches at all."""
-    table, end = _read(Path(__file__).with_name("phrases.toml")), text[-_REACH:]
+    table = _read(_FOLDER / "phrases.toml")
+    end = text[-_REACH:]
     if not re.search(table["topic"], end, re.IGNORECASE):
         return None
     fitting = (name for name, phrase in table["phrases"].items() if re.search(phrase, end, re.IGNORECASE))
     return _meanings().get(next(fitting, ""))
 
 
-def messages() -> list[KnownMessage]:
-    folder, meanings = Path(__file__).parent, _meanings()
-    return [
-        KnownMessage(wording, tool["who"], tool["inputs"], meanings[name])
-        for file in sorted(folder.glob("tools/*.toml"))
-        for tool in _read(file)["tool"]
-        for name, wordings in tool["messages"].items()
-        for wording in wordings
-    ]
+def _meanings() -> dict[str, Meaning]:
+    return {name: Meaning(**entry) for name, entry in _read(_FOLDER / "meanings.toml").items()}
 
 
-def wrappers() -> list[Wrapper]:
-    return [Wrapper(**entry) for entry in _read(Path(__file__).with_name("wrappers.toml"))["wrapper"]]
+def _read(file: Path) -> dict[str, Any]:
+    return tomllib.loads(file.read_text(encoding="utf-8"))
 
 
 def last_match(wording: str, text: str) -> re.Match[str] | None:
@@ -137,7 +143,7 @@ def facts_of(parts: dict[str, str]) -> dict[str, str]:
     facts = dict(parts)
     path = parts.get("path") or parts.get("pointer", "")
     if path.startswith("/"):
-        facts = _of_path(path) | facts
+        facts = _facts_of_path(path) | facts
     elif facts.pop("path", ""):
         facts["not_pointer"] = path
     if "op" in facts:
@@ -152,11 +158,7 @@ def facts_of(parts: dict[str, str]) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def _is_name(token: str) -> bool:
-    return re.fullmatch(r"-?\d*", token) is None
-
-
-def _of_path(path: str) -> dict[str, str]:
+def _facts_of_path(path: str) -> dict[str, str]:
     tokens = [pointer.unescape(token) for token in path.split("/")[1:]]
     names = [token for token in tokens if _is_name(token)]
     facts = {"path": path, "parent": pointer.parent(path), "name": tokens[-1]}
@@ -173,3 +175,7 @@ def _of_path(path: str) -> dict[str, str]:
     if any(token.isdigit() for token in tokens[:-1]):
         facts["indexed"] = path
     return facts
+
+
+def _is_name(token: str) -> bool:
+    return re.fullmatch(r"-?\d*", token) is None

@@ -65,9 +65,11 @@ def compact(ops: Sequence[Operation], *, guards: bool = False) -> Compacted:
             if index < cutoff:
                 evicted[index] = cutoff
                 continue
-            if guards and op.raw["op"] == "remove" and not (stored and stored[-1].raw["path"] == path):
-                stored.append(op.rewritten(raw_op("add", path, GUARD)))
-                sources.append(None)
+            if guards and op.raw["op"] == "remove":
+                follows_an_add = stored and stored[-1].raw["path"] == path
+                if not follows_an_add:
+                    stored.append(op.rewritten(raw_op("add", path, GUARD)))
+                    sources.append(None)
             stored.append(op)
             sources.append(index)
     return Compacted(stored, sources, evicted)
@@ -91,7 +93,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     end = "To see the result, use --via addon-operator. If no controller shortens your patch, ignore this note."
     for index, by in sorted(compacted.evicted.items()):
         step, evictor = steps[index], steps[by or 0]
-        if step.source or (step.target and step.target.resizes and evictor.op.raw["path"] == step.op.raw["path"]):
+        resizes_a_list = step.target and step.target.resizes
+        if step.source or (resizes_a_list and evictor.op.raw["path"] == step.op.raw["path"]):
             effect = step.effects[-1]
             what = f"{step.kind} {label(effect.old if effect.new is ABSENT else effect.new)}"
             message = f"{start} drop op {step.number} ({what}) because of op {evictor.number}. {end}"

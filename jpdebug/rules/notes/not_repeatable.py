@@ -18,7 +18,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for step in evidence.timeline.steps:
         for effect in step.effects:
             parent = effect.identity[:-1]
-            if effect.resizes and (step.stays_in_array or parent in resized) and evidence.last_write(parent) is None:
+            shifts_items = effect.resizes and (step.stays_in_array or parent in resized)
+            if shifts_items and evidence.last_write(parent) is None:
                 if step.stays_in_array and effect.path == step.effects[-1].path:
                     break
                 again = f"{step.kind} another item"

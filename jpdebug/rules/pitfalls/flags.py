@@ -75,7 +75,9 @@ def _added(evidence: Evidence, array: Identity, word_id: int) -> tuple[Step, Eff
     if number is None or number in evidence.derived:
         return None
     step = evidence.timeline.step(number)
-    if step is None or step.kind != "add" or not step.target or step.target.identity != (*array, word_id):
+    if step is None or step.kind != "add":
+        return None
+    if not step.target or step.target.identity != (*array, word_id):
         return None
     return (step, step.target) if evidence.lasts(step, step.target.identity) else None
 

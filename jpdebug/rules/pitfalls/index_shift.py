@@ -82,9 +82,10 @@ def _finding(frame: Frame, use: IndexUse, edits: Edits) -> Finding:
     fix = _fix(label(meant), step, use.member, edits, otherwise)
     if not numbers:
         return Finding(step.number, message, fix=_copy_then_remove(step, meant))
-    now = whereabouts.now
-    array = step.effects[0 if use.member == "from" else -1].path[: use.depth] if step.effects else None
-    marked = None if now is None or array is None else Meant((*array, now), use.position)
+    marked = None
+    if step.effects and whereabouts.now is not None:
+        effect = step.effects[0 if use.member == "from" else -1]
+        marked = Meant((*effect.path[: use.depth], whereabouts.now), use.position)
     return Finding(step.number, message, caused_by=numbers, fix=fix, meant=marked)
 
 
@@ -244,7 +245,8 @@ class _Renumbering:
         op, number = step.op, step.number
         if not members:
             return True
-        raw, local, array = dict(op.raw), dict(op.raw), self._machine.draft.root
+        raw, local = dict(op.raw), dict(op.raw)
+        array = self._machine.draft.root
         is_derived = number in self._frame.evidence.derived  # so its indexes are right as they stand
         taken: int | None = None
         guarded = None

@@ -25,7 +25,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if step.kind != "replace" or effect.index is None:
             continue
         key = name_key(old)
-        if key is None or key in _SETTINGS or name_key(new) != key or new[key] == old[key]:
+        if key is None or key in _SETTINGS:
+            continue
+        if name_key(new) != key or new[key] == old[key]:
             continue
         if _is_alike(old, new, key) or evidence.is_tested(effect.identity) or is_named_in(step.op.comments, old):
             continue

@@ -63,7 +63,7 @@ class _Suspects:
 
     @cached_property
     def _by_value(self) -> dict[object, list[int]]:
-        """The ops that wrote or removed each value."""
+        """Map each value to the ops that wrote or removed it."""
         by_value: dict[object, list[int]] = {}
         for step in self._evidence.timeline.steps:
             for effect in (effect for effect in step.effects if effect.kind != READ):
@@ -80,7 +80,8 @@ class _Suspects:
         if write := evidence.last_write(effect.identity[:-1] if is_missing_item else effect.identity):
             writers.add(write[0].number)
         ops = sorted(writers, reverse=True)
-        if effect.new not in (ABSENT, None) and not isinstance(effect.new, bool) and (is_missing_item or not ops):
+        is_distinctive = effect.new not in (ABSENT, None) and not isinstance(effect.new, bool)
+        if is_distinctive and (is_missing_item or not ops):
             # The expected value was written somewhere else, or was there and got removed.
             ops = by_value.get(likeness(effect.new), [])[-2:][::-1] + ops
         if not ops and effect.kind == REMOVED and identifier(effect.old):

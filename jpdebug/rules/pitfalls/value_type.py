@@ -134,8 +134,9 @@ def _accidents(evidence: Evidence) -> Iterator[Finding]:
 
 def _accident(evidence: Evidence, written: Written, *, is_secret: bool) -> Finding | None:
     value, old, path, number = written.value, written.old, written.path, written.step.number
+    is_base64 = is_secret and path[:-1] == ("data",)
     # A key with a dot is a file's name, and a file may well end in a line break.
-    if is_secret and path[:-1] == ("data",) and "." not in str(path[-1]) and ends_like_echo(value):
+    if is_base64 and "." not in str(path[-1]) and ends_like_echo(value):
         message = f"op {number} writes base64 to {short(path)}, and the text in it ends in a line break."
         return Finding(number, f"{message} If echo added that, encode it again with echo -n.", variant="line break")
     found = accident(value, old, path)
@@ -152,7 +153,8 @@ def _text_for_data(evidence: Evidence, written: Written) -> Mistyped | None:
     """Judge a string that may have been meant as a number, a boolean, null, a list or an object."""
     value, old, path = written.value, written.old, written.path
     inner = json_inside(value)
-    if inner is ABSENT and ": " in value and evidence.is_kubernetes and written.effect.kind == INSERTED:
+    may_be_yaml = inner is ABSENT and ": " in value
+    if may_be_yaml and evidence.is_kubernetes and written.effect.kind == INSERTED:
         siblings = _siblings(evidence, written)
         if siblings and all(isinstance(each, dict) for each in siblings):
             inner = yaml_inside(value)
@@ -191,7 +193,8 @@ def _wrong_container(written: Written) -> Mistyped | None:
         return None  # add-overwrites has more to say
     if isinstance(value, dict) and isinstance(at(old, 0), dict) and value.keys() & old[0].keys():
         return "which held a list of such objects", [value]
-    if not (isinstance(value, list) and value and is_string_map(written.path)) or isinstance(old, list):
+    is_list_for_map = isinstance(value, list) and value and is_string_map(written.path)
+    if not is_list_for_map or isinstance(old, list):
         return None
     meant = as_one_map(value)
     return None if meant is ABSENT else ("which is a map", meant)

@@ -168,7 +168,8 @@ def _wipes_needed_items(evidence: Evidence, step: Step, effect: Effect) -> Findi
 def _wipes_members(evidence: Evidence, step: Step, effect: Effect) -> Finding | None:
     """Report a value that adds no member, changes some and leaves out most. It reads as an update of those few."""
     old, new = effect.old, effect.new
-    if not (isinstance(old, dict) and isinstance(new, dict) and new.keys() < old.keys()) or effect.index is not None:
+    has_fewer_keys = isinstance(old, dict) and isinstance(new, dict) and new.keys() < old.keys()
+    if not has_fewer_keys or effect.index is not None:
         return None
     final = evidence.in_the_end(effect.identity)[1]
     lost = [key for key in old if key not in new and at(final, key) is ABSENT]

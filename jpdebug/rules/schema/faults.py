@@ -29,7 +29,9 @@ class SchemaFault(NamedTuple):
 
 def has_type(value: Json, types: Collection[str]) -> bool:
     name = type_name(value)
-    return name in types or (name == "number" and "integer" in types and is_integer(value))
+    if name in types:
+        return True
+    return name == "number" and "integer" in types and is_integer(value)
 
 
 def retyped(value: Json, types: Collection[str]) -> Json:

@@ -105,9 +105,11 @@ def _builtin_places(update: Update) -> Iterator[Forbidden]:
 
 def _may_change(update: Update, kind: str, path: Path) -> bool:
     """Tell whether the server makes, or may make, an exception for this change."""
-    old, new, text = update.stored, update.after, "/".join(map(str, path))
+    old, new = update.stored, update.after
+    text = "/".join(map(str, path))
     was_unset, is_unset = (at(side, *path) in (ABSENT, None, "") for side in (old, new))
-    if (was_unset or is_unset) and _FILLED_IN.fullmatch(text) and path[0] not in ("data", "binaryData", "parameters"):
+    is_filled_in = _FILLED_IN.fullmatch(text) and path[0] not in ("data", "binaryData", "parameters")
+    if is_filled_in and (was_unset or is_unset):
         return True
     if was_unset and path[-1] in _SET_ONCE:
         return True

@@ -19,7 +19,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     stored, _ = decoded(evidence.final, crd.value)
     for step in evidence.timeline.steps:
         effect = step.target
-        if not effect or effect.kind == READ or effect.new not in (ABSENT, None) or effect.index is not None:
+        if not effect or effect.kind == READ:
+            continue
+        clears_a_member = effect.new in (ABSENT, None) and effect.index is None
+        if not clears_a_member:
             continue
         if not effect.path or not evidence.lasts(step, effect.identity):
             continue

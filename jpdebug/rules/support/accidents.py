@@ -73,7 +73,10 @@ def accident(value: Json, old: Json = ABSENT, path: Path = (), *, wants_data: bo
         return Accident("That is how Python prints data, and it is not JSON.")
     # One word in quotes, or with a quote at only one end. 5" and the like are lengths, so they do not count.
     quoted = re.fullmatch(r"""["']([\w./:@-]+)["']?|([\w./:@-]+[a-zA-Z])"|([\w./-]+:[\w.-]+)["']""", value)
-    if quoted and (is_image or (was_text and re.fullmatch(r"[\w./:@-]+", old))):
+    if not quoted:
+        return None
+    was_one_word = was_text and re.fullmatch(r"[\w./:@-]+", old)
+    if is_image or was_one_word:
         return Accident("A quote has become part of the value.", value.strip("\"'"))
     return None
 

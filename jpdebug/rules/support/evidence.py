@@ -92,7 +92,7 @@ class Evidence:
 
     @cached_property
     def read_nodes(self) -> set[Identity]:
-        """The nodes that the patch tests or copies, which shows that its author knows what is there."""
+        """Return the nodes that the patch tests or copies, which shows that its author knows what is there."""
         return {effect.identity for _, effect in self.changes(READ)}
 
     def is_tested(self, element: Identity) -> bool:
@@ -102,7 +102,7 @@ class Evidence:
 
     @cached_property
     def _tested(self) -> tuple[set[Identity], set[Identity]]:
-        """The nodes that test ops look at, and the nodes above those."""
+        """Return the nodes that test ops look at, and the nodes above those."""
         tested = {effect.identity for step, effect in self.changes(READ) if step.kind == "test"}
         return tested, ancestors(tested)
 
@@ -112,7 +112,7 @@ class Evidence:
 
     @cached_property
     def resizes(self) -> dict[Identity, list[StepEffect]]:
-        """For each array that grew or shrank, how, in order."""
+        """Map each array that grew or shrank to the effects that resized it, in order."""
         resizes: dict[Identity, list[StepEffect]] = {}
         for step in self.timeline.steps:
             for effect in step.effects:
@@ -127,7 +127,7 @@ class Evidence:
 
     @cached_property
     def writes(self) -> dict[Identity, list[StepEffect]]:
-        """For each node that was written whole or taken away, the effects that did so, in order."""
+        """Map each node that was written whole or taken away to the effects that did so, in order."""
         writes: dict[Identity, list[StepEffect]] = {}
         for step in self.timeline.steps:
             if step.kind == "move" and step.stays_in_array:
@@ -155,7 +155,7 @@ class Evidence:
 
     @cached_property
     def final(self) -> Json:
-        """The document after the last op that ran."""
+        """Return the document after the last op that ran."""
         return self.timeline.after(self.timeline.applied)
 
     @cached_property

@@ -38,12 +38,12 @@ class FailedOp:
 
     @property
     def creates(self) -> bool:
-        """Whether the pointer's last token may name something new."""
+        """Tell whether the pointer's last token may name something new."""
         return is_destination(self.kind, self.failure.member)
 
     @property
     def blocked_at(self) -> str:
-        """The first place along the pointer that is not there."""
+        """Name the first place along the pointer that is not there."""
         return self.place((*self.failure.path, *self.failure.rest[:1]))
 
     def place(self, path: Tokens) -> str:
@@ -88,7 +88,7 @@ class FailedOp:
 
     @property
     def is_as_written(self) -> bool:
-        """Whether this is the op that was written, and not a guess at what a malformed one meant."""
+        """Tell whether this is the op that was written, and not a guess at what a malformed one meant."""
         written = self.evidence.timeline.ops[self.step.number - 1]
         return written is self.op or says_plainly(written.raw, self.op.raw)
 

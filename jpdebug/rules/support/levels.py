@@ -32,7 +32,8 @@ def schema_of(evidence: Evidence) -> AnySchema:
 
 def is_declared(schema: AnySchema, tokens: Sequence[str | int]) -> bool:
     """Tell whether a schema allows a path. It allows any path inside a part that it does not describe."""
-    if schema is not None and tokens[:1] and tokens[0] in OWN_FIELDS and not isinstance(schema, Shape):
+    is_json_schema = schema is not None and not isinstance(schema, Shape)
+    if is_json_schema and tokens and tokens[0] in OWN_FIELDS:
         return len(tokens) == 1 or is_declared(metadata_shape(), tokens)
     for token in tokens:
         is_index = token == "-" or parse_index(str(token)) is not None
@@ -60,8 +61,11 @@ def places_meant(document: Json, schema: AnySchema, path: Sequence[str | int], *
         missing = len(candidate) - len(reached)
         if schema is not None:
             is_likely = is_declared(schema, candidate) and (not missing or _is_named(schema, candidate, kept))
+        elif missing:
+            lacks_only_its_end = missing == 1 and isinstance(node, CONTAINERS)
+            is_likely = may_be_new and lacks_only_its_end and kept > 1
         else:
-            is_likely = not missing or (may_be_new and missing == 1 and kept > 1 and isinstance(node, CONTAINERS))
+            is_likely = True
         if is_likely and candidate != tokens:
             ranked.setdefault((*reached, *candidate[len(reached) :]), (min(missing, 1), cost + missing))
     best = min(ranked.values(), default=None)
@@ -91,7 +95,8 @@ def _variants(document: Json, schema: AnySchema, tokens: tuple[str, ...]) -> Ite
             are_wrappers = all(token in _WRAPPERS or token.isdecimal() for token in dropped)
             if tail[0] == "-" or tail[0].isdecimal():
                 continue  # An index says nothing about which list is meant.
-            if dropped and (are_wrappers or (len(dropped) == 1 and (len(tail) > 1 or dropped == head[-1:]))):
+            is_one_stray_level = len(dropped) == 1 and (len(tail) > 1 or dropped == head[-1:])
+            if dropped and (are_wrappers or is_one_stray_level):
                 yield (*head, *tail), len(dropped), len(tail)
             for way in ways:
                 if not dropped or all(token in _WRAPPERS for token in (*way, *dropped)):

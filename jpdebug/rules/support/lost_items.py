@@ -61,7 +61,8 @@ def harm(evidence: Evidence, identity: Identity, old: Json, new: Json) -> str | 
         return None
     # Only the replaced list itself counts here. Whoever restates all of a container has seen its args.
     is_command = path[-1:] in (("args",), ("command",)) and all(isinstance(each, list) for each in (old, new, final))
-    if is_command and new and not all(map(_is_placeholder, old)) and len(lost_items(old, new + final)) == len(old):
+    replaces_real_words = is_command and new and not all(map(_is_placeholder, old))
+    if replaces_real_words and len(lost_items(old, new + final)) == len(old):
         return f"No item of the old {path[-1]} list is kept."
     return next(_harms(evidence.final, path, old, new), None)
 

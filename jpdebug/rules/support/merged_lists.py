@@ -40,7 +40,7 @@ class MergedList(NamedTuple):
 
     @property
     def merge_key(self) -> str | None:
-        """The member by which the items are merged, if they are."""
+        """Return the member by which the items are merged, if they are."""
         return self.shape.merge_key if self.shape and self.is_merged else None
 
     def location(self, index: int) -> Location | None:

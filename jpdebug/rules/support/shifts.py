@@ -61,7 +61,7 @@ class Frame:
 
     @property
     def moment(self) -> str:
-        """The words that say when the array was as `elements` has it."""
+        """Say when the array was as `elements` has it."""
         if not self.since:
             return "in the original"
         written = self.evidence.last_write(self.array, self.since + 1)
@@ -210,7 +210,8 @@ def shifted_uses(frame: Frame) -> tuple[list[IndexUse], list[IndexUse]]:
         if use.step.number in evidence.derived:
             continue
         # Once the author is known to count, only an op's own comment can say otherwise.
-        if counts_shifts and len(signs) > 1 and not (evidence.has_comments and use.step.op.comments):
+        is_known_to_count = counts_shifts and len(signs) > 1
+        if is_known_to_count and not (evidence.has_comments and use.step.op.comments):
             continue
         if sign := reader.sign(use):
             signs.append((use, sign))
@@ -281,6 +282,7 @@ class _SignReader:
         return sign
 
     def _shifted(self, use: IndexUse, element: int) -> _Sign:
+        """Judge an index that finds another element than it held at first. The strongest signs come first."""
         step = use.step
         if use.position >= len(self._original) or self._removed_as_written.get(use.position, self) is step.op.origin:
             return "counts-shifts"
@@ -312,18 +314,24 @@ class _SignReader:
         if use.position in self._tested:
             return "stale"
         if (made_by := maker(element)) is not None:
-            timeline = self._frame.evidence.timeline
-            if made_by not in timeline.section_of(step.number).numbers:
-                return "none"
-            if timeline.steps[made_by - 1].kind != "add":
-                return "fills-in"  # A copy is made in order to be changed.
-            if effect.kind in (OVERWRITTEN, REMOVED):
-                return "none"
-            if not found or (effect.kind == CREATED and instead is not ABSENT):
-                self._filled_in.add(element)  # It is empty, or it gets a member that the other element already has.
-            now = self._frame.whereabouts(use.position, step).now
-            was_pushed_aside = now is not None and now > use.position
-            return "none" if was_pushed_aside and element not in self._filled_in else "fills-in"
+            # It is empty, or it gets a member that the other element already has.
+            is_unfinished = not found or (effect.kind == CREATED and instead is not ABSENT)
+            return self._on_new_element(use, element, made_by, effect, is_unfinished)
         if effect.kind == OVERWRITTEN and equal(instead, effect.new) and not equal(effect.old, effect.new):
             return "counts-shifts"  # read the other way, the op would change nothing
         return "none"
+
+    def _on_new_element(self, use: IndexUse, element: int, made_by: int, effect: Effect, is_unfinished: bool) -> _Sign:
+        """Judge an index that finds an element which an earlier op made."""
+        timeline = self._frame.evidence.timeline
+        if made_by not in timeline.section_of(use.step.number).numbers:
+            return "none"
+        if timeline.steps[made_by - 1].kind != "add":
+            return "fills-in"  # A copy is made in order to be changed.
+        if effect.kind in (OVERWRITTEN, REMOVED):
+            return "none"
+        if is_unfinished:
+            self._filled_in.add(element)
+        now = self._frame.whereabouts(use.position, use.step).now
+        was_pushed_aside = now is not None and now > use.position
+        return "none" if was_pushed_aside and element not in self._filled_in else "fills-in"

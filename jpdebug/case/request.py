@@ -226,7 +226,9 @@ Name = TypeVar("Name")
 def is_pipe(name: object) -> bool:
     if not isinstance(name, str):
         return False
-    return name == "-" or (os.path.exists(name) and not os.path.isfile(name) and not os.path.isdir(name))
+    if name == "-":
+        return True
+    return os.path.exists(name) and not os.path.isfile(name) and not os.path.isdir(name)
 
 
 def kept(name: Name) -> Name | Source:

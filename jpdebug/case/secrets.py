@@ -326,10 +326,10 @@ def _hide_in_op(op: Operation, document: Json, places: set[Path], unsure: bool) 
         raise InputError(f"{place_of(op)}: the value has run into the path; check its indent and its colon")
 
     def hide(value: Json) -> Json:
-        if inside is not None and pointer.is_valid(text):
-            return _hide_below(value, tuple(tokens[inside:]))
-        names_data = re.search(NAMES_DATA, text)
-        if inside is not None or (names_data and (unsure or len(reached) < len(tokens) - 1)):
+        if inside is not None:
+            return _hide_below(value, tuple(tokens[inside:])) if pointer.is_valid(text) else _hide(value)
+        parent_is_missing = len(reached) < len(tokens) - 1
+        if re.search(NAMES_DATA, text) and (unsure or parent_is_missing):
             return _hide(value)
         return _hide_within(value)
 

@@ -14,7 +14,7 @@ class Tree:
     """Reads files by their absolute paths, and remembers them. A subclass may answer for another revision."""
 
     def __init__(self, *, names_relative: bool = True, bundled_in: str | None = None) -> None:
-        """A demo's files are named from its folder, and are never saved."""
+        """Start with no file read. `bundled_in` is a demo's folder: its files are named from it, and never saved."""
         self._names_relative, self._bundled_in = names_relative, bundled_in
         self._sources: dict[str, Source] = {}
         self._parsed: dict[str, Parsed] = {}

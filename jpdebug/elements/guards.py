@@ -95,6 +95,7 @@ def _nodes_used(step: Step, document: Json) -> Iterator[Path]:
         path, node = find(document, effect.identity[:-1] if is_new else effect.identity)
         if node is ABSENT:
             continue
-        if step.kind == "add" and effect.kind == INSERTED and effect.index and effect.index < effect.length:
+        adds_to_list = step.kind == "add" and effect.kind == INSERTED
+        if adds_to_list and effect.index and effect.index < effect.length:
             path = (*path, effect.index - 1)
         yield path

@@ -140,7 +140,8 @@ def follow(
         old_key: str | int = token
         new_key: str | int = token
         index = pointer.parse_index(token)
-        if isinstance(old, list) and isinstance(new, list) and index is not None and index < len(old):
+        are_lists = isinstance(old, list) and isinstance(new, list)
+        if are_lists and index is not None and index < len(old):
             meant, is_sure = find(old, new, index, root and root.at(*old_path))
             if meant != index:
                 stale.append(StaleIndex(old_path, new_path, index, old[index], at(new, index), meant, is_sure))

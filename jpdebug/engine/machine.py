@@ -426,7 +426,8 @@ class Machine:
             if not in_array:
                 self._read(source, "from")  # a member moved onto itself keeps its place in the order
                 return
-        if log.quirks and target and Q.MOVE_CHECKS_TARGET_FIRST in log.quirks and not self._has_parent(target):
+        checks_target_first = log.quirks and Q.MOVE_CHECKS_TARGET_FIRST in log.quirks
+        if checks_target_first and target and not self._has_parent(target):
             log.stop_on(Q.MOVE_CHECKS_TARGET_FIRST)
         value = self._remove(source, "from")
         if len(target) > len(source) and isinstance(value, CONTAINERS):

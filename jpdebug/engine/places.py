@@ -111,7 +111,8 @@ def read_index(token: str, log: QuirkLog) -> int | None:
         index = parse_index(digits)
         if sign == "-" and index:
             return -index
-        return index if log.uses(Q.SIGNED_INDEX if sign else Q.LEADING_ZERO) else None
+        quirk = Q.SIGNED_INDEX if sign else Q.LEADING_ZERO
+        return index if log.uses(quirk) else None
     return index
 
 

@@ -118,13 +118,12 @@ class Stage:
 
     def reading(self, patch: Patch) -> "list[Stage]":
         """Return the stages that a text gives in this one's place. Each message of a stream follows the last."""
-        return [
-            self.but(
-                written=ops,
-                patch=patch,
-                name=self.name or patch.name,
-                follows=self.follows or index > 0,
-                message=Message(index + 1, ops[0].line if ops else None) if self.message else None,
-            )
-            for index, ops in enumerate(patch.batches)
-        ]
+        name = self.name or patch.name
+        stages = []
+        for index, ops in enumerate(patch.batches):
+            message = None
+            if self.message:
+                message = Message(index + 1, ops[0].line if ops else None)
+            follows = self.follows or index > 0
+            stages.append(self.but(written=ops, patch=patch, name=name, follows=follows, message=message))
+        return stages

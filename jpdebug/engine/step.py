@@ -65,9 +65,13 @@ class Step:
             ranges = [(effect, range(start + 1, end + 1), -1), (effect, range(end, start), 1)]
         else:
             ranges = [_pushed(effect, index) for effect, index in resizes]
-        last = self.effects[-1] if ranges else None
-        if last and last.kind == OVERWRITTEN and last.path[:-1] == ranges[0][0].path[:-1] and last.index is not None:
-            (effect, moved, by), lost = ranges[0], last.index + 1  # an engine whose move overwrites
+        if not ranges:
+            return []
+        effect, moved, by = ranges[0]
+        last = self.effects[-1]
+        overwrites_sibling = last.kind == OVERWRITTEN and last.path[:-1] == effect.path[:-1]
+        if overwrites_sibling and last.index is not None:  # some engines' move does this
+            lost = last.index + 1
             ranges = [
                 (effect, range(moved.start, lost), by),
                 (effect, range(max(lost + 1, moved.start), moved.stop), by),

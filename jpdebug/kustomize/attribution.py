@@ -9,10 +9,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from jpdebug.kustomize.claims import NAME, UNKNOWN, Claim, Claimant
+from jpdebug.kustomize.layer import Layer
 from jpdebug.kustomize.plan import Plan
 from jpdebug.kustomize.steps import AFFIXES, BuildStep
 from jpdebug.model.operation import Location
 from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, equal, walk
+from jpdebug.text.source import Source
 
 _NOWHERE = Location(None, None)
 
@@ -50,13 +52,7 @@ class Attribution:
             f"$({at(entry, 'name')})": place.location for layer in plan.layers for entry, place in layer.entries("vars")
         }
         # These give the plain fields more to reach, from one kustomization upwards.
-        self._configurations = [
-            layer.files[name]
-            for layer in plan.layers
-            for field in ("configurations", "crds")
-            for name, _ in layer.entries(field)
-            if isinstance(name, str) and name in layer.files
-        ]
+        self._configurations = [file for layer in plan.layers for file in _configurations_of(layer)]
 
     def shares(self, gap: Gap) -> Iterator[Share]:
         """Yield each part of the change, in order. The last gives the object as the gap leaves it."""
@@ -102,10 +98,13 @@ class Attribution:
         last, goal = claims[-1], at(gap.after, *path)
         if len({claim.group for claim in claims}) > 1 or any(each.is_opaque for each in claimants):
             return False
-        if len(claims) > 1 and self._configurations and path[0] != "metadata" and last.step.kind != "images":
-            return False
-        if any(claim.value is UNKNOWN for claim in claims):
-            return len(claims) == 1 and not (gap.ends_build and (self._variables or self._may_come_last(path, gap)))
+        if len(claims) > 1:
+            may_be_configured = self._configurations and path[0] != "metadata" and last.step.kind != "images"
+            if may_be_configured or any(claim.value is UNKNOWN for claim in claims):
+                return False
+        if last.value is UNKNOWN:
+            may_change_at_end = gap.ends_build and (self._variables or self._may_come_last(path, gap))
+            return not may_change_at_end
         is_finished_later = _is_hashed(last.value, goal) if path == NAME else self._variable_in(last.value)
         return equal(last.value, goal) or (gap.ends_build and bool(is_finished_later))
 
@@ -180,6 +179,11 @@ def _claims(claimants: list[Claimant], path: Path, gap: Gap) -> list[Claim]:
     return claims
 
 
+def _configurations_of(layer: Layer) -> list[Source]:
+    names = [name for field in ("configurations", "crds") for name, _ in layer.entries(field)]
+    return [layer.files[name] for name in names if isinstance(name, str) and name in layer.files]
+
+
 def _cancelling(claimants: list[Claimant], gap: Gap) -> list[BuildStep]:
     """Find steps of which one may have changed a node, and a later one changed it back."""
     keys = [key for claimant in claimants for key in claimant.keys]
@@ -187,7 +191,8 @@ def _cancelling(claimants: list[Claimant], gap: Gap) -> list[BuildStep]:
     if not shared:
         return []
     for path, value in walk(gap.before):
-        if path and str(path[-1]) in shared and not isinstance(value, CONTAINERS) and value == at(gap.after, *path):
+        is_shared_scalar = path and str(path[-1]) in shared and not isinstance(value, CONTAINERS)
+        if is_shared_scalar and value == at(gap.after, *path):
             claims = _claims(claimants, path, gap)
             if any(claim.value is UNKNOWN or equal(claim.value, value) for claim in claims[1:]):
                 return [claim.step for claim in claims]
@@ -220,8 +225,9 @@ def _holds_name(path: Path) -> bool:
 def _differences(old: Json, new: Json, path: Path) -> Iterator[Path]:
     if equal(old, new):
         return
-    if isinstance(new, dict) and new and (isinstance(old, dict) or old in (None, ABSENT)):
-        for key in {**(old if isinstance(old, dict) else {}), **new}:
+    old_members = {} if old in (None, ABSENT) else old
+    if isinstance(old_members, dict) and isinstance(new, dict) and new:
+        for key in old_members | new:
             yield from _differences(at(old, key), at(new, key), (*path, key))
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, child in enumerate(new):

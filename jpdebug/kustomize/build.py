@@ -95,11 +95,11 @@ class Build:
 
     @property
     def fails(self) -> bool:
-        return bool(self._failures) or (self._watch is None and not all(track.final for track in self.objects))
+        return bool(self._failures) or (self._watch is None and not all(built.final for built in self.objects))
 
     def output(self, format: str | None) -> bytes:
         """Return every object, as kustomize prints them. In JSON, several make a List."""
-        values = [track.final() for track in self.objects if track.final]
+        values = [built.final() for built in self.objects if built.final]
         if format != "json":
             return b"---\n".join(dump(value, "yaml") for value in values)
         return dump(values[0] if len(values) == 1 else {"apiVersion": "v1", "kind": "List", "items": values}, "json")
@@ -110,27 +110,27 @@ class Build:
 
     def choices(self) -> list[Choice]:
         choices = []
-        headers = [self.spreading.header_of(track) for track in self.objects]
-        for track, names in zip(self.objects, selectors(headers), strict=True):
-            holds = [step.pointer for step in track.observations]
-            note = "" if track.final or self.fails else "not in the output"
-            former = partial(self._former_names, track)
-            choice = Choice(partial(self.case, track), names[0], "", note, names, self.name, holds, former)
-            choices.append(choice._replace(output=partial(self._output_of, track)) if track.final else choice)
+        headers = [self.spreading.header_of(built) for built in self.objects]
+        for built, names in zip(self.objects, selectors(headers), strict=True):
+            holds = [step.pointer for step in built.observations]
+            note = "" if built.final or self.fails else "not in the output"
+            former = partial(self._former_names, built)
+            choice = Choice(partial(self.case, built), names[0], "", note, names, self.name, holds, former)
+            choices.append(choice._replace(output=partial(self._output_of, built)) if built.final else choice)
         return choices
 
-    def _output_of(self, track: BuiltObject) -> str:
-        assert track.final
-        return self._printed.get(track) or encode(track.final()).decode()
+    def _output_of(self, built: BuiltObject) -> str:
+        assert built.final
+        return self._printed.get(built) or encode(built.final()).decode()
 
     @cached_property
     def _printed(self) -> dict[BuiltObject, str]:
         """Map each object to the text that kustomize printed, unless Flux or Argo CD goes on to change it."""
         texts = [printed.text for printed in self._watch.built or ()] if self._watch else []
-        tracks = [track for track in self.objects if track.final]
-        if self.plan.last_steps or len(texts) != len(tracks):
+        in_output = [built for built in self.objects if built.final]
+        if self.plan.last_steps or len(texts) != len(in_output):
             return {}
-        return dict(zip(tracks, texts, strict=True))
+        return dict(zip(in_output, texts, strict=True))
 
     def selections(self) -> list[Selection]:
         """List the objects that each patch's target selects."""
@@ -141,7 +141,7 @@ class Build:
         for step in self.plan.steps:
             if step.kind in PATCHES and step.target and step.patch:
                 key = self.name, step.layer.folder, encode(step.target), step.patch.source.data
-                own = [place for place, track in zip(places, self.objects, strict=True) if step in track.observations]
+                own = [place for place, built in zip(places, self.objects, strict=True) if step in built.observations]
                 met.setdefault(key, Selection(key, step.where, [])).places.extend(own)
         return list(met.values())
 
@@ -151,18 +151,18 @@ class Build:
         found = {key_location(step, key) for step in steps} - {None}
         return found.pop() if len(found) == 1 else None
 
-    def history(self, track: BuiltObject) -> History:
-        if track not in self._histories:
+    def history(self, built: BuiltObject) -> History:
+        if built not in self._histories:
             failing = [failure.step for failure in self._failures]
-            self._histories[track] = History(self.plan, track, self._patches, self._ops_of, failing)
-        return self._histories[track]
+            self._histories[built] = History(self.plan, built, self._patches, self._ops_of, failing)
+        return self._histories[built]
 
-    def _former_names(self, track: BuiltObject) -> list[str]:
-        return [f"{at(track.header, 'kind')}/{name}" for name in self.history(track).names]
+    def _former_names(self, built: BuiltObject) -> list[str]:
+        return [f"{at(built.header, 'kind')}/{name}" for name in self.history(built).names]
 
-    def case(self, track: BuiltObject) -> Case:
-        history, origin = self.history(track), track.origin
-        title = f"{object_name(self.spreading.header_of(track))}"
+    def case(self, built: BuiltObject) -> Case:
+        history, origin = self.history(built), built.origin
+        title = str(object_name(self.spreading.header_of(built)))
         if self.name != ".":
             title += f" in {self.name}"
         return Case(
@@ -170,30 +170,30 @@ class Build:
             history.stages,
             title=title,
             texts=[origin.parsed if origin else self.plan.layers[0].parsed],
-            findings=self._wide_targets.get(track, ()),
+            findings=self._wide_targets.get(built, ()),
             engine="kubernetes",
-            schemas=self._crds(track),
+            schemas=self._crds(built),
             is_unfinished=self.fails,
-            source=BuildSource(self, track),
+            source=BuildSource(self, built),
         )
 
     @cached_property
     def spreading(self) -> Spreading:
         return Spreading(self.plan, self.objects, self._patches)
 
-    def _crds(self, track: BuiltObject) -> list[Json]:
-        group = "." + actual(track.header, "group")
-        kind = str(at(track.header, "kind")).lower()[:-1]  # as much of it as any plural keeps
+    def _crds(self, built: BuiltObject) -> list[Json]:
+        group = "." + actual(built.header, "group")
+        kind = str(at(built.header, "kind")).lower()[:-1]  # as much of it as any plural keeps
         found = []
-        for other in self._crd_tracks:
+        for other in self._crd_objects:
             name = str(at(other.header, "metadata", "name"))
             if other.final and name.startswith(kind) and name.endswith(group):
                 found.append(other.final())
         return found
 
     @cached_property
-    def _crd_tracks(self) -> list[BuiltObject]:
-        return [track for track in self.objects if at(track.header, "kind") == "CustomResourceDefinition"]
+    def _crd_objects(self) -> list[BuiltObject]:
+        return [built for built in self.objects if at(built.header, "kind") == "CustomResourceDefinition"]
 
     def again(self, plan: Plan, patches: Mapping[BuildStep, Patch], skipped: Collection[Operation]) -> "Build":
         return Build(plan, self.name, offline=self._offline, patches=patches, skipped=skipped)
@@ -223,23 +223,23 @@ class Build:
     def _wide_targets(self) -> dict[BuiltObject, list[Finding]]:
         """Map each object to the findings on targets that select it, though their patches do not suit it."""
         selected: dict[BuildStep, list[BuiltObject]] = {}
-        for track in self.objects:
-            for step in track.observations:
-                selected.setdefault(step, []).append(track)
+        for built in self.objects:
+            for step in built.observations:
+                selected.setdefault(step, []).append(built)
         found: dict[BuiltObject, list[Finding]] = {}
-        for step, tracks in selected.items():
-            if step.target and len(tracks) > 1 and not step.problem:
-                failed = {track for track in tracks if self.fails and self.history(track).failed_at is step}
-                reach = Reach(step, tracks, failed, self.spreading.header_of)
-                for track, finding in reach.findings(self._ops_of(step)).items():
-                    found.setdefault(track, []).append(finding)
+        for step, objects in selected.items():
+            if step.target and len(objects) > 1 and not step.problem:
+                failed = {built for built in objects if self.fails and self.history(built).failed_at is step}
+                reach = Reach(step, objects, failed, self.spreading.header_of)
+                for built, finding in reach.findings(self._ops_of(step)).items():
+                    found.setdefault(built, []).append(finding)
         return found
 
     def _is_left_to_an_object(self, step: BuildStep | None) -> bool:
         """Tell whether a failing step fails in an object's case, or met only objects that had already failed."""
         if step is None or step.problem:
             return False
-        met = [self.history(track) for track in self.objects if step in track.observations]
+        met = [self.history(built) for built in self.objects if step in built.observations]
         if any(each.failed_at is step for each in met):
             return True
         return step.kind == "json" and bool(met) and all(step not in each.steps.values() for each in met)
@@ -250,7 +250,7 @@ class Build:
         if any(failure.step is None for failure in self._failures) or (self._watch and not self._watch.is_complete):
             return {}
         met = {failure.step for failure in self._failures}
-        met.update(step for track in self.objects for step in track.observations)
+        met.update(step for built in self.objects for step in built.observations)
         empty = [step for step in self.plan.steps if step.kind in PATCHES and step.target and step not in met]
         if not empty or (self._watch is None and self.fails):
             return {}
@@ -265,7 +265,7 @@ class Build:
         """List the patches that select nothing, or that a failure keeps from running."""
         if not self.fails:
             return list(self._empty_targets)
-        ran = {step for track in self.objects for step in self.history(track).steps.values()}
+        ran = {step for built in self.objects for step in self.history(built).steps.values()}
         return [step for step in self.plan.steps if step.kind in PATCHES and step not in ran]
 
     def why_unmatched(self, step: BuildStep) -> str | None:
@@ -291,7 +291,7 @@ class Build:
 
     def _objects_before(self, step: BuildStep, *, with_labels: bool = False) -> Sequence[Candidate]:
         if self._watch is None:
-            return [Candidate(track.header, track.origin) for track in self.objects]
+            return [Candidate(built.header, built.origin) for built in self.objects]
         origins: dict[int | None, WrittenObject] = dict(enumerate(self.plan.origins))
         candidates = []
         for printed in self._watch.objects_before(step):

@@ -103,8 +103,13 @@ def fixed_names(layer: Layer) -> dict[str, str]:
     return {
         name: os.path.relpath(layer.path_of(name), layer.folder)
         for name in (*layer.files, *folders)
-        if isinstance(name, str) and (_climbs(name) > depth or (os.path.isabs(name) and not os.path.isdir(name)))
+        if isinstance(name, str) and _leads_out(name, depth)
     }
+
+
+def _leads_out(name: str, depth: int) -> bool:
+    is_absolute_file = os.path.isabs(name) and not os.path.isdir(name)
+    return is_absolute_file or _climbs(name) > depth
 
 
 def _climbs(name: str) -> int:
@@ -209,8 +214,10 @@ class ProbedCopy:
 
     def _entries(self, step: BuildStep, folder: str, fixed: Mapping[str, str]) -> list[Json]:
         is_kept, is_probed = step in self._selection.kept, step in self._selection.probed
+        needs_result = step.kind == "strategic" and not self._selection.only_marks
+        texts = self._texts(step) if is_probed else [self._selection.texts.get(step)]
         entries = []
-        for document, text in enumerate(self._texts(step) if is_probed else [self._selection.texts.get(step)]):
+        for document, text in enumerate(texts):
             entry = _respelled(step.entry, fixed)
             if text is not None:
                 name = f"jpdebug-{step.number}-{document}"
@@ -223,7 +230,7 @@ class ProbedCopy:
                 entries.append(self._probe(step, document, "before"))
             if is_kept:
                 entries.append(entry)
-            if is_probed and is_kept and step.kind == "strategic" and not self._selection.only_marks:
+            if is_probed and is_kept and needs_result:
                 entries.append(self._probe(step, document, "after"))
         if step.field == "transformers":
             return [entry if isinstance(entry, str) else _inline(entry) for entry in entries]
@@ -232,7 +239,8 @@ class ProbedCopy:
     def _texts(self, step: BuildStep) -> list[str | None]:
         """Split a merge patch into its documents, so that each is seen. None leaves an entry as it is."""
         edited = self._selection.texts.get(step)
-        if step.patch and step.kind == "strategic" and step.target is None and len(step.documents) > 1:
+        is_untargeted_merge = step.kind == "strategic" and step.target is None
+        if step.patch and is_untargeted_merge and len(step.documents) > 1:
             texts: list[str | None] = list(documents_in(step.patch.source.text if edited is None else edited))
             return texts if len(texts) == len(step.documents) else [edited]
         return [edited]

@@ -128,14 +128,11 @@ def _of_generator(step: BuildStep, stderr: str) -> str | None:
 def _duplicate(layer: Layer, kind: str, name: str, where: Location) -> Problem:
     """Name an object that a kustomization has twice, and the places where one of that name is written."""
     message = f"two of its resources are both {kind}/{name}"
-    found = [
-        (owner, origin.location(()))
-        for owner in layer.plan.layers
-        if layer in owner.lineage
-        for file in owner.resource_files
-        for origin in file.origins
-        if _is_named(origin, kind, name)
-    ]
+    found = []
+    for owner in layer.plan.layers:
+        if layer in owner.lineage:
+            origins = [origin for file in owner.resource_files for origin in file.origins]
+            found += [(owner, origin.location(())) for origin in origins if _is_named(origin, kind, name)]
     places = list(dict.fromkeys(place_of(place) for _, place in found))
     if len(places) > 1:
         message += f". It is written at {listing(places)}. If one is meant to change the other, list it under patches:"

@@ -147,7 +147,8 @@ def _moving(key: str, parent: Path, layout: dict[str, Any], outer: dict[str, Any
         return "an entry has one target:, so repeat the entry for each"
     for name, inner in layout.items():
         members = inner[0] if isinstance(inner, list) else inner
-        if isinstance(members, dict) and key in members and (parent or members is _PATCH):
+        has_key = isinstance(members, dict) and key in members
+        if has_key and (parent or members is _PATCH):
             owner = _title((name, 0) if isinstance(inner, list) else (name,))
             return f"it belongs to {owner} and is not indented far enough"
     if key in outer:

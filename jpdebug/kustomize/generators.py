@@ -59,7 +59,8 @@ def spilled_value(step: BuildStep) -> str | None:
         _, sign, value = line.rstrip().partition("=")
         closes_quote = open_quote and value.count(open_quote) % 2 == 1 and value.endswith(open_quote)
         ends_base64 = value == "=" or _WRAPPED_BASE64.search(f"{previous}\n{line}")
-        if previous and (not sign or closes_quote or ends_base64):
+        seems_continued = not sign or closes_quote or ends_base64
+        if previous and seems_continued:
             return f"{place_of(where)} seems to continue the value above it"
         if value.startswith(("'", '"')) and value.count(value[0]) == 1:
             open_quote = value[0]

@@ -98,15 +98,15 @@ def plan_with_entry(plan: Plan, kind: str) -> tuple[Plan, BuildStep]:
     return again, added
 
 
-def aim(step: BuildStep, track: BuiltObject, tracks: Sequence[BuiltObject]) -> None:
+def aim(step: BuildStep, built: BuiltObject, objects: Sequence[BuiltObject]) -> None:
     """Narrow the entry to one object."""
-    if step not in track.observations:
-        raise InputError(f"the build does not bring {object_name(track.header)} as far as the overlay's patches")
-    own = track.observations[step][0].before()
+    if step not in built.observations:
+        raise InputError(f"the build does not bring {object_name(built.header)} as far as the overlay's patches")
+    own = built.observations[step][0].before()
     # A target also matches the name and the namespace that an object began with.
     others = []
-    for other in tracks:
-        if other is not track and step in other.observations:
+    for other in objects:
+        if other is not built and step in other.observations:
             states = [other.observations.pop(step)[0].before()]
             if other.origin:
                 states.append(other.origin.value)

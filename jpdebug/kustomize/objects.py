@@ -40,7 +40,7 @@ class Observation(NamedTuple):
 
 
 class BuiltObject:
-    """One object, followed through a build. Variables call it a track, as it holds the object at several moments."""
+    """One object, followed through a build. It holds the object as it was at several moments."""
 
     def __init__(self, number: int, origin: WrittenObject | None) -> None:
         self.number, self.origin = number, origin
@@ -50,7 +50,7 @@ class BuiltObject:
         """How each patch that selects it found it."""
         self.final: Look | None = None
         """None if the build fails, or drops the object."""
-        self.built: Look | None = None
+        self.before_last_steps: Look | None = None
         """The same before the last steps of Flux or Argo CD."""
         self.beside: Callable[[BuildStep, bool], Json] = lambda step, is_after: ABSENT
         """The object just before a step or just after it, or ABSENT. This may cost another build."""
@@ -64,45 +64,48 @@ def dialect_for(step: BuildStep, found: Json) -> Dialect:
 
 def watched(plan: Plan, watch: Watch) -> list[BuiltObject]:
     """Gather what the probes saw of each object, in the order in which kustomize prints the objects."""
-    tracks = {number: BuiltObject(number, origin) for number, origin in enumerate(plan.origins)}
+    objects = {number: BuiltObject(number, origin) for number, origin in enumerate(plan.origins)}
     last: dict[object, BuiltObject] = {}
     for output in watch.outputs:
         taken = {each.origin for each in output}
         last = {}
         for printed in output:
-            track = tracks[printed.origin] if printed.origin in tracks else _untagged(printed, tracks, taken)
-            last[printed.id] = track
-            taken.add(track.number)
-            track.header = printed.header
+            built = objects[printed.origin] if printed.origin in objects else _untagged(printed, objects, taken)
+            last[printed.id] = built
+            taken.add(built.number)
+            built.header = printed.header
             for step, observation in _observations(plan, printed):
-                track.observations.setdefault(step, []).append(observation)
+                built.observations.setdefault(step, []).append(observation)
     order = {}
     for index, printed in enumerate(watch.built or ()):
         if printed.id not in last:
-            last[printed.id] = tracks.setdefault(len(tracks), BuiltObject(len(tracks), None))
-        track = last[printed.id]
-        track.header = printed.header
-        _finish(plan, track, partial(_look, printed, ""), has_variables="${" in printed.text)
-        order[track] = index
-    seen = [
-        track
-        for track in tracks.values()
-        if track.final or track.observations or (track.header and (watch.built is None or is_secret(track.header)))
-    ]
-    for track in seen:
-        track.beside = partial(_beside, plan, watch, track)
-    return sorted(seen, key=lambda track: order.get(track, len(order)))
+            last[printed.id] = objects.setdefault(len(objects), BuiltObject(len(objects), None))
+        built = last[printed.id]
+        built.header = printed.header
+        _finish(plan, built, partial(_look, printed, ""), has_variables="${" in printed.text)
+        order[built] = index
+    seen = [built for built in objects.values() if _is_worth_keeping(built, watch)]
+    for built in seen:
+        built.beside = partial(_beside, plan, watch, built)
+    return sorted(seen, key=lambda built: order.get(built, len(order)))
 
 
-def _finish(plan: Plan, track: BuiltObject, built: Look, *, has_variables: bool) -> None:
+def _is_worth_keeping(built: BuiltObject, watch: Watch) -> bool:
+    """Keep an object that was printed or patched. Keep one that was only seen if the build fails or it is a Secret."""
+    if built.final or built.observations:
+        return True
+    return bool(built.header) and (watch.built is None or is_secret(built.header))
+
+
+def _finish(plan: Plan, built: BuiltObject, look: Look, *, has_variables: bool) -> None:
     """Record how an object ends. It is parsed now only if the last steps may rename it or fail on it."""
-    track.built = track.final = built
+    built.before_last_steps = built.final = look
     if not plan.last_steps:
         return
-    track.final = cache(lambda: _finished(plan, built()))
-    value = track.final() if has_variables else _finished(plan, track.header)
+    built.final = cache(lambda: _finished(plan, look()))
+    value = built.final() if has_variables else _finished(plan, built.header)
     names = {key: name for key in ("name", "namespace") if isinstance(name := at(value, "metadata", key), str)}
-    track.header = track.header | {"metadata": names}
+    built.header = built.header | {"metadata": names}
 
 
 def _finished(plan: Plan, value: Json) -> Json:
@@ -115,39 +118,42 @@ def _finished(plan: Plan, value: Json) -> Json:
     return value
 
 
-def _beside(plan: Plan, watch: Watch, track: BuiltObject, step: BuildStep, is_after: bool) -> Json:
+def _beside(plan: Plan, watch: Watch, built: BuiltObject, step: BuildStep, is_after: bool) -> Json:
     output = watch.stopped_at(step, is_after)
-    found = [printed for printed in output if printed.origin == track.number]
+    found = [printed for printed in output if printed.origin == built.number]
     if not found:
-        found = [printed for printed in output if printed.origin is None and _may_be(printed, track)]
-    if len(found) > 1 and track.origin:
-        tracks = {number: BuiltObject(number, plan.origins[number]) for number in step.scope}
+        found = [printed for printed in output if printed.origin is None and _may_be(printed, built)]
+    if len(found) > 1 and built.origin:
+        objects = {number: BuiltObject(number, plan.origins[number]) for number in step.scope}
         taken = {printed.origin for printed in output}
-        found = [printed for printed in found if _untagged(printed, dict(tracks), taken).number == track.number]
+        found = [printed for printed in found if _untagged(printed, dict(objects), taken).number == built.number]
     return _look(found[0], LAST_SLOT) if len(found) == 1 and LAST_SLOT in found[0].probes else ABSENT
 
 
-def _may_be(printed: Printed, track: BuiltObject) -> bool:
+def _may_be(printed: Printed, built: BuiltObject) -> bool:
     """Tell whether a name from the middle of a build lies between an object's first name and its last."""
-    if actual(printed.header, "kind") != actual(track.header, "kind") or LAST_SLOT not in printed.probes:
+    if actual(printed.header, "kind") != actual(built.header, "kind") or LAST_SLOT not in printed.probes:
         return False
     name = actual(_look(printed, LAST_SLOT), "name")
-    first = actual(track.origin.value, "name") if track.origin else ""
-    return first in name and name in actual(track.header, "name")
+    first = actual(built.origin.value, "name") if built.origin else ""
+    return first in name and name in actual(built.header, "name")
 
 
-def _untagged(printed: Printed, tracks: dict[int, BuiltObject], taken: set[int | None]) -> BuiltObject:
+def _untagged(printed: Printed, objects: dict[int, BuiltObject], taken: set[int | None]) -> BuiltObject:
     """Identify a generated or remote object, which has no tag, by the name that its own is made from."""
     kind, name = actual(printed.header, "kind"), actual(printed.header, "name")
     candidates = []
-    for track in (track for track in tracks.values() if track.number not in taken):
-        first = track.header
-        if track.origin and (track.origin.generated or track.header or kind in ("ConfigMap", "Secret")):
-            first = track.origin.value
+    may_be_generated = kind in ("ConfigMap", "Secret")
+    for built in objects.values():
+        if built.number in taken:
+            continue
+        first = built.header
+        if built.origin and (built.origin.generated or built.header or may_be_generated):
+            first = built.origin.value
         if actual(first, "kind") == kind and actual(first, "name") in name:
-            candidates.append((len(actual(first, "name")), -track.number))
-    number = -max(candidates)[1] if candidates else len(tracks)
-    return tracks.setdefault(number, BuiltObject(number, None))
+            candidates.append((len(actual(first, "name")), -built.number))
+    number = -max(candidates)[1] if candidates else len(objects)
+    return objects.setdefault(number, BuiltObject(number, None))
 
 
 def _observations(plan: Plan, printed: Printed) -> Iterator[tuple[BuildStep, Observation]]:
@@ -168,23 +174,30 @@ def _look(printed: Printed, slot: str) -> Json:
 
 def imitated(plan: Plan, ops_of: Callable[[BuildStep], Sequence[Operation]]) -> list[BuiltObject]:
     """Build plain files and JSON patches without kustomize."""
-    tracks = [BuiltObject(number, origin) for number, origin in enumerate(plan.origins)]
-    for track, origin in zip(tracks, plan.origins, strict=True):
+    objects = [BuiltObject(number, origin) for number, origin in enumerate(plan.origins)]
+    for built, origin in zip(objects, plan.origins, strict=True):
         state = origin.value
-        track.header = state
+        built.header = state
         for step in (step for step in plan.steps if step.kind == "json"):
             # Under patches:, an object still answers to the name that it began with.
             missed = set(misses(step.target, state))
             is_renamed = step.field == "patches" and missed <= {"name", "namespace"}
             if not missed or (is_renamed and not misses(step.target, origin.value)):
-                track.observations[step] = [Observation(partial(as_original, state))]
+                built.observations[step] = [Observation(partial(as_original, state))]
                 state = tidied(as_original(Timeline(state, ops_of(step), dialect_for(step, state)).result))
                 if state is ABSENT:
                     break
-                track.header = state
+                built.header = state
         else:
-            _finish(plan, track, partial(as_original, state), has_variables=True)
-    return tracks
+            _finish(plan, built, partial(as_original, state), has_variables=True)
+    return objects
+
+
+def _first_seen(plan: Plan, built: BuiltObject) -> Json:
+    for step in plan.steps:
+        if step in built.observations:
+            return built.observations[step][0].before()
+    return built.before_last_steps() if built.before_last_steps else built.header
 
 
 class History:
@@ -193,39 +206,33 @@ class History:
     def __init__(
         self,
         plan: Plan,
-        track: BuiltObject,
+        built: BuiltObject,
         patches: Mapping[BuildStep, Patch],
         ops_of: Callable[[BuildStep], Sequence[Operation]],
         failing: Sequence[BuildStep | None],
     ) -> None:
         """`patches` are those that the user has edited, and `ops_of` leaves out the ops that they skip."""
-        self._plan, self._track, self._patches, self._ops_of = plan, track, patches, ops_of
-        first = next(
-            (track.observations[step][0].before for step in plan.steps if step in track.observations), track.built
-        )
-        if track.origin:
-            self.start = track.origin.value
-        else:
-            self.start = tidied(first() if first else track.header)
+        self._plan, self._object, self._patches, self._ops_of = plan, built, patches, ops_of
+        self.start = built.origin.value if built.origin else tidied(_first_seen(plan, built))
         self._state = self.start
         self.stages: list[Stage] = []
         self.steps: dict[Patch, BuildStep] = {}
         self.failed_at: BuildStep | None = None
         self.names = {actual(self.start, "name")}
-        self._attribution = Attribution(plan, self.names if track.origin else None, self._beside)
+        self._attribution = Attribution(plan, self.names if built.origin else None, self._beside)
         self._between: list[BuildStep] = []
         self._owner: Layer | None = None
         for step in plan.steps:
-            if step in track.observations:
-                for observation in sorted(track.observations[step], key=lambda observation: observation.document):
+            if step in built.observations:
+                for observation in sorted(built.observations[step], key=lambda observation: observation.document):
                     self._add_patch(step, observation)
                 if step in failing or self.failed_at:
                     return  # what later steps would find is unknown
-            elif step.kind not in PATCHES and (track.number in step.scope or not track.origin):
+            elif step.kind not in PATCHES and (built.number in step.scope or not built.origin):
                 self._between.append(step)
-        if track.built:
-            self._catch_up(track.built(), ends_build=True)
-            self._add_last_steps(track.built())
+        if built.before_last_steps:
+            self._catch_up(built.before_last_steps(), ends_build=True)
+            self._add_last_steps(built.before_last_steps())
 
     def _add_last_steps(self, state: Json) -> None:
         for step in self._plan.last_steps:
@@ -245,7 +252,7 @@ class History:
         return {key: None for key, value in self._state.items() if value is None} | tidied(found)
 
     def _beside(self, step: BuildStep, is_after: bool) -> Json:
-        found = self._track.beside(step, is_after)
+        found = self._object.beside(step, is_after)
         return found if found is ABSENT else self._seen(found)
 
     def _catch_up(self, found: Json, *, ends_build: bool = False) -> None:
@@ -269,7 +276,7 @@ class History:
             return
         dialect = dialect_for(step, found)
         result = as_original(Timeline(self._state, self._ops_of(step), dialect).result)
-        if result is ABSENT and self._track.final:
+        if result is ABSENT and self._object.final:
             self._between.append(step)  # kustomize managed it after all, so its effect is only observed
             return
         self.steps[patch] = step
@@ -284,7 +291,7 @@ class History:
         after = self._as_built(self._seen(observation.after())) if observation.after else self._state
         is_named = step.target is not None or actual(value, "name") in self.names
         if at(value, "$patch") == "delete":
-            after = None if is_named and not self._track.final else self._state
+            after = None if is_named and not self._object.final else self._state
         if is_named and observation.after is None and at(value, "$patch") != "delete":
             self._between.append(step)  # it changed what its own target looks for
         elif is_named or not equal(after, self._state):
@@ -294,7 +301,7 @@ class History:
 
     def _as_built(self, merged: Json) -> Json:
         """Restore the quotes that a merged scalar keeps in the real build, and that a probe has lost."""
-        final = self._track.built() if self._track.built else None
+        final = self._object.before_last_steps() if self._object.before_last_steps else None
         if not final:
             return merged
         for path, value in list(walk(merged)):

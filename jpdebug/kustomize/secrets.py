@@ -18,14 +18,14 @@ from jpdebug.text.patch import Patch
 class Spreading:
     """Where the values of Secrets get to: a step copies one, or a patch that writes one reaches another object."""
 
-    def __init__(self, plan: Plan, tracks: Sequence[BuiltObject], edited: Mapping[BuildStep, Patch]) -> None:
+    def __init__(self, plan: Plan, objects: Sequence[BuiltObject], edited: Mapping[BuildStep, Patch]) -> None:
         self._plan, self._edited = plan, edited
-        self._secrets = [track for track in tracks if is_secret(track.header)]
-        self._steps = {step for track in self._secrets for step in track.observations}
+        self._secrets = [built for built in objects if is_secret(built.header)]
+        self._steps = {step for built in self._secrets for step in built.observations}
 
-    def shares_a_patch(self, track: BuiltObject) -> bool:
+    def shares_a_patch(self, built: BuiltObject) -> bool:
         """Tell whether an object meets a patch that also writes or tests a Secret's data."""
-        return any(step.patch and step.patch.source.data in self._texts_with_data for step in track.observations)
+        return any(step.patch and step.patch.source.data in self._texts_with_data for step in built.observations)
 
     @cached_property
     def _texts_with_data(self) -> set[bytes]:
@@ -42,8 +42,8 @@ class Spreading:
         has_vars = any("vars" in layer.content for layer in self._plan.layers)
         return has_vars or any(step.kind == "replacements" for step in self._plan.steps)
 
-    def header_of(self, track: BuiltObject) -> Json:
-        return self.safely_named(track.header, track.origin)
+    def header_of(self, built: BuiltObject) -> Json:
+        return self.safely_named(built.header, built.origin)
 
     def safely_named(self, value: Json, origin: WrittenObject | None) -> Json:
         """Return an object with the name that it began with, if a Secret was copied into its name."""
@@ -67,12 +67,12 @@ class Spreading:
 
     def _data(self) -> Iterator[Json]:
         """Yield the data of Secrets, both as seen and as written, since a value may be gone before any probe."""
-        states = [track.origin.value for track in self._secrets if track.origin]
+        states = [built.origin.value for built in self._secrets if built.origin]
         states += [step.target for step in self._plan.steps if step.kind == "generator" and is_secret(step.target)]
-        for track in self._secrets:
-            states += [each.before() for seen in track.observations.values() for each in seen]
-            if track.final:
-                states.append(track.final())
+        for built in self._secrets:
+            states += [each.before() for seen in built.observations.values() for each in seen]
+            if built.final:
+                states.append(built.final())
         for step in self._steps:
             if (patch := self._edited.get(step, step.patch)) is None:
                 continue

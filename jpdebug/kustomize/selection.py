@@ -62,8 +62,10 @@ def satisfies(selector: str, labels: Json) -> bool:
         wanted = [single] if sign else [item.strip() for item in (several or "").split(",")]
         label = labels.get(key)
         text = str(label).lower() if isinstance(label, bool) else str(label)
-        holds = key in labels and (text in wanted or not (sign or word))
-        if holds == (bool(negated) or sign == "!=" or word == "notin"):
+        takes_any_value = not (sign or word)
+        is_found = key in labels and (takes_any_value or text in wanted)
+        must_be_missing = bool(negated) or sign == "!=" or word == "notin"
+        if is_found == must_be_missing:
             return False
         position = match.end()
     return True

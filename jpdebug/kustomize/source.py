@@ -27,8 +27,8 @@ class BuildSource(CaseSource):
     # kustomize runs each patch once, as written, on fresh objects. And an overlay restates a list on purpose.
     moot_rules = ("compaction", "not-repeatable", "dropped-members")
 
-    def __init__(self, build: "Build", track: BuiltObject) -> None:
-        self.build, self.track = build, track
+    def __init__(self, build: "Build", built_object: BuiltObject) -> None:
+        self.build, self.built_object = build, built_object
 
     @property
     def files(self) -> Sequence[str]:
@@ -40,16 +40,16 @@ class BuildSource(CaseSource):
 
     @cached_property
     def shares_patch_with_secret(self) -> bool:
-        return self.build.spreading.shares_a_patch(self.track)
+        return self.build.spreading.shares_a_patch(self.built_object)
 
     def location(self, path: Path) -> Location | None:
-        return self.track.origin.location(path) if self.track.origin else None
+        return self.built_object.origin.location(path) if self.built_object.origin else None
 
     def _steps(self, case: Case) -> dict[BuildStep, Patch]:
-        return dict(zip(self.build.history(self.track).steps.values(), case.patches, strict=True))
+        return dict(zip(self.build.history(self.built_object).steps.values(), case.patches, strict=True))
 
     def _same_in(self, other: "Build") -> BuiltObject | None:
-        return next((track for track in other.objects if track.number == self.track.number), None)
+        return next((built for built in other.objects if built.number == self.built_object.number), None)
 
     def rebuilt(self, case: Case, skipped: Collection[Operation]) -> Case:
         """Build the case again after an edit. Keep the old one if the edit changed which patches apply."""
@@ -68,7 +68,7 @@ class BuildSource(CaseSource):
         file = None if patch.source.embedding else patch.source.path
         uses = [each for each in self.build.plan.steps if file and each.patch and each.patch.source.path == file]
         is_shared = len(uses) > 1 or any(
-            step in other.observations for other in self.build.objects if other is not self.track
+            step in other.observations for other in self.build.objects if other is not self.built_object
         )
         return step.layer.parsed is self.build.plan.layers[0].parsed and not is_shared
 
@@ -77,10 +77,10 @@ class BuildSource(CaseSource):
         last = next((step for step in reversed(patches) if step.field == "patches"), None)
         if last and last.kind == "json" and self.owns(case, patches[last]):
             return case, patches[last]
-        plan, added = plan_with_entry(old, str(at(self.track.header, "kind")))
+        plan, added = plan_with_entry(old, str(at(self.built_object.header, "kind")))
         new_steps = dict(zip(old.steps, (step for step in plan.steps if step is not added), strict=True))
         again = self.build.again(plan, {new_steps[step]: patch for step, patch in patches.items()}, ())
-        same = self._same_in(again) or self.track
+        same = self._same_in(again) or self.built_object
         aim(added, same, again.objects)
         opened = again.case(same)
         if added.patch not in opened.patches or len(opened.patches) != len(patches) + 1:

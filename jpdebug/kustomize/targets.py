@@ -218,16 +218,22 @@ def _fix(step: BuildStep, value: Json, field: str) -> Fix | None:
     parsed = step.written_at.parsed
     target = parsed.span(*step.written_at.below("target").site)
     has, wanted = actual(value, "name"), str(at(step.target, "name"))
-    if field not in target.children or (field == "name" and has not in wanted and _likeness(step.target, value) < 0.85):
+    if field not in target.children:
         return None
+    if field == "name" and has not in wanted and _likeness(step.target, value) < 0.85:
+        return None  # the names are too different for a typing mistake
     if re.search("[, ]", str(step.target[field])):
         return None  # one object's name would drop the others in the list
     span, source = target.children[field], parsed.source
     meant = "" if field == "namespace" and is_cluster_scoped(actual(value, "kind")) else actual(value, field)
     text = meant if re.fullmatch(r"[A-Za-z][\w.-]{3,}|v\d\w*", meant) and span.is_plain else one_line(meant)
     start, end = span.start, span.end
-    if not meant and target.is_block and not source.text[source.line_start(span.key_start) : span.key_start].strip():
-        start, end, text = source.line_start(span.key_start), source.line_end(end) + len(source.newline), ""
+    if not meant and target.is_block:
+        line_start = source.line_start(span.key_start)
+        has_own_line = not source.text[line_start : span.key_start].strip()
+        if has_own_line:
+            start, end = line_start, source.line_end(end) + len(source.newline)
+            text = ""
     advice = f"If you meant {object_name(value)}, " + (f"write {field}: {meant}." if meant else f"leave {field} out.")
     return Fix(advice, {}, splice=Splice(source.path, start, end, text) if source.path else None)
 

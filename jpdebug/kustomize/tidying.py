@@ -37,7 +37,9 @@ def whole_numbers(where: Location, ops: Sequence[Operation]) -> list[Observed]:
 
 
 def _is_whole_float(value: Json) -> bool:
-    return is_number(value) and not is_integer(value) and abs(float(value)) < _MOST_EXACT and float(value).is_integer()
+    if not is_number(value) or is_integer(value):
+        return False
+    return abs(float(value)) < _MOST_EXACT and float(value).is_integer()
 
 
 def tidied(value: Json) -> Json:

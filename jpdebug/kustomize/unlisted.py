@@ -50,7 +50,9 @@ def _files_of(folder: str, tree: Tree) -> Iterator[str]:
         for name in sorted(names):
             path = os.path.join(parent, name)
             is_settings = name.startswith(".") or name in KUSTOMIZATION_FILES
-            if name.endswith(MANIFEST_ENDINGS) and not is_settings and not os.path.islink(path) and tree.is_file(path):
+            if is_settings or not name.endswith(MANIFEST_ENDINGS):
+                continue
+            if not os.path.islink(path) and tree.is_file(path):
                 yield path
 
 

@@ -26,12 +26,12 @@ class Reach(NamedTuple):
 
     def findings(self, ops: Sequence[Operation]) -> dict[BuiltObject, Finding]:
         """Give a finding to each object that the patch, which has these ops, seems not to be meant for."""
-        if len({_kind(track) for track in self.selected}) > 1:
+        if len({_kind(built) for built in self.selected}) > 1:
             return self._by_kind(ops)
         return self._by_former_name() if is_literal(self.step.target, "name") else {}
 
-    def _names(self, tracks: Sequence[BuiltObject]) -> str:
-        return listing((object_name(self.header_of(track)) for track in tracks), len(tracks))
+    def _names(self, objects: Sequence[BuiltObject]) -> str:
+        return listing((object_name(self.header_of(built)) for built in objects), len(objects))
 
     def _finding(self, message: str, variant: str, severity: Severity) -> Finding:
         where = self.step.written_at.below("target").location
@@ -41,21 +41,21 @@ class Reach(NamedTuple):
     def _by_kind(self, ops: Sequence[Operation]) -> dict[BuiltObject, Finding]:
         step, selected = self.step, self.selected
         paths = [path for path in _paths(step, ops) if path[:1] != ("metadata",)]  # every kind has the same metadata
-        working = {_kind(track) for track in selected if track not in self.failed}
+        working = {_kind(built) for built in selected if built not in self.failed}
         reasons = {}
-        for kind, track in {_kind(track): track for track in selected}.items():
-            shape = shape_of(track.header)
+        for kind, built in {_kind(built): built for built in selected}.items():
+            shape = shape_of(built.header)
             if lacking := next(filter(None, (_lacking(shape, path) for path in paths)), None):
                 reasons[kind] = f"the kind {kind} has no field {lacking}"
             elif paths and not shape and kind not in working:
                 reasons[kind] = f"the patch fails on every {kind}"
-        suited = [track for track in selected if _kind(track) not in reasons]
-        severity: Severity = "error" if any(_kind(track) in reasons for track in self.failed) else "warning"
+        suited = [built for built in selected if _kind(built) not in reasons]
+        severity: Severity = "error" if any(_kind(built) in reasons for built in self.failed) else "warning"
         if not reasons and not at(step.target, "kind") and (own := str(at(step.documents, 0, "kind"))) in working:
-            suited, severity = [track for track in selected if _kind(track) == own], "note"
+            suited, severity = [built for built in selected if _kind(built) == own], "note"
             reasons[own] = f"kustomize ignores the patch's own kind, {own}, when there is a target"
-        others = [track for track in selected if track not in suited]
-        if not others or all(track in self.failed for track in suited):
+        others = [built for built in selected if built not in suited]
+        if not others or all(built in self.failed for built in suited):
             return {}
         kinds = "|".join(dict.fromkeys(map(_kind, suited)))
         message = (
@@ -66,9 +66,9 @@ class Reach(NamedTuple):
 
     def _by_former_name(self) -> dict[BuiltObject, Finding]:
         name = self.step.target["name"]
-        met = {track: track.observations[self.step][0].before() for track in self.selected}
-        renamed = [track for track in met if misses({"name": name}, met[track])]
-        named = [track for track in met if track not in renamed]
+        met = {built: built.observations[self.step][0].before() for built in self.selected}
+        renamed = [built for built in met if misses({"name": name}, met[built])]
+        named = [built for built in met if built not in renamed]
         if not renamed or not named:
             return {}
         message = (
@@ -76,12 +76,12 @@ class Reach(NamedTuple):
             f" the name that an object had before it was renamed, which was {name}. If that is not meant, tell them"
             " apart with a labelSelector."
         )
-        is_cause = bool(self.failed) and not any(track in self.failed for track in named)
+        is_cause = bool(self.failed) and not any(built in self.failed for built in named)
         return dict.fromkeys(renamed, self._finding(message, "former-name", "error" if is_cause else "note"))
 
 
-def _kind(track: BuiltObject) -> str:
-    return actual(track.header, "kind")
+def _kind(built: BuiltObject) -> str:
+    return actual(built.header, "kind")
 
 
 def _why_wide(step: BuildStep) -> str:

@@ -34,7 +34,8 @@ def are_texts(a: Json, b: Json) -> bool:
 
 def shared_length(a: str, b: str, i: int = 0, j: int = 0) -> int:
     """Return how far two strings agree, from an offset in each."""
-    length, size, most = 0, _BLOCK, min(len(a) - i, len(b) - j)
+    most = min(len(a) - i, len(b) - j)
+    length, size = 0, _BLOCK
     while size := min(size, most - length):
         if a.startswith(b[j + length : j + length + size], i + length):
             length += size

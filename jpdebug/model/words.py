@@ -91,7 +91,8 @@ def show_both(a: Json, b: Json, width: int = 60) -> tuple[str, str]:
 def show_both_ends(a: Json, b: Json, width: int) -> tuple[str, str]:
     """Show two values on narrow rows. Images keep their tags, unless that would hide where they differ."""
     old, new = show_ends(a, width), show_ends(b, width)
-    if (tag_of(a) or tag_of(b)) and (old != new or a == b):
+    hides_difference = old == new and a != b
+    if (tag_of(a) or tag_of(b)) and not hides_difference:
         return old, new
     return show_both(a, b, width)
 
@@ -243,9 +244,13 @@ def _one_slip_apart(a: str, b: str) -> bool:
     start = len(commonprefix([a, b]))
     end = len(commonprefix([a[start:][::-1], b[start:][::-1]]))
     x, y = a[start : len(a) - end], b[start : len(b) - end]
+    differing = x + y
+    if not (differing.isalpha() and differing.islower()):
+        return False
+    added_or_dropped = len(differing) == 1
     swapped = len(x) == 2 and x == y[::-1]
     mistyped = len(x) == len(y) == 1 and len(a) > 4 and end > 0
-    return (x + y).isalpha() and (x + y).islower() and (len(x + y) == 1 or swapped or mistyped)
+    return added_or_dropped or swapped or mistyped
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -127,7 +127,8 @@ def _chosen(folders: Sequence[str], entries: list[Json]) -> list[str]:
     for folder in sorted(folders):
         is_hidden = any(name.startswith(".") for name in folder.split("/"))
         matching = [entry for entry in entries if _matches(folder, entry["path"])]
-        if folder and matching and not is_hidden and not any(entry.get("exclude") for entry in matching):
+        is_included = matching and not any(entry.get("exclude") for entry in matching)
+        if folder and is_included and not is_hidden:
             chosen.append(folder)
     return chosen
 

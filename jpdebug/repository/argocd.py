@@ -50,7 +50,9 @@ def read_source(plan: Plan, settings: DeploymentSpec, checkout: Checkout, given:
 
 def _open_path(plan: Plan, settings: DeploymentSpec, checkout: Checkout, site: Path) -> Layer:
     """Return the kustomization of the path, or one that lists the files of a plain folder."""
-    path, url, place = settings.get(*site, "path"), settings.get(*site, "repoURL"), settings.place(*site, "path")
+    path = settings.get(*site, "path")
+    url = settings.get(*site, "repoURL")
+    place = settings.place(*site, "path")
     if isinstance(settings.get(*site, "chart"), str):
         raise NotExamined(_NEEDS_HELM)
     if not isinstance(path, str):
@@ -196,7 +198,9 @@ def _placed(namespace: str, value: Json) -> Json:
     group, kind = actual(value, "group"), actual(value, "kind")
     is_built_in = "." not in group or group.endswith(".k8s.io")
     metadata = dict(children(at(value, "metadata")))
-    if metadata.get("namespace") or not is_built_in or is_cluster_scoped(kind) or _ALSO_CLUSTER_SCOPED.fullmatch(kind):
+    if metadata.get("namespace") or not is_built_in:
+        return value
+    if is_cluster_scoped(kind) or _ALSO_CLUSTER_SCOPED.fullmatch(kind):
         return value
     return value | {"metadata": metadata | {"namespace": namespace}}
 

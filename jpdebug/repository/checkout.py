@@ -122,6 +122,8 @@ def _address(url: str) -> str:
     """Return a URL's host and path, which are the same by SSH and by HTTPS, or nothing if it has no host."""
     # [SCHEME://][USER@]HOST[:PORT], then / or :, then PATH[.git]
     parts = re.fullmatch(r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*", url.lower())
-    if parts is None or url.startswith((".", "file:")) or "${" in url or "{{" in url:
+    is_local = url.startswith((".", "file:"))
+    has_placeholder = "${" in url or "{{" in url
+    if parts is None or is_local or has_placeholder:
         return ""
     return f"{parts[1]}/{parts[2]}"

@@ -17,7 +17,9 @@ class StillTree(Tree):
 
     def __init__(self, *, names_relative: bool = True) -> None:
         super().__init__(names_relative=names_relative)
-        self._resolve, self._is_file, self._is_folder = cache(self._real), cache(os.path.isfile), cache(os.path.isdir)
+        self._resolve = cache(self._real)
+        self._is_file = cache(os.path.isfile)
+        self._is_folder = cache(os.path.isdir)
 
     def _real(self, path: str) -> str:
         parent, name = os.path.split(path)

@@ -131,8 +131,12 @@ def _start_of(copy: Json) -> tuple[str, str] | None:
     """Return the source's alias, and its folder that becomes the artifact's top, for a copy of a whole folder."""
     origin = re.fullmatch(r"@([\w-]+)/((?:[\w.-]+/)*)\*\*", str(at(copy, "from")))
     target = re.fullmatch(r"@artifact/((?:[\w.-]+/)*)", str(at(copy, "to")))
-    if origin and target and len(copy) == 2 and f"/{origin[2]}".endswith(f"/{target[1]}"):
-        return origin[1], origin[2].removesuffix(target[1])
+    if not origin or not target or len(copy) != 2:
+        return None
+    alias, from_folder = origin.groups()
+    to_folder = target[1]
+    if f"/{from_folder}".endswith(f"/{to_folder}"):
+        return alias, from_folder.removesuffix(to_folder)
     return None
 
 

@@ -145,8 +145,10 @@ def _read(file: str, tree: Tree, then: Revision | None, request: Request) -> tup
     if plan.is_component:
         skipped = "it is a component, and no overlay that is examined uses it"
     is_reached = then is None or _has_changed(plan, then)
-    if then and not is_reached and (not _is_sound(plan) or any(step.problem for step in plan.steps)):
-        is_reached = plan_of(name, then, request).files.keys() != plan.files.keys()  # a file may have been deleted
+    if then and not is_reached:
+        is_broken = not _is_sound(plan) or any(step.problem for step in plan.steps)
+        if is_broken:  # a file may have been deleted
+            is_reached = plan_of(name, then, request).files.keys() != plan.files.keys()
     files = frozenset(map(tree.resolve, plan.files))
     uses = set() if skipped else _examined_through(plan) - {os.path.realpath(name)}
     is_overlay = not skipped and any(layer.owner is layer for layer in plan.layers[1:])

@@ -103,22 +103,22 @@ def deployments_built_by(loaded: Loaded) -> list[Deployment]:
 
 def _children(build: Build) -> Iterator[Deployment]:
     plan = build.plan
-    tracks = [track for track in build.objects if _deploys(track.header)]
+    deploying = [built for built in build.objects if _deploys(built.header)]
     parent = plan.deployment if isinstance(plan.deployment, Deployment) else None
-    checksums = {path: crc32(source.data) for path, source in plan.files.items()} if tracks else {}
+    checksums = {path: crc32(source.data) for path, source in plan.files.items()} if deploying else {}
     made_from = tuple((checksums | dict(parent.checksums if parent else ())).items())
     maker = build.name
     if parent:  # The variants of a parent that was itself patched share a file, and mostly differ in their folder.
         maker = plan.tree.name(plan.layers[0].folder) if parent.parent else parent.file
-    for track in tracks:
-        if track.final is None or not (found := _written(track, plan.tree)):
+    for built in deploying:
+        if built.final is None or not (found := _written(built, plan.tree)):
             continue
         parsed, path = found
-        value = track.final()
+        value = built.final()
         if equal(at(value, "spec"), at(parsed.values, *path, "spec")):
             yield from (each for each in deployments_in(parsed, plan.tree) if each.written_at == path)
             continue
-        patches = tuple(PatchAddress.of(step.patch.source) for step in track.observations if step.patch)
+        patches = tuple(PatchAddress.of(step.patch.source) for step in built.observations if step.patch)
         model = Deployment(
             "", parsed.source.name, path, b"", checksums=made_from, parent=parent or build.name, patched_by=patches
         )
@@ -128,11 +128,11 @@ def _children(build: Build) -> Iterator[Deployment]:
             yield each._replace(name=f"{each.file} ({label}, as built by {maker})")
 
 
-def _written(track: BuiltObject, tree: Tree) -> tuple[Parsed, Path] | None:
+def _written(built: BuiltObject, tree: Tree) -> tuple[Parsed, Path] | None:
     """Find the file that an object of a build began in, and its place there. A remote one has none."""
-    if track.origin is None or track.origin.parsed.source.path is None:
+    if built.origin is None or built.origin.parsed.source.path is None:
         return None
-    parsed, line = tree.parsed(track.origin.parsed.source.path), track.origin.location(()).line or 0
+    parsed, line = tree.parsed(built.origin.parsed.source.path), built.origin.location(()).line or 0
     above = [path for path, _ in _objects(parsed) if parsed.line(int(path[0]), path[1:]) <= line]
     return (parsed, above[-1]) if above else None
 

@@ -36,7 +36,8 @@ def sorted_out(
 ) -> tuple[dict[Path, Json], dict[Hashable, Path], bool]:
     """Return a list's plain items by place, the place of each key that it deletes, and whether it says to replace."""
     kinds = {type_name(item) for item in (*old, *patch)}
-    if len(kinds) > 1 or kinds & {"array", "null"} or (kinds == {"object"} and not merge_key):
+    cannot_be_matched = kinds & {"array", "null"} or (kinds == {"object"} and not merge_key)
+    if len(kinds) > 1 or cannot_be_matched:
         raise RefusalError("mixed", place, f"the items of {place[-1]} are not all of the type that this list merges.")
     stated, deleted, is_replaced = {}, {}, False
     for position, item in enumerate(patch):

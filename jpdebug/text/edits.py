@@ -201,10 +201,11 @@ def _member_splices(patch: Patch, span: Span, old: Json, new: Json, *, any_key: 
     if span.is_block or span.start == span.end:
         return None
     text = one_line(new)
-    if span.is_plain and re.fullmatch(r'"(/[\w/~.-]*|add|remove|replace|move|copy|test)"', text):
-        text = text[1:-1]
-    elif span.is_plain and any_key and isinstance(new, str) and re.fullmatch(r"\w[\w./-]*", new):
-        text = dump(new, "yaml").decode().splitlines()[0]
+    if span.is_plain:  # it had no quotes, so add none where that is safe
+        if re.fullmatch(r'"(/[\w/~.-]*|add|remove|replace|move|copy|test)"', text):
+            text = text[1:-1]
+        elif any_key and isinstance(new, str) and re.fullmatch(r"\w[\w./-]*", new):
+            text = dump(new, "yaml").decode().splitlines()[0]
     return [(span.start, span.end, text)]
 
 

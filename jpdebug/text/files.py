@@ -43,6 +43,7 @@ def _spellings(text: str, embedding: Embedding) -> Iterator[str]:
     if base64:
         text = b64encode(text.encode()).decode()
     first = outer.text[start]
+    is_single_quoted_yaml = style == "quoted" and first == "'" and not outer.name.endswith(".json")
     if style == "block" or (style == "quoted" and first == ">"):
         header_end = outer.line_end(start)
         header = "|" + outer.text[start + 1 : header_end]
@@ -52,7 +53,7 @@ def _spellings(text: str, embedding: Embedding) -> Iterator[str]:
         yield re.sub(r"\|(\d?)[-+]?", r"|\1" if text.endswith("\n") else r"|\1-", header, count=1) + body
     elif style == "escaped":
         yield one_line(text)[1:-1]
-    elif style == "quoted" and first == "'" and not outer.name.endswith(".json") and text.isprintable():
+    elif is_single_quoted_yaml and text.isprintable():
         yield "'" + text.replace("'", "''") + "'"
     elif style == "quoted" and (not base64 or first in "\"'"):
         yield one_line(text)

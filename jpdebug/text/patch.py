@@ -34,7 +34,9 @@ def is_op(value: Json) -> bool:
     if not isinstance(value, dict):
         return False
     keys = {key.lower() for key in value} if len(value) < 8 else value.keys()
-    return ("op" in keys and (len(keys) == 1 or "path" in keys)) or keys == {"path", "value"}
+    if "op" in keys:
+        return len(keys) == 1 or "path" in keys
+    return keys == {"path", "value"}
 
 
 def is_op_list(value: Json) -> bool:
@@ -46,7 +48,9 @@ def _is_surely_an_op(value: Json) -> bool:
         return False
     members = {key.lower(): member for key, member in value.items()}
     kind, path = members.get("op"), members.get("path")
-    return isinstance(kind, str) and (kind.lower() in KINDS or (isinstance(path, str) and path.startswith("/")))
+    if not isinstance(kind, str):
+        return False
+    return kind.lower() in KINDS or (isinstance(path, str) and path.startswith("/"))
 
 
 def is_skaffolds(document: Json) -> bool:

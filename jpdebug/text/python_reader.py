@@ -50,7 +50,9 @@ class PythonReader:
         if isinstance(node, ast.Call) and not node.keywords and len(node.args) < 2:
             name = ast.unparse(node.func).rpartition(".")[2]
             inner = node.args[0] if node.args else ast.List([])
-            if node.args and (name == "JsonPatch" or (name in _MAPPINGS and isinstance(inner, ast.Dict))):
+            wraps_patch = name == "JsonPatch" and node.args
+            wraps_dict = name in _MAPPINGS and isinstance(inner, ast.Dict)
+            if wraps_patch or wraps_dict:
                 return self._node(inner)
             if name in _MAPPINGS and isinstance(inner, ast.List):
                 pairs = [each.elts for each in inner.elts if isinstance(each, ast.Tuple) and len(each.elts) == 2]

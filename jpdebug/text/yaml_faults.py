@@ -96,7 +96,9 @@ def reserved_start(source: Source, offset: int) -> str | None:
     """Say so if an offset is in a value that needs quotes because of how it starts."""
     line = _line_at(source, offset)
     sign = re.match(_RESERVED_START, line.rest)
-    if not sign or offset < source.line_end(offset) - len(line.rest) or not (line.has_key or line.has_dash):
+    value_start = source.line_end(offset) - len(line.rest)
+    is_in_value = (line.has_key or line.has_dash) and offset >= value_start
+    if not sign or not is_in_value:
         return None
     if sign[0] == "{{":
         return f"{_value_name(line)} starts with {{{{, which YAML takes for an object unless it is in quotes"
@@ -136,8 +138,10 @@ def _misaligned(line: _Line, above: _Line | None, blocks: list[_Block]) -> str |
         return f"{line.name} lines up with {level[-1].name}; indent it into that item, or give it a dash of its own"
     if level:
         return None
-    if above and above.has_key and above.rest and blocks[-1].column == above.column < line.indent:
-        return _under_a_value(line, above)
+    if above and blocks[-1].column == above.column < line.indent:
+        key_has_value = above.has_key and above.rest
+        if key_has_value:
+            return _under_a_value(line, above)
     alike = [block for block in blocks if block.is_list == line.has_dash] or blocks
     nearest = sorted(alike, key=lambda block: abs(block.column - line.indent))[:2]
     choices = [f"{count(abs(each.column - line.indent), 'space')} {_side(line, each)} {each.name}" for each in nearest]

@@ -54,7 +54,8 @@ def _in_another_base(digits: str) -> int | None:
         integer = int(sign + octal, 8)
     else:
         integer = int(sign + binary + signed_binary, 2)
-    return integer if -(2**63) <= integer < 2 ** (63 if sign or signed_binary else 64) else None
+    limit = 2**63 if sign or signed_binary else 2**64
+    return integer if -(2**63) <= integer < limit else None
 
 
 def resolve_as_kustomize(text: str) -> Json:

@@ -10,7 +10,7 @@ __all__ = ["Explanation", "Finding", "InputError", "PatchError", "Report", "appl
 
 
 def __getattr__(name: str) -> object:
-    """The API loads when it is first used, so that the command line does not pay for it."""
+    """Load the API when it is first used, so that the command line does not pay for it."""
     if name not in __all__:
         raise AttributeError(f"module 'jpdebug' has no attribute {name!r}")
     from importlib import import_module

@@ -304,7 +304,9 @@ class Session:
         if emptied := next((p for p in case.patches if not p.source.data and self.run.timeline.ops), None):
             raise InputError(f"{emptied.name} is empty, as if half saved")
         self.change(case)
-        self._version, self._earlier, self._disk = _Version(case, self.skipped), (), _Disk(case)
+        self._version = _Version(case, self.skipped)
+        self._earlier = ()
+        self._disk = _Disk(case)
         self._disk.saved_as = saved_as
         self._disk.as_read = stamps  # from before the reading, so that a write during it is noticed
 

@@ -19,6 +19,7 @@ from jpdebug.elements.pairing import (
     with_new_names,
 )
 from jpdebug.engine.draft import identify, ids_of
+from jpdebug.engine.step import Step
 from jpdebug.engine.timeline import Timeline
 from jpdebug.model.effect import INSERTED, OVERWRITTEN, READ, REMOVED, Effect, Identity, maker
 from jpdebug.model.operation import operations, raw_op
@@ -138,10 +139,8 @@ class Changes:
         self._overwriters: dict[Identity, tuple[int, int]] = {}
         """For an item that a move wrote over, as some engines do, that op and the id of the item that it moved."""
         for step in timeline.steps:
-            if step.kind == "move" and step.source and step.target and step.target.kind == OVERWRITTEN:
-                *array, moved = step.source.identity
-                if isinstance(moved, int) and step.target.identity[:-1] == tuple(array):
-                    self._overwriters[step.target.identity] = step.number, moved
+            if step.kind == "move":
+                self._note_overwrite(step)
             if step.kind == "move" and step.stays_in_array:
                 identity = step.effects[0].identity
                 self._moves[identity[:-1]][identity[-1]] = step.number
@@ -149,6 +148,15 @@ class Changes:
             for effect in step.effects:
                 if effect.kind != READ:
                     self._writes[effect.identity].append((step.number, effect))
+
+    def _note_overwrite(self, move: Step) -> None:
+        """Record a move that wrote over another item of its own list."""
+        source, target = move.source, move.target
+        if not source or not target or target.kind != OVERWRITTEN:
+            return
+        *array, moved = source.identity
+        if isinstance(moved, int) and target.identity[:-1] == tuple(array):
+            self._overwriters[target.identity] = move.number, moved
 
     def __iter__(self) -> Iterator[Change]:
         """Yield the changes one by one, from the top of the document."""
@@ -267,7 +275,9 @@ class Changes:
         """Pair the elements of a list by their ids. One that gave way to an element with another name has no pair."""
         old, new, ids = node.old, node.new, ids_of(node.new)
         sources = list(ids)
-        before = old if isinstance(ids, range) else [old[i] if i >= 0 else ABSENT for i in sources]
+        before = old
+        if not isinstance(ids, range):
+            before = [old[i] if i >= 0 else ABSENT for i in sources]
         suspects = list(compress(count(), map(is_not, before, new)))
         for j in suspects:
             is_replaced = sources[j] >= 0 and (*node.identity, sources[j]) in self._writes

@@ -105,7 +105,8 @@ class Survey(NamedTuple):
     @property
     def is_single(self) -> bool:
         """Tell whether there is one case, and nothing to say beside its own report."""
-        return len(self.checked) == 1 and not (self.loose or self.not_examined or self.old)
+        has_more_to_say = self.loose or self.not_examined or self.old
+        return len(self.checked) == 1 and not has_more_to_say
 
     @property
     def fails(self) -> bool:
@@ -170,7 +171,8 @@ def _fault(finding: Finding, run: Run | None, context: object, description: Desc
         causes = [run.timeline.ops[number - 1] for number in finding.caused_by]
         places += [(op.file, op.line) for op in causes]
         steps = [run.onward.step(number) for number in ops if number]
-        elements = [encode(element) for step in steps if step for effect in step.effects for _, element in effect.names]
+        effects = [effect for step in steps if step for effect in step.effects]
+        elements = [encode(element) for effect in effects for _, element in effect.names]
     key = finding.key, tuple(places), tuple(elements)
     return Fault(finding.severity or "note", key, ops, context, description, [name])
 

@@ -37,7 +37,8 @@ def folders_and_excluded(options: Namespace, *, unless_alone: bool) -> tuple[lis
     if not means_whole_folders(options):
         return [], 0
     names = options.inputs
-    if unless_alone and len(names) == 1 and not getattr(options, "since", None) and is_alone(names[0]):
+    is_one_build = len(names) == 1 and not getattr(options, "since", None)
+    if unless_alone and is_one_build and is_alone(names[0]):
         return [], 0  # which spares reading its files twice
     # A mistake in an option is reported once, and not as a fault of each folder.
     disabled_rules(options)

@@ -1,4 +1,4 @@
-"""Running the cases that a command examines, and printing their findings."""
+"""Running the cases that a command examines, as its options ask, and printing their findings."""
 
 from argparse import Namespace
 from collections.abc import Callable, Sequence
@@ -17,17 +17,17 @@ from jpdebug.report.text import survey_report
 from jpdebug.text.writer import dump
 
 
-def run_of(case: Case, options: Namespace) -> Run:
-    return run_to_show(case, getattr(options, "show_secrets", False))
-
-
 def disabled_rules(options: Namespace) -> list[str]:
-    names = [name for names in getattr(options, "disable", ()) for name in names.split(",")]
+    names = [name for given in getattr(options, "disable", ()) for name in given.split(",")]
     return [rule_named(name).name for name in names]
 
 
 def wants_notes(options: Namespace) -> bool:
     return bool(getattr(options, "notes", False)) or getattr(options, "fail_on", None) == "note"
+
+
+def run_of(case: Case, options: Namespace) -> Run:
+    return run_to_show(case, getattr(options, "show_secrets", False))
 
 
 def survey_of(found: Loaded, options: Namespace, *, only_new: bool = False, at_least: int = 0) -> Survey:
@@ -36,7 +36,6 @@ def survey_of(found: Loaded, options: Namespace, *, only_new: bool = False, at_l
     Objects with no patch are run too, until there are `at_least` so many runs.
     """
     disabled = disabled_rules(options)
-
     is_whole = found.is_whole or bool(found.builds)
     choices = list(found.patched) if is_whole else [only(found.choices)]
     if is_whole and len(choices) < min(at_least, len(found.choices)):
@@ -53,8 +52,11 @@ def survey_of(found: Loaded, options: Namespace, *, only_new: bool = False, at_l
         names,
         objects=len(found.choices) if is_whole else 1,
     )
-    if not only_new:
-        return whole
+    return _only_new(whole, found) if only_new else whole
+
+
+def _only_new(whole: Survey, found: Loaded) -> Survey:
+    """Keep the findings that the earlier version lacks, and count the errors and warnings that are left out."""
     checked = [Checked(run, run.new_among(list(findings))) for run, findings in whole.checked]
     new = whole._replace(checked=checked, loose=new_ones(whole.loose, found.earlier_findings))
     return new._replace(old=sum(f.is_alarm for f in whole.findings) - sum(f.is_alarm for f in new.findings))

@@ -153,7 +153,9 @@ def totals(survey: Survey, *, notes: bool) -> str:
 
 
 def _op_report(run: Run, number: int, findings: Sequence[Finding], playhead: Playhead) -> Iterator[Line]:
-    op, step, status = run.timeline.ops[number - 1], run.timeline.step(number), status_of(run, number)
+    op = run.timeline.ops[number - 1]
+    step = run.timeline.step(number)
+    status = status_of(run, number)
     digits = len(str(len(run.timeline.ops)))
     margin = (" " * (digits + 5), "")
     text = written(op, full=True)
@@ -177,7 +179,8 @@ def trace_report(run: Run, findings: Sequence[Finding], width: int) -> Iterator[
         yield from finding_lines(run, finding)
     playhead, sections = Playhead(run.timeline), run.timeline.sections
     for stage, _, numbers, _ in sections:
-        if (numbers or stage.patch) and (len(numbers) < len(run.timeline.ops) or stage.pointer):
+        needs_title = len(numbers) < len(run.timeline.ops) or stage.pointer
+        if needs_title and (numbers or stage.patch):
             remark = "" if numbers else ": changes nothing"
             yield [(f"── {stage_title(stage)}{remark}", "accent")]
         for number in numbers:

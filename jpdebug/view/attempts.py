@@ -31,7 +31,8 @@ def op_place(run: Run, op: int) -> str:
     where, section = op_location(run, op), run.timeline.section_of(op)
     place = place_name(run, op, where)
     neighbours = [op_location(run, other) for other in (op - 1, op + 1) if other in section.numbers]
-    if where.file and where.line and section.stage.type == "json" and where in neighbours:
+    shares_line = where.file and where.line and where in neighbours
+    if shares_line and section.stage.type == "json":
         return f"{place} (op {op})"
     return place
 

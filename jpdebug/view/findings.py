@@ -27,7 +27,8 @@ def finding_lines(run: Run | None, finding: Finding, fix_hint: str = "", *, repe
     is_placed_here = not finding.op or (finding.is_alarm and not repeats_op)
     if is_placed_here and place_of(finding.where):
         lines[0].append((f" ({place_of(finding.where)})", "dim"))
-    if run and finding.op and finding.is_alarm and (finding.caused_by or place_of(finding.where)):
+    lists_ops = finding.is_alarm and (finding.caused_by or place_of(finding.where))
+    if run and finding.op and lists_ops:
         causes = set(finding.caused_by[-_MOST_CAUSES:])
         for number in sorted(causes | {finding.op} if repeats_op else causes - {finding.op}):
             op = run.timeline.ops[number - 1]

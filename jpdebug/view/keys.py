@@ -1,4 +1,7 @@
-"""Every key. The bindings, the footer, the help, the command palette and the docs are all made from this table."""
+"""The table of every key, and the footer and the help that are drawn from it.
+
+The bindings, the command palette and the docs are made from the same table.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -10,19 +13,8 @@ from jpdebug.view.op_list import OP_LEGEND
 from jpdebug.view.outline import LEGEND
 from jpdebug.view.viewer import Viewer
 
-_MAIN_KEYS = (
-    ("] [", "next op, previous op"),
-    ("}", "next error or warning"),
-    ("Tab", "next pane"),
-    ("w", "who set this value?"),
-    ("Y", "ask why about any name"),
-    ("f", "preview the fix"),
-    ("i", "edit the patch"),
-    ("Ctrl-S", "save the patch"),
-    ("Esc", "go back"),
-    ("q", "quit"),
-)
-_MAIN_KEYS_WIDTH, _LEAST_SIGNS_WIDTH = 34, 36
+Hints = list[tuple[str, str]]
+"""The keys of a footer, each with its word."""
 
 
 class Action(NamedTuple):
@@ -184,18 +176,82 @@ GROUPS["In a lesson"] = LESSON_ACTIONS
 GROUPS["In a list or on a page"] = (CHOOSE, CLOSE, FILTER, FETCH, *BROWSER_ACTIONS, *SOURCE_ACTIONS)
 GROUPS["In the playground"] = PLAYGROUND_ACTIONS
 
-Hints = list[tuple[str, str]]
 _PAIRS = {"]": "[ ]", "}": "{ }", "→": "← →"}
+"""The keys that the footer shows together with their opposite."""
+_ALWAYS_LAST = ("navigation.show_help", "navigation.leave")
+_MAIN_KEYS = (
+    ("] [", "next op, previous op"),
+    ("}", "next error or warning"),
+    ("Tab", "next pane"),
+    ("w", "who set this value?"),
+    ("Y", "ask why about any name"),
+    ("f", "preview the fix"),
+    ("i", "edit the patch"),
+    ("Ctrl-S", "save the patch"),
+    ("Esc", "go back"),
+    ("q", "quit"),
+)
+"""The keys that the help begins with."""
+_MAIN_KEYS_WIDTH = 34
+_LEAST_SIGNS_WIDTH = 36
+
+
+def keys_of(name: str) -> str:
+    return next(action.keys for action in ACTIONS if action.name == name)
+
+
+def offered(viewer: Viewer, *, in_tree: bool, in_stages: bool, is_zoomed: bool) -> list[Action]:
+    """Return the actions for the footer, the most useful first."""
+    is_useful = _usefulness(viewer, in_tree=in_tree, in_stages=in_stages)
+    rows = {action.name: action for action in ACTIONS if action.footer}
+    useful = [rows[name] for name, holds in is_useful.items() if holds]
+    if in_tree:
+        # The remaining actions are about the node at the cursor.
+        place = useful.index(rows["why.about_node"])
+        useful[place:place] = [row for name, row in rows.items() if name not in (*is_useful, *_ALWAYS_LAST)]
+    if is_zoomed:
+        useful.remove(rows["navigation.zoom"])
+        useful.insert(0, rows["navigation.zoom"]._replace(footer="unzoom"))
+    return [*useful, *(rows[name] for name in _ALWAYS_LAST)]
+
+
+def _usefulness(viewer: Viewer, *, in_tree: bool, in_stages: bool) -> dict[str, bool]:
+    """Map the names of actions, in the footer's order, to whether each is of use now."""
+    run, session, scene = viewer.run, viewer.session, viewer.scene
+    case, step = run.case, run.timeline.step(viewer.step)
+    on_op = viewer.step > 0 and not viewer.is_whole
+    is_applied_move = step is not None and step.kind == "move" and not step.failure
+    is_unsaved = bool(session.unsaved)
+    can_fold = (scene.node.has_children and scene.cursor > 0) if in_tree else in_stages
+    return {
+        "navigation.step(1)": viewer.last_step > 0,
+        "navigation.finding(1)": any(number != viewer.step for number in viewer.by_op),
+        "changes.fix": viewer.offered_fix is not None,
+        "changes.save": is_unsaved,
+        "changes.travel('undo')": is_unsaved or bool(session.skipped),
+        "questions.controller": bool(case.source.controller),
+        "changes.fixed_version": bool(case.story.fixed_in),
+        "questions.then_and_now": bool(case.earlier),
+        "questions.reveal": case.hides_secrets,
+        "navigation.search_again(1)": bool(viewer.sought),
+        "navigation.halves": on_op and is_applied_move,
+        "why.about_node": True,
+        "why.question": True,
+        "questions.timeline": any(isinstance(node.value, list) for node in (scene.root, *scene.node.lineage())),
+        "questions.source": True,
+        "navigation.zoom": True,
+        "changes.skip": on_op and case.source.has_written_ops and not in_tree,
+        "navigation.fold(None)": can_fold,
+        "editor.edit": viewer.can_edit(viewer.step) and not case.hides_secrets,
+        "navigation.search": True,
+        "navigation.choose": session.has_other_choices,
+    }
 
 
 def hints_of(actions: Iterable[Action]) -> Hints:
     """Return the key and the footer word of each action that has such a word."""
     hints = ((action.label.split()[0], action.footer) for action in actions if action.footer)
     return [(_PAIRS.get(key, key), what) for key, what in hints]
-
-
-def keys_of(name: str) -> str:
-    return next(action.keys for action in ACTIONS if action.name == name)
 
 
 def hint_line(hints: Hints, width: int) -> Line:
@@ -211,58 +267,16 @@ def hint_line(hints: Hints, width: int) -> Line:
     return line
 
 
-_ALWAYS_LAST = ("navigation.show_help", "navigation.leave")
-
-
-def offered(viewer: Viewer, *, in_tree: bool, in_stages: bool, is_zoomed: bool) -> list[Action]:
-    """Return the actions for the footer, the most useful first.
-
-    One that is not named here is about the node at the cursor.
-    """
-    run, session, scene = viewer.run, viewer.session, viewer.scene
-    case, step = run.case, run.timeline.step(viewer.step)
-    on_op = viewer.step > 0 and not viewer.is_whole
-    is_unsaved = bool(session.unsaved)
-    can_fold = (scene.node.has_children and scene.cursor > 0) if in_tree else in_stages
-    is_useful = {
-        "navigation.step(1)": viewer.last_step > 0,
-        "navigation.finding(1)": any(number != viewer.step for number in viewer.by_op),
-        "changes.fix": viewer.offered_fix is not None,
-        "changes.save": is_unsaved,
-        "changes.travel('undo')": is_unsaved or bool(session.skipped),
-        "questions.controller": bool(case.source.controller),
-        "changes.fixed_version": bool(case.story.fixed_in),
-        "questions.then_and_now": bool(case.earlier),
-        "questions.reveal": case.hides_secrets,
-        "navigation.search_again(1)": bool(viewer.sought),
-        "navigation.halves": on_op and step is not None and step.kind == "move" and not step.failure,
-        "why.about_node": True,
-        "why.question": True,
-        "questions.timeline": any(isinstance(node.value, list) for node in (scene.root, *scene.node.lineage())),
-        "questions.source": True,
-        "navigation.zoom": True,
-        "changes.skip": on_op and case.source.has_written_ops and not in_tree,
-        "navigation.fold(None)": can_fold,
-        "editor.edit": viewer.can_edit(viewer.step) and not case.hides_secrets,
-        "navigation.search": True,
-        "navigation.choose": session.has_other_choices,
-    }
-    rows = {action.name: action for action in ACTIONS if action.footer}
-    useful = [rows[name] for name, holds in is_useful.items() if holds]
-    if in_tree:
-        place = useful.index(rows["why.about_node"])
-        useful[place:place] = [row for name, row in rows.items() if name not in (*is_useful, *_ALWAYS_LAST)]
-    if is_zoomed:
-        useful.remove(rows["navigation.zoom"])
-        useful.insert(0, rows["navigation.zoom"]._replace(footer="unzoom"))
-    return [*useful, *(rows[name] for name in _ALWAYS_LAST)]
-
-
-def _section(title: str, entries: Sequence[tuple[str, str, str]], width: int) -> list[Line]:
-    """Draw a title over a table of keys or signs, each with its colour and its meaning."""
-    column = max(len(keys) for keys, _, _ in entries) + 2
-    rows: list[Line] = [[(f"  {keys:<{column}}", f"{role} bold"), (meaning, "")] for keys, role, meaning in entries]
-    return [[(title, "bold")], *wrapped(rows, width, column + 2)]
+def help_lines(story: Story, width: int) -> list[Line]:
+    """Draw the help: the main keys and the signs, the case's story if it has one, and then every key."""
+    lines = _essentials(width)
+    if story.text:
+        lines += [[], [("About this case", "bold")]]
+        lines += wrapped([*paragraphs(story.text), [(story.link, "accent")]], width, 0)
+    lines += [[], *_section("Signs in the op list", OP_LEGEND, width)]
+    for title, actions in GROUPS.items():
+        lines += [[], *_section(title, [(action.label, "accent", action.help) for action in actions], width)]
+    return lines
 
 
 def _essentials(width: int) -> list[Line]:
@@ -276,13 +290,8 @@ def _essentials(width: int) -> list[Line]:
     return [[*left, (" " * (_MAIN_KEYS_WIDTH - width_of(left)), ""), *right] for left, right in pairs]
 
 
-def help_lines(story: Story, width: int) -> list[Line]:
-    """Draw the help: the main keys and the signs, the case's story if it has one, and then every key."""
-    lines = _essentials(width)
-    if story.text:
-        lines += [[], [("About this case", "bold")]]
-        lines += wrapped([*paragraphs(story.text), [(story.link, "accent")]], width, 0)
-    lines += [[], *_section("Signs in the op list", OP_LEGEND, width)]
-    for title, actions in GROUPS.items():
-        lines += [[], *_section(title, [(action.label, "accent", action.help) for action in actions], width)]
-    return lines
+def _section(title: str, entries: Sequence[tuple[str, str, str]], width: int) -> list[Line]:
+    """Draw a title over a table of keys or signs, each with its colour and its meaning."""
+    column = max(len(keys) for keys, _, _ in entries) + 2
+    rows: list[Line] = [[(f"  {keys:<{column}}", f"{role} bold"), (meaning, "")] for keys, role, meaning in entries]
+    return [[(title, "bold")], *wrapped(rows, width, column + 2)]

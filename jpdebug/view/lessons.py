@@ -20,7 +20,10 @@ MASKED = "The exercise has a Secret, whose values are shown as <hidden>. An answ
 def prose(text: str, role: str = "", lead: Line | None = None) -> list[Line]:
     """Turn a text into lines at its own line breaks, with `lead` before the first."""
     lines: list[Line] = [[(line.rstrip().expandtabs(4), role)] for line in text.splitlines()]
-    return [[*lead, *(lines[0] if lines else [])], *lines[1:]] if lead else lines
+    if not lead:
+        return lines
+    first = lines[0] if lines else []
+    return [[*lead, *first], *lines[1:]]
 
 
 def choice_text(choice: AnswerChoice) -> str:

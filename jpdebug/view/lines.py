@@ -1,4 +1,7 @@
-"""Styled text that is only ever text. A role names a style; the terminal report and the app each have a palette."""
+"""Lines of styled text: measuring, fitting, wrapping, colouring and printing them.
+
+A line's text is never read as markup. A role names a style; the terminal report and the app each have a palette.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,6 +16,31 @@ from jpdebug.text.parsed import Format
 Piece: TypeAlias = tuple[str, str]
 """Text, and its roles separated by spaces."""
 Line: TypeAlias = list[Piece]
+
+_LONGEST_COLOURED = 1000
+_TOKEN_ROLES = {
+    "Token.Comment": "dim",
+    "Token.Name.Tag": "key",
+    "Token.Name": "literal",
+    "Token.Keyword": "literal",
+    "Token.Literal.Number": "number",
+    "Token.Literal": "string",
+    "Token.Punctuation": "dim",
+}
+_ANSI_CODES = {
+    "bold": "1",
+    "dim": "2",
+    "index": "2",
+    "strike": "9",
+    "differs": "1;4",
+    "name": "1",
+    **dict.fromkeys(["error", "removed", "op-remove"], "31"),
+    **dict.fromkeys(["added", "op-add", "string"], "32"),
+    **dict.fromkeys(["warning", "changed", "op-replace"], "33"),
+    **dict.fromkeys(["note", "read", "key", "op-test"], "34"),
+    **dict.fromkeys(["moved", "literal", "op-move", "op-copy"], "35"),
+    **dict.fromkeys(["shifted", "number", "accent"], "36"),
+}
 
 
 def cells(text: str) -> int:
@@ -31,13 +59,6 @@ def plain(line: Line) -> str:
 
 def width_of(line: Line) -> int:
     return cells(plain(line))
-
-
-def _head(text: str, width: int) -> str:
-    text = text[: max(width, 0)]
-    while cells(text) > width and text:
-        text = text[:-1]
-    return text
 
 
 def fit(line: Line, width: int, tail: Line | None = None) -> Line:
@@ -59,6 +80,13 @@ def fit(line: Line, width: int, tail: Line | None = None) -> Line:
         fitted.append((text, role))
         room -= cells(text)
     return [*fitted, (" " * room, ""), *tail]
+
+
+def _head(text: str, width: int) -> str:
+    text = text[: max(width, 0)]
+    while cells(text) > width and text:
+        text = text[:-1]
+    return text
 
 
 def wrap(line: Line, width: int, indent: int = 0) -> Iterator[Line]:
@@ -107,16 +135,20 @@ def error_lines(error: InputError, role: str = "") -> list[Line]:
     return lines
 
 
-_LONGEST = 1000
-_ROLES = {
-    "Token.Comment": "dim",
-    "Token.Name.Tag": "key",
-    "Token.Name": "literal",
-    "Token.Keyword": "literal",
-    "Token.Literal.Number": "number",
-    "Token.Literal": "string",
-    "Token.Punctuation": "dim",
-}
+@lru_cache(2000)
+def coloured(text: str, format: Format) -> Line:
+    """Give a line of JSON or YAML its syntax colours."""
+    line: Line = []
+    for _, token, piece in _lexer(format).get_tokens_unprocessed(text[:_LONGEST_COLOURED] + "\n"):
+        kind = str(token).replace("Name.Variable", "Literal")  # which is a plain scalar inside brackets
+        role = next((role for prefix, role in _TOKEN_ROLES.items() if kind.startswith(prefix)), "")
+        piece = piece.removesuffix("\n")
+        if line and (line[-1][1] == role or not piece.strip()):
+            line[-1] = line[-1][0] + piece, line[-1][1]
+        else:
+            line.append((piece, role))
+    line.append((text[_LONGEST_COLOURED:], ""))
+    return line if "".join(piece for piece, _ in line) == text else [(text, "")]  # a lexer may drop what puzzles it
 
 
 @cache
@@ -126,38 +158,6 @@ def _lexer(format: Format) -> Any:
     return JsonLexer() if format == "json" else YamlLexer()
 
 
-@lru_cache(2000)
-def coloured(text: str, format: Format) -> Line:
-    """Give a line of JSON or YAML its syntax colours."""
-    line: Line = []
-    for _, token, piece in _lexer(format).get_tokens_unprocessed(text[:_LONGEST] + "\n"):
-        kind = str(token).replace("Name.Variable", "Literal")  # which is a plain scalar inside brackets
-        role = next((role for prefix, role in _ROLES.items() if kind.startswith(prefix)), "")
-        piece = piece.removesuffix("\n")
-        if line and (line[-1][1] == role or not piece.strip()):
-            line[-1] = line[-1][0] + piece, line[-1][1]
-        else:
-            line.append((piece, role))
-    line.append((text[_LONGEST:], ""))
-    return line if "".join(piece for piece, _ in line) == text else [(text, "")]  # a lexer may drop what puzzles it
-
-
-_ANSI = {
-    "bold": "1",
-    "dim": "2",
-    "index": "2",
-    "strike": "9",
-    "differs": "1;4",
-    "name": "1",
-    **dict.fromkeys(["error", "removed", "op-remove"], "31"),
-    **dict.fromkeys(["added", "op-add", "string"], "32"),
-    **dict.fromkeys(["warning", "changed", "op-replace"], "33"),
-    **dict.fromkeys(["note", "read", "key", "op-test"], "34"),
-    **dict.fromkeys(["moved", "literal", "op-move", "op-copy"], "35"),
-    **dict.fromkeys(["shifted", "number", "accent"], "36"),
-}
-
-
 def render(line: Line, colour: bool) -> str:
     """Turn a line into text for a terminal or a pipe."""
     if not colour:
@@ -165,6 +165,6 @@ def render(line: Line, colour: bool) -> str:
         return text.replace("::", "\\::", 1) if text.lstrip().startswith("::") else text  # else a command to GitHub
     pieces = []
     for text, roles in line:
-        codes = ";".join([_ANSI[role] for role in roles.split() if role in _ANSI])
+        codes = ";".join([_ANSI_CODES[role] for role in roles.split() if role in _ANSI_CODES])
         pieces.append(f"\x1b[{codes}m{printable(text)}\x1b[0m" if codes else printable(text))
     return "".join(pieces)

@@ -96,7 +96,8 @@ def squeezed(line: Line, width: int, value: Json) -> Line:
         left = room - cells(shorter) - 1
         if tag and left >= len(tag) + 3:
             return [kind, (shorter, role), (" " + show_ends(value, left), "string")]
-        if not tag and places[-1] and left >= -1 and _is_long(endings[-1]):
+        keeps_place = places[-1] and left >= -1
+        if not tag and keeps_place and _is_long(endings[-1]):
             return [kind, (shorter, role), *(endings[-1] if left >= _LEAST_VALUE else [])]
     if not places[-1]:
         return [kind, (clip_middle(endings[0][0][0][1:], room), "name")]

@@ -202,12 +202,8 @@ def row_content(node: Node, side: int, is_open: bool, width: int) -> Line:
     elif isinstance(key, int):
         line = [(f"{key} ", "index")]
     else:
-        is_plain = type(key) is str and key and key == key.strip() and '"' not in key
-        least = max(len(show(value, 12)), len(tag_of(value)) + 3)
-        is_roomy = is_container or is_open
-        # On a row that changes, the value comes first. Any other row is there to be recognised, by its key.
-        room = width if is_roomy else max(width - 2 - (least if node.mark else 1), 6)
-        shown = clip_middle(key, room) if is_plain else show(key, room)
+        room = width if is_container or is_open else _room_for_key(node, value, width)
+        shown = show(key, room) if _needs_quotes(key) else clip_middle(key, room)
         line = [(shown, "key"), (" " if is_container else ": ", "dim")]
     room = max(width - sum([len(text) for text, _ in line]), 6)
     if not is_container:
@@ -220,6 +216,19 @@ def row_content(node: Node, side: int, is_open: bool, width: int) -> Line:
     size = f"[{len(value):,}] " if isinstance(value, list) else f"{{{len(value):,}}} "
     preview = "" if is_open else _preview(value, room - len(size))
     return [*line, ((size + preview).rstrip(), "dim")]
+
+
+def _room_for_key(node: Node, value: Json, width: int) -> int:
+    """Return the width that a key may take beside its value."""
+    # On a row that changes, the value comes first. Any other row is there to be recognised, by its key.
+    for_value = max(len(show(value, 12)), len(tag_of(value)) + 3) if node.mark else 1
+    return max(width - 2 - for_value, 6)
+
+
+def _needs_quotes(key: str) -> bool:
+    if type(key) is not str:  # a masked key
+        return True
+    return not key or key != key.strip() or '"' in key
 
 
 def _scalar(node: Node, side: int, is_open: bool, width: int) -> Line:

@@ -20,7 +20,9 @@ def search_tree(start: Node, text: str, direction: int) -> Node | None:
 
 def search_ops(run: Run, start: int, text: str, direction: int, show_secrets: bool) -> int | None:
     """Find the next op that has a text in itself or its comment, or that opens a stage of that name."""
-    finder, timeline, text = _TextSearch(text, direction), run.timeline, text.lower()
+    finder = _TextSearch(text, direction)
+    timeline = run.timeline
+    text = text.lower()
     total = len(timeline.ops)
     if start == 0 and direction < 0:
         start = 1

@@ -44,7 +44,8 @@ def _rows(old: str, new: str) -> Iterator[TextRow]:
         yield from _shared_rows(old, range(offset, start), shared, (i, j), _CONTEXT if position else 0, _CONTEXT)
         i, j = i + shared, j + shared
         yield from (TextRow((i + k, j + k), *pair) for k, pair in enumerate(zip_longest(gone, came)))
-        offset, i, j = start + sum(map(len, gone)), i + len(gone), j + len(came)
+        offset = start + sum(map(len, gone))
+        i, j = i + len(gone), j + len(came)
     shared = old.count("\n", offset, -1) + 1 if offset < len(old) else 0
     yield from _shared_rows(old, range(offset, len(old)), shared, (i, j), _CONTEXT, 0)
 

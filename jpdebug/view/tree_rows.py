@@ -99,8 +99,9 @@ def indentation_of(viewer: Viewer, rows: range, width: int) -> Indentation:
 def _flag(viewer: Viewer, node: Node, side: int) -> tuple[str, str] | None:
     """Return the sign and the role that take the place of the sign of a node's change."""
     stopped = viewer.run.timeline.stopped
-    if stopped and stopped.failure and stopped.number == viewer.step and not viewer.is_whole:
-        return ("✗", "error") if node.identity == stopped.failure.identity else None
+    failure = stopped.failure if stopped and stopped.number == viewer.step else None
+    if failure and not viewer.is_whole:
+        return ("✗", "error") if node.identity == failure.identity else None
     if side == AFTER and node.identity in viewer.marks:
         return "≠", "warning"
     if node.mark in ("", "inside") and viewer.watches and viewer.watched_at(node):

@@ -125,8 +125,10 @@ class Viewer:
 
     def _reveal_first_fault(self) -> None:
         """Put the cursor of the whole patch on what the current op changes."""
+        if not self.is_whole or self._is_on_difference:
+            return
         step = self.run.timeline.step(self.step) if self.step else None
-        if self.is_whole and not self._is_on_difference and step and step.target and self.run.result is not ABSENT:
+        if step and step.target and self.run.result is not ABSENT:
             side = BEFORE if step.target.new is ABSENT else AFTER
             self.scene.reveal(self.scene.root.descend(step.target.identity, side))
 

@@ -285,10 +285,10 @@ class _Wording:
     def _gaps(self) -> Iterator[WhyRow]:
         """Say what has no result, and what was not searched."""
         explanation = self._explanation
-        told = {attempt.case for attempt in explanation.attempts if attempt.reason == "failed"}
+        already_explained = {attempt.case for attempt in explanation.attempts if attempt.reason == "failed"}
         failures = {}
         for case, run in enumerate(self._runs):
-            if run.failed_op and case not in told:
+            if run.failed_op and case not in already_explained:
                 failures[op_place(run, run.failed_op)] = case, run.failed_op
         for place, (case, op) in list(failures.items())[:3]:
             name = name_of(explanation, case) or "The document"

@@ -116,7 +116,8 @@ class Comparison:
             return diff, {}
         idle = {}
         # Each line of a file that has moved looks like an edit.
-        if old and new and not diff.not_examined and folder.name not in moved:
+        can_judge_edits = not diff.not_examined and folder.name not in moved
+        if old and new and can_judge_edits:
             own = [edit for edit in edits if edit.path in folder.files]
             idle = idle_in(new, own, diff.differences, self._wording)
         return self._selected(diff, old or Loaded([]), new or Loaded([])), idle

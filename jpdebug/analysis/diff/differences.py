@@ -1,6 +1,6 @@
-"""How two builds differ, and which line makes each difference."""
+"""How two builds differ: which objects are the same in both, what changed in each, and which line changed it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -21,7 +21,7 @@ from jpdebug.repository.earlier import paired_choices
 from jpdebug.rules.pitfalls import stale_index
 from jpdebug.rules.support.evidence import Evidence
 
-_NAME = ("metadata", "name")
+_NAME_PATH = ("metadata", "name")
 
 
 class Difference(NamedTuple):
@@ -71,16 +71,56 @@ def differences(old: Loaded, new: Loaded, *, show_secrets: bool = False) -> list
     pairs = list(_paired_objects(old, new))
     renames = {_own_name(then): _own_name(now) for then, now in pairs if then and now}
     for then, now in pairs:
-        if then and then.output and now and now.output:
-            if then.output() != now.output():
+        if then and then.output:
+            if not now or not now.output:
+                found.append(_lost_object(_name(then), run(then), run(now) if now else None))
+            elif then.output() != now.output():
                 found += _ObjectPair(_name(now), run(then), run(now), old, new, run).differences(renames)
-        elif then and then.output:
-            found.append(_lost_object(_name(then), run(then), run(now) if now else None))
         elif now and now.output:
-            made = run(now)
-            where = made.case.source.location(()) or NOWHERE
-            found.append(Difference(_name(now), "new", "", "", ABSENT, masked(made.result), *where))
+            found.append(_new_object(_name(now), run(now)))
     return sorted(_with_references(found), key=lambda each: (not each.is_loss, each.is_mechanical, each.kind != "new"))
+
+
+def _paired_objects(old: Loaded, new: Loaded) -> Iterator[tuple[Choice | None, Choice | None]]:
+    """Yield each object as the old and the new build have it, with None for a build that lacks it."""
+    then, now = old.choices, new.choices
+    if len(old.builds) == len(new.builds) == 1:  # They may be two overlays.
+        then, now = ([choice._replace(overlay="") for choice in side] for side in (then, now))
+    found = paired_choices(now, then)
+    pairs = {each.place: found[each.place] for each in now if _share_origin(found.get(each.place), each)}
+    taken = {each.place for each in pairs.values()}
+    left = {each.place: each for each in then if each.place not in taken}
+    arrivals = [each for each in now if each.place not in pairs]
+    # A base that is used twice gives two objects one first name. A name from later in the build tells them apart.
+    if left and arrivals:
+        old_holders, new_holders = _by_former_name(left.values()), _by_former_name(arrivals)
+        for name, olds in old_holders.items():
+            news = new_holders.get(name, [])
+            if len(olds) == len(news) == 1 and olds[0].place in left and news[0].place not in pairs:
+                pairs[news[0].place] = left.pop(olds[0].place)
+    yield from ((pairs.get(each.place), each) for each in now)
+    yield from ((each, None) for each in left.values())
+
+
+def _by_former_name(choices: Iterable[Choice]) -> dict[object, list[Choice]]:
+    """Group objects by their overlay and each name that they once had."""
+    holders: dict[object, list[Choice]] = {}
+    for each in choices:
+        for name in sorted(each.former_names()):
+            holders.setdefault((each.overlay, name), []).append(each)
+    return holders
+
+
+def _share_origin(old: Choice | None, new: Choice) -> bool:
+    """Tell whether two objects ever had one name, or are written at one place. Having one kind is not enough."""
+    if old is None:
+        return False
+    if any(name in old.aliases for name in new.aliases if not name.isdigit()):
+        return True
+    if set(old.former_names()) & set(new.former_names()):
+        return True
+    where = old.open().source.location(())
+    return where is not None and where == new.open().source.location(())
 
 
 def _name(choice: Choice) -> str:
@@ -93,13 +133,18 @@ def _own_name(choice: Choice) -> str:
 
 def _with_references(found: list[Difference]) -> Iterator[Difference]:
     """Give each reference that kustomize has mended the line that renames its object."""
-    renamed = [each for each in found if each.path == pointer.join(_NAME)]
+    renamed = [each for each in found if each.path == pointer.join(_NAME_PATH)]
     for each in found:
         places = set()
         if each.is_mechanical and not each.file:
             places = {(other.file, other.line) for other in renamed if (other.old, other.new) == (each.old, each.new)}
         file, line = places.pop() if len(places) == 1 else (each.file, each.line)
         yield each._replace(file=file, line=line)
+
+
+def _new_object(name: str, now: Run) -> Difference:
+    where = now.case.source.location(()) or NOWHERE
+    return Difference(name, "new", "", "", ABSENT, masked(now.result), *where)
 
 
 def _lost_object(name: str, then: Run, now: Run | None) -> Difference:
@@ -177,7 +222,7 @@ class _ObjectPair:
             else:
                 note = "The replacement is the same in both builds, so what it works on differs."
         is_mechanical = is_mechanical_change(self._now, new, change)
-        if is_mechanical and not where.file and change.path == _NAME:
+        if is_mechanical and not where.file and change.path == _NAME_PATH:
             where = original_location(self._now, ())  # The hash follows from the generator.
         elif not new.op and is_mechanical_change(self._then, old, change.undone):
             # Only the old build has the line, so its number is in the note.
@@ -253,38 +298,3 @@ def _is_copy(source: Change, target: Change) -> bool:
     """Tell whether one edit repeats another. With a delimiter, a replacement reads or writes only a part of a text."""
     pairs = [(str(source.old), str(target.old)), (str(source.new), str(target.new))]
     return source.kind == "edited" and all(one in other or other in one for one, other in pairs)
-
-
-def _paired_objects(old: Loaded, new: Loaded) -> Iterator[tuple[Choice | None, Choice | None]]:
-    """Yield each object with its other self, or with None."""
-    then, now = old.choices, new.choices
-    if len(old.builds) == len(new.builds) == 1:  # They may be two overlays.
-        then, now = ([choice._replace(overlay="") for choice in side] for side in (then, now))
-    found = paired_choices(now, then)
-    pairs = {each.place: found[each.place] for each in now if _share_origin(found.get(each.place), each)}
-    taken = {each.place for each in pairs.values()}
-    left = {each.place: each for each in then if each.place not in taken}
-    # A base that is used twice gives two objects one first name. A name from later in the build tells them apart.
-    holders: dict[object, tuple[list[Choice], list[Choice]]] = {}
-    arrivals = [each for each in now if each.place not in pairs]
-    for side, choices in enumerate((list(left.values()), arrivals) if left and arrivals else ()):
-        for each in choices:
-            for name in sorted(each.former_names()):
-                holders.setdefault((each.overlay, name), ([], []))[side].append(each)
-    for olds, news in holders.values():
-        if len(olds) == len(news) == 1 and olds[0].place in left and news[0].place not in pairs:
-            pairs[news[0].place] = left.pop(olds[0].place)
-    yield from ((pairs.get(each.place), each) for each in now)
-    yield from ((each, None) for each in left.values())
-
-
-def _share_origin(old: Choice | None, new: Choice) -> bool:
-    """Tell whether two objects ever had one name, or are written at one place. Having one kind is not enough."""
-    if old is None:
-        return False
-    if any(name in old.aliases for name in new.aliases if not name.isdigit()):
-        return True
-    if set(old.former_names()) & set(new.former_names()):
-        return True
-    where = old.open().source.location(())
-    return where is not None and where == new.open().source.location(())

@@ -128,14 +128,13 @@ def idle_in(loaded: Loaded, edits: Sequence[Edit], found: Sequence[Difference], 
     places = {(each.file, each.line) for each in found}
     files = {os.path.realpath(file): file for file, _ in places if file}
     values = {text_of(node) for each in found if each.new is not ABSENT for _, node in walk(each.new)}
-    unexplained = [
-        edit
-        for edit in edits
-        if edit.value
-        and not (found and edit.may_replace)
-        and edit.value not in values
-        and places.isdisjoint((files.get(edit.path), line) for line in (edit.line, edit.start))
-    ]
+
+    def may_have_effect(edit: Edit) -> bool:
+        if (found and edit.may_replace) or edit.value in values:
+            return True
+        return any((files.get(edit.path), line) in places for line in (edit.line, edit.start))
+
+    unexplained = [edit for edit in edits if edit.value and not may_have_effect(edit)]
     runs = [masked_run(choice.open()) for choice in loaded.choices] if unexplained else []
     for edit in unexplained[:_MOST_QUESTIONS]:
         if reason := _lost_write(edit, runs, wording):
@@ -181,7 +180,7 @@ def _in_idle_patches(build: Build, edits: Sequence[Edit]) -> Iterator[tuple[Edit
 
 def idle_in_all(edits: Sequence[Edit], builds: Sequence[tuple[Folder, dict[Edit, str]]]) -> Iterator[IdleEdit]:
     """Yield the edits that are idle in every build that reads their file. Each reason is given once for a file."""
-    told = set()
+    reported = set()
     for edit in edits:
         readers = [(folder.name, idle.get(edit)) for folder, idle in builds if edit.path in folder.files]
         if any(reason is None for _, reason in readers):
@@ -193,8 +192,8 @@ def idle_in_all(edits: Sequence[Edit], builds: Sequence[tuple[Folder, dict[Edit,
         for reason, name in reversed(reasons.items()):
             is_common = all(each == reason for _, each in readers)
             message += f" It {reason}." if is_common else f" In {name}, it {reason}."
-        if (edit.path, message) not in told:
-            told.add((edit.path, message))
+        if (edit.path, message) not in reported:
+            reported.add((edit.path, message))
             yield IdleEdit(Tree().name(edit.path), edit.line, message)
 
 

@@ -35,7 +35,9 @@ def _with_slips(findings: list[Finding], run: BareRun, evidence: Evidence) -> li
     """Look for slips at list indexes that explain a wrong result or a failure, and add them to the findings."""
     wrong = [i for i, f in enumerate(findings) if f.rule == "unexpected-result"]
     failed = [i for i, f in enumerate(findings) if f.severity == "error" and f.op and f.op == run.failed_op]
-    if not (wrong or failed) or run.controller or run.skipped or run.case.source.has_messages:
+    if not wrong and not failed:
+        return findings
+    if run.controller or run.skipped or run.case.source.has_messages:
         return findings
     suspects = [n for i in wrong or failed for n in (findings[i].op, *findings[i].caused_by) if n]
     slips, distance = search(evidence, suspects, partial(_distance, run), min(_most_trials(run), _MOST_SLIPS_TRIED))

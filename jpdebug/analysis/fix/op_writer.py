@@ -28,6 +28,10 @@ from jpdebug.text.writer import one_line
 
 Verb = Literal["remove", "replace", "add", "move"]
 
+_JSON_WORD = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+_KEY = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^\s"'{\[][^\s]*?))\s*:(?:\s+|$)""")
+"""A key in double quotes, in single quotes or bare, and the colon after it."""
+
 
 class OpWriter:
     """Writes an op about one node, at one place in one patch.
@@ -46,7 +50,7 @@ class OpWriter:
 
     @property
     def spelling(self) -> str:
-        """The node's value as it would be typed."""
+        """Return the node's value as it would be typed."""
         value = at(self._document, *self.path)
         if holds_hidden(value):
             return ""
@@ -143,13 +147,17 @@ class OpWriter:
         if isinstance(holder, list):
             last = len(holder) - 1 if holder is siblings else len(holder)
             index = pointer.parse_index(tokens[len(reached)])
-            if missing or (tokens[-1] != "-" and (index is None or index > last)):
+            is_in_range = tokens[-1] == "-" or (index is not None and index <= last)
+            if missing or not is_in_range:
                 raise InputError(f"{short(reached)} takes an index from 0 to {last}, or - for the end")
         elif not isinstance(holder, dict):
             raise InputError(f"{short(reached)} is not an object or a list")
         elif not missing and tokens[-1] in holder:
             raise InputError(f"{short(target)} is there already; d removes it")
-        parents = [self._creating(target[:-1], [] if tokens[-1] == "-" else {})] if missing else []
+        parents = []
+        if missing:
+            empty: Json = [] if tokens[-1] == "-" else {}
+            parents.append(self._creating(target[:-1], empty))
         depth, counted = len(parent), list(target)
         if isinstance(siblings, list) and len(reached) > depth and reached[:depth] == parent:
             counted[depth] = index_after_removal(int(reached[depth]), int(self.path[-1]))
@@ -214,11 +222,6 @@ def _has_room(section: Section, after: int, case: Case) -> bool:
     if stage.type != "json" or not stage.patch or not numbers.start - 1 <= after < numbers.stop:
         return False
     return case.source.owns(case, stage.patch)
-
-
-_JSON_WORD = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
-_KEY = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^\s"'{\[][^\s]*?))\s*:(?:\s+|$)""")
-"""A key in double quotes, in single quotes or bare, and the colon after it."""
 
 
 def _holds_string(shape: Shape | None, like: Json) -> bool:

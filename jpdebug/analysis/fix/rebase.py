@@ -159,7 +159,8 @@ class _ParallelRuns:
                 raw = {**raw, member: respelled}
                 if now != was and (kind, member) != ("move", "path"):
                     shifted.append(now)
-            if (kind, member) == ("move", "from") and was and now and not rest:
+            takes_node_away = (kind, member) == ("move", "from") and not rest
+            if takes_node_away and was and now:
                 old, new = _without(self._old, was), _without(self._new, now)
         return raw, shifted
 

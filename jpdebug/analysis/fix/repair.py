@@ -50,23 +50,7 @@ def repair(
             return rest._replace(made=borne_out + rest.made)
     made: list[Finding] = []
     seen = set()
-    answers: dict[object, bool] = {}
-
-    def is_wanted(run: Run, finding: Finding, fix: Fix) -> bool:
-        stages = [run.timeline.section_of(number).stage for number in fix.edits]
-        if within is not None and any(stage.patch not in within for stage in stages):
-            return False
-        if fix.is_safe:
-            return True
-        # Each question is asked once, though the ops have other numbers in each round.
-        op = run.timeline.ops[(finding.op or 1) - 1]
-        question: object = finding.rule, op.origin, op.position
-        if stages[0].type != "json":
-            question = finding.rule, stages[0].patch, op.line, finding.variant, fix.advice
-        if question not in answers:
-            answers[question] = accepts(run, finding)
-        return answers[question]
-
+    consent = _Consent(accepts, within)
     for _ in range(1000 + 4 * len(case.ops)):
         run = Run(case)
         findings = run.findings_of(lambda name, severity: name not in disabled and severity != "note", for_fixing=True)
@@ -74,7 +58,7 @@ def repair(
         if only_new:
             alarms = run.new_among(alarms)
         offers = [(f, f.fix) for f in alarms if f.fix and f.fix.edits and f.rule not in disabled]
-        chosen = list(_independent(run, offers, is_wanted))
+        chosen = list(_independent(run, offers, consent.is_wanted))
         state = fingerprint([op.raw for op in run.timeline.ops])
         if not chosen or state in seen:
             break
@@ -85,6 +69,29 @@ def repair(
     # A fix with no edits is about the form of the file, and writing the patch out makes it.
     of_form = [finding for finding in alarms if finding.fix and finding.fix.is_safe and not finding.fix.edits]
     return Repair(case, made + of_form, [finding for finding in alarms if finding not in of_form])
+
+
+class _Consent:
+    """Decides which fixes may be made, and remembers the answer about each guess."""
+
+    def __init__(self, accepts: Callable[[Run, Finding], bool], within: Collection[Patch] | None) -> None:
+        self._accepts, self._within = accepts, within
+        self._answers: dict[object, bool] = {}
+
+    def is_wanted(self, run: Run, finding: Finding, fix: Fix) -> bool:
+        stages = [run.timeline.section_of(number).stage for number in fix.edits]
+        if self._within is not None and any(stage.patch not in self._within for stage in stages):
+            return False
+        if fix.is_safe:
+            return True
+        # Each question is asked once, though the ops have other numbers in each round.
+        op = run.timeline.ops[(finding.op or 1) - 1]
+        question: object = finding.rule, op.origin, op.position
+        if stages[0].type != "json":
+            question = finding.rule, stages[0].patch, op.line, finding.variant, fix.advice
+        if question not in self._answers:
+            self._answers[question] = self._accepts(run, finding)
+        return self._answers[question]
 
 
 def _independent(

@@ -117,7 +117,10 @@ class _UserSearch:
         text = self._tree.read(deployed.file)
         components = [home for home, file in self._homes.items() if b"Component" in self._tree.read(file)]
         names = {os.path.basename(os.path.normpath(word)) for word in words_in(text)}
-        if components and b"components" in text and (b"{{" in text or names & set(map(os.path.basename, components))):
+        if not components or b"components" not in text:
+            return None
+        is_template = b"{{" in text
+        if is_template or names & set(map(os.path.basename, components)):
             return User(deployed.name, ids, request, deployed.skipped)
         return None
 

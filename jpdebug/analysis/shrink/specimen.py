@@ -139,7 +139,9 @@ class Specimen(NamedTuple):
         def is_dropped(element_id: int) -> bool:
             return element_id >= 0 and element_id not in kept
 
-        raws, depth, draft = [op.raw for op in self.ops], len(array), Draft(self.case.document)
+        raws = [op.raw for op in self.ops]
+        depth = len(array)
+        draft = Draft(self.case.document)
         for step in self.timeline().steps:
             effects = iter(step.effects)
             for member, path, identity in ends_of(step):

@@ -53,7 +53,9 @@ def lost_writes(case: int, run: Run, story: NodeStory, *, is_answer: bool) -> It
 
 def stray_writes(question: Query, case: int, run: Run, *, only_other_case: bool) -> Iterator[Attempt]:
     """Yield the ops that write something like WHAT: at another path, in another element, or in other letters."""
-    timeline, playhead, lenient = run.timeline, Playhead(run.timeline), question.in_any_case()
+    timeline = run.timeline
+    playhead = Playhead(timeline)
+    lenient = question.in_any_case()
     rejected = rejected_ops(timeline)
     for step in timeline.steps[: timeline.applied]:
         target = step.target
@@ -67,15 +69,17 @@ def stray_writes(question: Query, case: int, run: Run, *, only_other_case: bool)
         taken = _taken_by(question, step, playhead.peek(step.number - 1)) if step.kind == "move" else []
         trail = trail_to(playhead.peek(step.number), target.path)
         matches = [match for match in lenient.candidates(trail, target.new) if lenient.is_met_by(match)]
-        if has_value and not matches and trail and _may_be_meant(question, trail):
+        has_only_value = has_value and not matches
+        if has_only_value and trail and _may_be_meant(question, trail):
             matches = [Match(trail[:-1] if trail[-1][0] == "value" else trail)]
         for match in matches:
             exact = question.candidate(match.trail)
             if exact and question.is_asked(exact):
                 continue
             inside = match.path[len(target.path) :]
-            if step.kind == "move" and inside not in taken and (inside or step.stays_in_array):
-                continue  # It only carried along what another step wrote.
+            is_carried = step.kind == "move" and (inside or step.stays_in_array)
+            if is_carried and inside not in taken:
+                continue  # Another step wrote it.
             where = op_location(run, step.number, (*match.path, *match.inner)[len(target.path) :])
             subject = step.number, match.path
             attempt = Attempt("elsewhere", where, case, step.number, match.value, subject=subject)
@@ -97,7 +101,7 @@ def _may_be_meant(question: Query, trail: Trail) -> bool:
     key = trail[-1][0]
     if key == "value":
         return len(trail) > 1 and isinstance(trail[-2][0], int)
-    return type(key) is str and typo_for(key, [question.name.replace("/", ".").rpartition(".")[2]]) is not None
+    return type(key) is str and typo_for(key, [question.last_part]) is not None
 
 
 def _written_by(question: Query, op: Operation, document: Json) -> Match | None:
@@ -209,7 +213,8 @@ def missed_removals(answer: Answer, run: Run) -> Iterator[Attempt]:
     """Yield what may have been meant to remove an answer: a remove in its list, or a merge patch without it."""
     match, identity, timeline = answer.match, answer.identity, run.timeline
     depth = len(identity)
-    if (match.is_by_value or names_an_item(match)) and depth > 1 and isinstance(identity[-2], int):
+    stands_for_item = match.is_by_value or names_an_item(match)
+    if stands_for_item and depth > 1 and isinstance(identity[-2], int):
         depth -= 1
     since = answer.writes[-1].op if answer.writes else 0
     if isinstance(identity[depth - 1], int):

@@ -46,7 +46,9 @@ def op_location(run: Run, number: int, inside: Path = ()) -> Location:
     """Find an op's line. In a merge patch, go on to the line of a node inside the op's value."""
     op = run.timeline.ops[number - 1]
     origin, stage = op.origin, run.timeline.section_of(number).stage
-    if inside and isinstance(origin, MergeOrigin) and origin.patch and origin.file and not stage.message:
+    if not inside or stage.message:
+        return Location(op.file, op.line)
+    if isinstance(origin, MergeOrigin) and origin.patch and origin.file:
         place = (*origin.places[op.position], *inside)
         written = at(stage.value, *place)
         if written is not ABSENT and written == at(op.member("value"), *inside):

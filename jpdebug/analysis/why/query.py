@@ -98,6 +98,11 @@ class Query:
         self._needle = encode(self._word)[1:-1]
         self._spellings = [encode(word)[1:-1] for word in words]
 
+    @property
+    def last_part(self) -> str:
+        """Return what follows the last dot or slash of the name, or else the whole name."""
+        return self.name.replace("/", ".").rpartition(".")[2]
+
     def in_any_case(self) -> "Query":
         return Query(self.name, self.expected, is_partial=self.is_partial, any_case=True)
 

@@ -211,13 +211,16 @@ def _paired(old: list[NodeStory], new: dict[Identity, Match], step: Step) -> dic
     pairs: dict[Identity, NodeStory] = {}
     left: dict[object, list[NodeStory]] = defaultdict(list)
     target = step.effects[-1].identity
+    moves_elsewhere = step.kind == "move" and not step.stays_in_array
     for story in old:
         identity = carried(story.identity, step)
         match = new.get(identity)
         is_rewritten = identity == story.identity and is_within(identity, target)
-        if match is None or (is_rewritten and step.kind == "move" and not step.stays_in_array):
+        if match is None or (is_rewritten and moves_elsewhere):
             left[story.names].append(story)
-        elif not is_rewritten or match.names == story.names or (identity == target and not name_key(match.node)):
+            continue
+        is_unnamed_target = identity == target and not name_key(match.node)
+        if not is_rewritten or match.names == story.names or is_unnamed_target:
             pairs[identity] = story
         else:
             left[story.names].append(story)

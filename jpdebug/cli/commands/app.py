@@ -1,4 +1,4 @@
-"""Opening the app on the inputs of a command line."""
+"""Opening the app: waiting for a piped input, offering to fetch, and running a screen."""
 
 import os
 import sys
@@ -21,27 +21,20 @@ from jpdebug.text.tail import Pipe
 from jpdebug.tui.app import DebuggerApp
 from jpdebug.tui.screens.picker import fetch_offer, first_screen
 
-_PATIENCE = 0.3
+_PIPE_WAIT = 0.3
 """Seconds to wait for a pipe to end, before trying what it has given so far."""
 
 
 def open_inputs(options: Namespace) -> int:
+    """Run the app on the inputs of a command line, and return its exit status."""
     # They are read before the app takes the screen, so that an error stays on the terminal.
-    inputs = _inputs(once_it_opens(request_of(options)._replace(may_begin=True)), options.show_secrets)
-    return show(first_screen(inputs))
+    request = once_it_opens(request_of(options)._replace(may_begin=True))
+    return show(first_screen(_read_inputs(request, options.show_secrets)))
 
 
-def _inputs(request: Request, show_secrets: bool) -> Inputs:
-    """Read the inputs, and offer to fetch if they need the network."""
-    request = with_pipes_read(request)
-    try:
-        return Inputs.of(request, show_secrets)
-    except InputError as error:
-        if not needs_network(error):
-            raise
-        if not _agrees_to_fetch(error):
-            raise
-    return Inputs.of(request._replace(offline=False), show_secrets)
+def show(screen: Screen[Any]) -> int:
+    """Run the app on a screen, and return its exit status."""
+    return _run(screen).return_code or 0
 
 
 def once_it_opens(request: Request) -> Request:
@@ -51,15 +44,18 @@ def once_it_opens(request: Request) -> Request:
         return request
     if [*request.inputs, request.expect].count(name) > 1:
         return request
+    shown = "<stdin>" if name == "-" else name
     try:
-        pipe, shown = Pipe(name), "<stdin>" if name == "-" else name
+        pipe = Pipe(name)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
-    rest, tried = with_pipes_read(request._replace(inputs=request.inputs[:-1])), -1
-    while not pipe.ends_within(_PATIENCE):
+    rest = with_pipes_read(request._replace(inputs=request.inputs[:-1]))
+    tried = -1  # how many bytes the last try had
+    while not pipe.ends_within(_PIPE_WAIT):
         if tried < (size := len(pipe.data)):
             source = Source(shown, bytes(pipe.data))
-            source.pipe, live = pipe, rest._replace(inputs=[*rest.inputs, source])
+            source.pipe = pipe
+            live = rest._replace(inputs=[*rest.inputs, source])
             with suppress(InputError):
                 if capture_kind(source) and load(live).choices[0].open().source.can_grow:
                     return live
@@ -71,8 +67,15 @@ def once_it_opens(request: Request) -> Request:
     return rest._replace(inputs=[*rest.inputs, Source(shown, bytes(pipe.data))])
 
 
-def show(screen: Screen[Any]) -> int:
-    return _run(screen).return_code or 0
+def _read_inputs(request: Request, show_secrets: bool) -> Inputs:
+    """Read the inputs, and offer to fetch if they need the network."""
+    request = with_pipes_read(request)
+    try:
+        return Inputs.of(request, show_secrets)
+    except InputError as error:
+        if not needs_network(error) or not _agrees_to_fetch(error):
+            raise
+    return Inputs.of(request._replace(offline=False), show_secrets)
 
 
 def _agrees_to_fetch(error: InputError) -> bool:

@@ -70,7 +70,8 @@ def accepts(options: Namespace, now: Run | None, finding: Finding) -> bool:
 
 def _agrees(now: Run | None, finding: Finding) -> bool:
     """Show a guess and ask. With nobody to ask, the answer is no."""
-    if not (finding.fix and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+    can_ask = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+    if not finding.fix or not can_ask:
         return False
     output.lines([[], *finding_lines(now, finding), [], *(fix_diff(now, finding.fix) if now else ())], sys.stderr)
     output.text(["This is a guess. Write it? [y/N] "], sys.stderr, end="")

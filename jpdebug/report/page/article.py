@@ -1,4 +1,4 @@
-"""The part of a page that is about one object: its op list, its steps, its result and its timelines."""
+"""The part of a page that is about one object: its ops, steps, timelines, and result with each value's origin."""
 
 from collections.abc import Callable, Collection, Iterator
 
@@ -26,9 +26,9 @@ MOST_STEPS = 200
 _MOST_PARAGRAPHS = 20
 _MOST_TIMELINES = 4
 _TIMELINE_WIDTH = 120
-_MOST_ROWS = 3_000
+_MOST_ORIGIN_ROWS = 3_000
+_MOST_ORIGIN_ROWS_OPEN = 200
 _MOST_STEPS_SEARCHED = 1_000_000
-_MOST_ROWS_OPEN = 200
 
 
 class Article:
@@ -84,7 +84,9 @@ class Article:
         return tag("header", "", *parts)
 
     def _op_list(self) -> Iterator[str]:
-        timeline, following, headed = self._run.timeline, 0, None
+        timeline = self._run.timeline
+        following = 0  # the op after the last one that is listed
+        headed = None  # the last section that got a heading
         is_grouped = sum(bool(each.numbers) for each in timeline.sections) > 1
         for number in (0, *self._shown):
             if number > following:
@@ -109,25 +111,31 @@ class Article:
         findings = [finding for each in ops_of_step(run, number) for finding in viewer.by_op.get(each, ())]
         cards = finding_cards(run, findings, repeats_op=not viewer.shows_stage)
         if not number:
-            title, heading, where = "Original", [("before any op", "dim")], place_of(original_location(run, ()))
+            title, where = "Original", place_of(original_location(run, ()))
+            heading = [("before any op", "dim")]
             content = cards + trees(viewer, self._branches)
         elif viewer.shows_stage:
-            op, stage = run.timeline.ops[number - 1], run.timeline.section_of(number).stage
-            title, heading, where = "Snapshot", [(stage.message.title if stage.message else "", "")], place_of(op)
-            numbers = ops_of_step(run, number)
-            words = "This message holds a whole state, which takes the place of the state before it."
-            words += f" Nobody sent ops for that, but findings call its changes {_op_range(numbers)}."
-            others = (tag("span", "alias", id=f"{self._prefix}op-{each}") for each in numbers[1:MOST_STEPS])
-            content = prose([[(words, "")]], "narration") + cards + overview(viewer, self._branches) + "".join(others)
+            message = run.timeline.section_of(number).stage.message
+            title, where = "Snapshot", place_of(run.timeline.ops[number - 1])
+            heading = [(message.title if message else "", "")]
+            content = self._snapshot(ops_of_step(run, number), cards)
         else:
             op = run.timeline.ops[number - 1]
-            title, heading, where = f"Op {number}", written(op, full=True), place_of(op)
+            title, where = f"Op {number}", place_of(op)
+            heading = written(op, full=True)
             content = narration(viewer) + cards + trees(viewer, self._branches)
         viewer.shows_stage = False
         alarm = next((f"alarm is-{finding.severity}" for finding in findings if finding.is_alarm), "")
         causes = " ".join(self._address(cause) for finding in findings[:8] for cause in finding.caused_by[-8:])
         heading.append((where, "where dim"))
         return step_section(f"{self._prefix}op-{number}", title, heading, content, classes=alarm, causes=causes)
+
+    def _snapshot(self, numbers: range, cards: str) -> str:
+        """Return the content of a snapshot's step, with an anchor for each further op that it stands for."""
+        words = "This message holds a whole state, which takes the place of the state before it."
+        words += f" Nobody sent ops for that, but findings call its changes {_op_range(numbers)}."
+        anchors = "".join(tag("span", "alias", id=f"{self._prefix}op-{each}") for each in numbers[1:MOST_STEPS])
+        return prose([[(words, "")]], "narration") + cards + overview(self._viewer, self._branches) + anchors
 
     def _result(self) -> str:
         viewer, run = self._viewer, self._run
@@ -138,7 +146,7 @@ class Article:
         if viewer.last_step or not changes_in(run):
             content.append(whole_run(viewer, self._branches))
         if changes_in(run):
-            content.append(_Origins(run, self._branches, self._address).html())
+            content.append(_OriginTree(run, self._branches, self._address).html())
         return step_section(f"{self._prefix}result", "Result", self._outcome(), *content, classes="result")
 
 
@@ -155,7 +163,9 @@ def _op_range(numbers: range) -> str:
 
 def _is_unpatched(run: Run) -> bool:
     """Tell whether this is an object of a build that no patch reaches, and about which there is nothing to say."""
-    return run.case.source.is_observed and not run.case.patches and not run.findings and run.outcome == "applied"
+    if not run.case.source.is_observed or run.case.patches:
+        return False
+    return not run.findings and run.outcome == "applied"
 
 
 def _timelines(run: Run, shown: Collection[int], prefix: str) -> str:
@@ -184,13 +194,16 @@ def _timeline(run: Run, anchor: Anchor, path: Path, shown: Collection[int], pref
     return tag("section", "timeline", tag("h3", "", spans(heading)), table, *more, legend)
 
 
-class _Origins:
-    """The tree of one result. `address` gives the link to an op's step, or an empty string if the page lacks it."""
+class _OriginTree:
+    """Draws a result as a tree, with the op and the line that set each value.
+
+    `address` gives the link to an op's step, or an empty string if the page lacks it.
+    """
 
     def __init__(self, run: Run, branches: Branches, address: Callable[[int], str]) -> None:
         self._run, self._branches, self._address = run, branches, address
-        self._room = min(_MOST_ROWS, _MOST_STEPS_SEARCHED // (len(run.timeline.steps) + 1))
-        self._is_open = branches.size_of(run.result, _MOST_ROWS_OPEN) <= _MOST_ROWS_OPEN
+        self._room = min(_MOST_ORIGIN_ROWS, _MOST_STEPS_SEARCHED // (len(run.timeline.steps) + 1))
+        self._is_open = branches.size_of(run.result, _MOST_ORIGIN_ROWS_OPEN) <= _MOST_ORIGIN_ROWS_OPEN
 
     def html(self) -> str:
         result = self._run.result

@@ -159,7 +159,8 @@ def _rows_to_show(viewer: Viewer, is_alone: bool) -> list[int]:
     if is_alone or is_overview or size <= _ALL_ROWS:
         return list(range(min(size, _MOST_ROWS)))
     step, root = viewer.run.timeline.step(viewer.step), scene.root
-    nodes = [root.descend(e.identity, BEFORE if e.kind == REMOVED else AFTER) for e in step.effects[:2]] if step else []
+    effects = step.effects[:2] if step else ()
+    nodes = [root.descend(effect.identity, BEFORE if effect.kind == REMOVED else AFTER) for effect in effects]
     meant = [finding.meant.path for finding in viewer.findings_here if finding.meant][:1]
     nodes += [scene.node, *(root.descend(identify(root.values[BEFORE], path), BEFORE) for path in meant)]
     ways = [[scene.outline.index_of(each) for each in (root, *node.lineage())] for node in nodes]

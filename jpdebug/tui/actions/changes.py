@@ -116,7 +116,10 @@ def save(bench: Workbench, then: Callable[[], object] = lambda: None) -> None:
         then()
 
     def refused(error: InputError) -> None:
-        ways = {"s": ("save as a new file", write_apart), "d": ("discard my edits", discard)}
+        ways: dict[str, tuple[str, Callable[[], object]]] = {
+            "s": ("save as a new file", partial(_save_apart, bench, then)),
+            "d": ("discard my edits", partial(_discard, bench, then)),
+        }
         if isinstance(error, SharedPatchError) and bench.session.is_typed:
             ways["y"] = "save it all the same", write
         if bench.session.unsaved:
@@ -124,21 +127,24 @@ def save(bench: Workbench, then: Callable[[], object] = lambda: None) -> None:
         else:
             bench.say(f"Not saved: {error}.", "dim")
 
-    def write_apart() -> None:
-        try:
-            names = [save_privately(*edit_of(patch, patch.source.data)) for patch, _ in bench.session.unsaved]
-        except InputError as error:
-            bench.complain(error)
-            return
-        bench.session.mark_kept_apart()
-        bench.say(f"Saved as {listing(names)}.", "added")
-        then()
-
-    def discard() -> None:
-        bench.remove_editor()
-        bench.change(Session.discard, then)
-
     take_text(bench, search)
+
+
+def _save_apart(bench: Workbench, then: Callable[[], object]) -> None:
+    """Save each edited patch as a new file, and leave its own file as it is."""
+    try:
+        names = [save_privately(*edit_of(patch, patch.source.data)) for patch, _ in bench.session.unsaved]
+    except InputError as error:
+        bench.complain(error)
+        return
+    bench.session.mark_kept_apart()
+    bench.say(f"Saved as {listing(names)}.", "added")
+    then()
+
+
+def _discard(bench: Workbench, then: Callable[[], object]) -> None:
+    bench.remove_editor()
+    bench.change(Session.discard, then)
 
 
 def _save_as(bench: Workbench, then: Callable[[], object]) -> None:

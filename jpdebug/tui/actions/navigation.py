@@ -85,7 +85,8 @@ def only_changes(bench: Workbench) -> None:
 
 def halves(bench: Workbench) -> None:
     step = bench.viewer.run.timeline.step(bench.viewer.step)
-    if step is None or step.kind != "move" or not step.source or bench.viewer.is_whole:
+    is_applied_move = step and step.kind == "move" and step.source
+    if not is_applied_move or bench.viewer.is_whole:
         bench.say("Only a move has two halves.", "dim")
     else:
         bench.viewer.half = (bench.viewer.half + 1) % 3
@@ -196,6 +197,7 @@ def choose(bench: Workbench) -> None:
 def back(bench: Workbench) -> None:
     """Undo the innermost thing that is open or running, and close the screen if there is none."""
     viewer = bench.viewer
+    is_special_view = viewer.is_whole or viewer.only_changes or viewer.half
     if bench.is_busy and bench.job and viewer.is_checked:
         bench.job.cancel()
         bench.say("Cancelled.", "dim")
@@ -206,7 +208,7 @@ def back(bench: Workbench) -> None:
     elif bench.shows_story:
         bench.shows_story = False
         bench.lay_out()
-    elif bench.notice or viewer.is_whole or viewer.only_changes or viewer.half or bench.pane is not bench.ops:
+    elif bench.notice or is_special_view or bench.pane is not bench.ops:
         viewer.only_changes = False
         bench.screen.set_focus(bench.ops)
         bench.go(viewer.step)

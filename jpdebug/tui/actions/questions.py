@@ -167,7 +167,8 @@ def reveal(bench: Workbench) -> None:
             bench.show_editor(show or not bench.viewer.run.case.hides_secrets)
             take_text(bench)
 
-    if show and not bench.viewer.run.case.hides_secrets and (editor is None or editor.display):
+    is_editor_hidden = editor is not None and not editor.display
+    if show and not bench.viewer.run.case.hides_secrets and not is_editor_hidden:
         bench.say("No Secret is hidden here.", "dim")
     else:
         bench.change(lambda session: session.reveal(show), revealed)

@@ -37,7 +37,9 @@ def follow_files(bench: Workbench) -> None:
 def follow_messages(bench: Workbench) -> None:
     """Take in the messages that a growing capture has received."""
     viewer = bench.viewer
-    if not viewer.run.case.source.can_grow or not viewer.is_checked or bench.is_busy or not bench.screen.is_active:
+    if not viewer.run.case.source.can_grow or not viewer.is_checked:
+        return
+    if bench.is_busy or not bench.screen.is_active:
         return
     if bench.has_unsaved_edits or bench.editor:
         return

@@ -290,7 +290,7 @@ class Commands(CommandPalette):
         super().__init__([InOrder])
 
     def _action_command_list(self, action: str) -> None:
-        """A list with no size has no pages, and Textual raises KeyError on looking for one."""
+        """Ignore a page key while the list has no size, because Textual would raise KeyError."""
         if not action.startswith("page") or self.query_one(CommandList).scrollable_content_region:
             super()._action_command_list(action)
 

@@ -123,5 +123,5 @@ class PatchEditor(Editor):
 
     @property
     def is_ahead(self) -> bool:
-        """Whether it holds text that the session has not taken."""
+        """Tell whether the editor holds text that the session has not taken."""
         return self.exact_text != self.taken

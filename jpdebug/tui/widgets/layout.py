@@ -100,12 +100,13 @@ class PaneLayout(Widget):
         is_editing = bool(self.editor and self.editor.display)
         is_beside = width >= _VERY_WIDE
         has_room = is_beside or height >= (_VERY_TALL if story_rows else _TALL)
+        has_room_for_value = is_beside and height >= _VERY_TALL
         wanted = {
             self.ops: not is_editing,
             self.trees[BEFORE]: not is_editing or self.is_practice or width >= _WIDE,
             self.trees[AFTER]: True,
             self.source: has_room and not is_editing and self.has_source,
-            self.value: is_beside and height >= _VERY_TALL and not is_editing and not self.is_practice,
+            self.value: has_room_for_value and not is_editing and not self.is_practice,
             self.findings: True,
         }
         self.panes = [pane for pane, is_wanted in wanted.items() if is_wanted]

@@ -114,7 +114,7 @@ class Workbench(PaneLayout):
 
     @property
     def notice(self) -> list[Line]:
-        """The lines that are shown above the findings until the next step."""
+        """Return the lines that are shown above the findings until the next step."""
         return self._notice
 
     @notice.setter
@@ -182,7 +182,7 @@ class Workbench(PaneLayout):
         failed: Callable[[InputError], object] | None = None,
         label: str = "Replaying",
     ) -> None:
-        """In a long patch, show this step's new state first, and check the rest behind it."""
+        """Make a change. In a long patch, show this step's new state first, and check the rest behind it."""
 
         def arrive(begun: tuple[Session, Run]) -> None:
             keep = self.view_keeper()

@@ -17,42 +17,52 @@ IsWhole = Callable[[Path, list[Json]], bool]
 """Whether the list at a path of the old document was written whole, given its new value."""
 
 
-def diff(old: Json, new: Json, is_whole: IsWhole | None = None) -> list[Json]:
-    """Return the raw ops that turn one document into another."""
+def diff(old: Json, new: Json, is_whole: IsWhole | None = None, *, in_place: bool = False) -> list[Json]:
+    """Return the raw ops that turn one document into another.
+
+    `in_place` says that a list which kept its length had its elements edited, even if that changed their names.
+    """
     ops: list[Json] = []
     if not equal(old, new):
-        _diff(old, new, (), ops, is_whole)
+        _diff(old, new, (), ops, is_whole, in_place)
     return ops
 
 
-def unguarded_diff(old: Json, new: Json, is_whole: IsWhole | None = None) -> list[Json]:
+def unguarded_diff(old: Json, new: Json, is_whole: IsWhole | None = None, *, in_place: bool = False) -> list[Json]:
     """Return the same ops as `diff`, without the tests that guard its moves."""
-    return [raw for raw in diff(old, new, is_whole) if raw["op"] != "test"]
+    return [raw for raw in diff(old, new, is_whole, in_place=in_place) if raw["op"] != "test"]
 
 
-def _diff(old: Json, new: Json, path: Path, ops: list[Json], is_whole: IsWhole | None) -> None:
+def _diff(old: Json, new: Json, path: Path, ops: list[Json], is_whole: IsWhole | None, in_place: bool) -> None:
     if isinstance(old, dict) and isinstance(new, dict):
         for key, child in old.items():
             if key not in new:
                 ops.append(raw_op("remove", join((*path, key))))
             elif not equal(child, new[key]):
-                _diff(child, new[key], (*path, key), ops, is_whole)
+                _diff(child, new[key], (*path, key), ops, is_whole, in_place)
         ops += [raw_op("add", join((*path, key)), child) for key, child in new.items() if key not in old]
     elif isinstance(old, list) and isinstance(new, list) and not (is_whole and is_whole(path, new)):
-        _diff_lists(old, new, path, ops, is_whole)
+        _diff_lists(old, new, path, ops, is_whole, in_place)
     else:
         ops.append(raw_op("replace", join(path), new))
 
 
-def _diff_lists(old: list[Json], new: list[Json], path: Path, ops: list[Json], is_whole: IsWhole | None) -> None:
+def _diff_lists(
+    old: list[Json], new: list[Json], path: Path, ops: list[Json], is_whole: IsWhole | None, in_place: bool
+) -> None:
     """Edit in place, then remove and move, then insert: only a move to the front can meet a shifted index."""
+    if in_place and len(old) == len(new):
+        for index, element in enumerate(old):
+            if not equal(element, new[index]):
+                _diff(element, new[index], (*path, index), ops, is_whole, in_place)
+        return
     kept, moved = match(old, new)
     if len(moved) > _MOST_MOVES:
         ops.append(raw_op("replace", join(path), new))
         return
     for i, j in kept + moved:
         if not equal(old[i], new[j]):
-            _diff(old[i], new[j], (*path, i), ops, is_whole)
+            _diff(old[i], new[j], (*path, i), ops, is_whole, in_place)
     if len(kept) == len(old) == len(new):
         return
     destination = dict(kept + moved)

@@ -237,7 +237,7 @@ class History:
     def _add_last_steps(self, state: Json) -> None:
         for step in self._plan.last_steps:
             before, state = state, step.change(state)
-            if ops := changes(before, state, step.where):
+            if ops := changes(before, state, step.where, in_place=True):
                 self._add(None, [Observed(f"{step.name} in {step.where.file}", ops).but(transformer=step.kind)])
             self.names.add(actual(state, "name"))
 
@@ -259,7 +259,8 @@ class History:
         """Add a stage for each transformer that has changed the object since it was last seen."""
         gap = Gap(self._state, found, self._between, ends_build)
         for step, kind, title, where, state in list(self._attribution.shares(gap)):
-            if ops := changes(self._state, state, where):
+            # A transformer writes to fields. It never swaps one element for another.
+            if ops := changes(self._state, state, where, in_place=True):
                 self._add(step, [Observed(title, ops).but(transformer=kind)])
             self._state = state
             self.names.add(actual(state, "name"))

@@ -9,9 +9,9 @@ from jpdebug.model.operation import Location, Operation, raw_op
 from jpdebug.model.values import Json
 
 
-def changes(before: Json, after: Json, where: Location) -> list[Operation]:
+def changes(before: Json, after: Json, where: Location, *, in_place: bool = False) -> list[Operation]:
     """Return the ops from one document to another, all with the same origin."""
-    return [Operation(raw, where) for raw in unguarded_diff(before, after)]
+    return [Operation(raw, where) for raw in unguarded_diff(before, after, in_place=in_place)]
 
 
 class Observed(Stage):

@@ -90,8 +90,10 @@ def stages_of(folder, name):
     plan = Plan(Tree())
     plan.read_folder(str(folder / "top"))
     build = Build(plan, "top")
-    [track] = [track for track in build.objects if track.header["metadata"]["name"].endswith(name)]
-    case = build.case(track)
+    [each_object] = [
+        each_object for each_object in build.objects if each_object.header["metadata"]["name"].endswith(name)
+    ]
+    case = build.case(each_object)
     return case.document, case.stages
 
 
@@ -154,3 +156,11 @@ def test_a_generated_object_is_found_in_the_middle_of_its_build(write, folder):
     name = next(each for each in built("top") if "made" in each["metadata"]["name"])["metadata"]["name"]
     history = [(line, state["data"]["key"]) for (_, line), state in told(folder, name)]
     assert history == list(zip([*lines, None], ["first", "Deployment", "apps/v1", "apps/v1"], strict=True))
+
+
+def test_a_replacement_that_renames_an_item_does_not_remove_it(write, folder):
+    write_layers(write, [], [("replacements", replacement("b", "spec.template.spec.containers.0.name"))])
+    [stage] = stages_of(folder, "web")[1]
+    assert [op.raw for op in stage.written] == [
+        {"op": "replace", "path": "/spec/template/spec/containers/0/name", "value": "b"}
+    ]

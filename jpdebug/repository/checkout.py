@@ -100,7 +100,7 @@ class Checkout:
         if "${" in path or "{{" in path:
             raise NotExamined("its path has a variable whose value is not known here")
         top = self.top_with(path, tree)
-        if is_here or (top and not _is_top(path)):
+        if is_here or (top and not self._may_be_chance(path, top)):
             return top
         others = {each for each in siblings() if isinstance(each, str) and not _is_top(each)} - {path}
         if 2 * sum(bool(self.top_with(each, tree)) for each in others) > len(others):
@@ -108,6 +108,13 @@ class Checkout:
         if top:
             raise NotExamined(f"nothing shows that its source is this repository; {_ADVICE}")
         raise NotExamined(f"its path is not in this repository; {_ADVICE}")
+
+    def _may_be_chance(self, path: str, top: str) -> bool:
+        """Tell whether a path could lead to a folder here even if it was written for another repository."""
+        # Outside git, a folder above the working one may be the user's home, which may well have a `base` or an `apps`.
+        is_top_a_guess = not self._is_git and not is_in_folder(top, os.getcwd())
+        is_one_name = os.sep not in os.path.normpath(path.lstrip("/"))
+        return _is_top(path) or (is_top_a_guess and is_one_name)
 
 
 def folder_at(top: str, path: str) -> str:

@@ -1,4 +1,5 @@
 import pickle
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -234,3 +235,22 @@ def test_a_git_generator_lists_only_this_repository(write, url, pattern, reason)
     tree = Tree()
     [found] = deployments_in(tree.parsed(str(Path("set.yaml").resolve())), tree)
     assert reason in found.skipped and bool(found.skipped) == bool(reason)
+
+
+@pytest.mark.parametrize(("path", "is_built"), [("app", False), ("app/inner", True)])
+def test_outside_git_one_name_above_the_working_folder_may_be_a_stranger(cli, write, monkeypatch, path, is_built):
+    shutil.rmtree(".git")
+    write({"app/inner/web.yaml": WEB, "downloads/argo.json": argo(path=path)})
+    assert "not examined" not in cli("check downloads/argo.json").out
+    monkeypatch.chdir("downloads")
+    result = cli("check argo.json")
+    assert ("nothing shows that its source is this repository" not in result.out + result.err) is is_built
+
+
+def test_a_variable_that_names_an_item_edits_it(cli, write):
+    write({"app/web.yaml": WEB.replace("name: web, image", "name: '${NAME}', image")})
+    write({"ks.yaml": flux("path: ./app\n  postBuild: {substitute: {NAME: shop}}")})
+    steps = cli("trace ks.yaml --format json").json["steps"]
+    assert [step["operation"] for step in steps] == [
+        {"op": "replace", "path": "/spec/template/spec/containers/0/name", "value": "shop"}
+    ]

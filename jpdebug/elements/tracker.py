@@ -30,14 +30,14 @@ def transplanted(identity: Identity, source: Identity, target: Identity) -> Iden
 
 def carried(identity: Identity, step: Step) -> Identity:
     """Return a node's identity after a step. Only a move changes it."""
-    if step.kind == "move" and step.source:
+    if step.has_moved:
         return transplanted(identity, step.effects[0].identity, step.effects[-1].identity)
     return identity
 
 
 def carried_back(identity: Identity, step: Step) -> Identity:
     """Return the identity that a node had before a step."""
-    if step.kind == "move" and step.source:
+    if step.has_moved:
         return transplanted(identity, step.effects[-1].identity, step.effects[0].identity)
     return identity
 

@@ -46,6 +46,11 @@ class Step:
         return None
 
     @property
+    def has_moved(self) -> bool:
+        """Tell whether this is a move that took a value from one place and put it in another."""
+        return self.kind == "move" and self.source is not None
+
+    @property
     def quirks_text(self) -> str:
         """Say how the engine departed from the RFC in this op."""
         return "; ".join(quirk.value for quirk in self.quirks)

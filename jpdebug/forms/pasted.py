@@ -13,7 +13,7 @@ from jpdebug.forms.table import Documents, Given, Pairing
 from jpdebug.model.errors import InputError, NotExamined
 from jpdebug.model.finding import Finding, Severity
 from jpdebug.model.values import Json, at, children, equal
-from jpdebug.text.json_reader import is_strict_json
+from jpdebug.text.json_reader import TYPOGRAPHIC_QUOTES, is_strict_json
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.patch import SCIM, decline, is_op_list, other_format
 from jpdebug.text.source import Embedding, Source
@@ -76,6 +76,9 @@ def _opened(source: Source, start: int, sent: Sent, override: StageType | None, 
     place = source.place(sent.start)
     if "apply-patch" in sent.stated or (sent.is_kubectl and sent.stated not in _TYPES):
         raise InputError(f"{place}: the type that it states is none of json, merge and strategic")
+    if sent.body.startswith(TYPOGRAPHIC_QUOTES):
+        problem = f"the patch begins with the typographic quote {sent.body[0]}, which a shell takes for a letter"
+        raise InputError(f"{place}: {problem}; put the patch between plain single quotes")
     if re.search(_WRAPPED_BASE64, sent.body):
         problem = "a string has line breaks in it, which JSON does not allow. It looks like wrapped base64"
         raise InputError(f"{place}: {problem}, so encode it again with base64 -w0")

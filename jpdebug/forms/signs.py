@@ -18,7 +18,8 @@ PROMPT = r"""(?x: (?: \([\w.-]+\)[ ] )?  # (venv)
       | \[?[\w.-]+@[^$#\n]*[$#][ ]+      # user@host:~$
       | [^\x00-\x7f\w] [^\n'"]{0,80}? [ ](?=(?:kubectl|k|oc|curl|wget)[ ])  # a symbol, such as an arrow
     )? )"""
-PROGRAM = r"""(?x: (?: (?:sudo|microk8s|minikube|k3s|env|time|if|then|else|do|\w+=\S*) [ ]+ )*+
+PROGRAM = r"""(?x: (?: (?:sudo|microk8s|minikube|k3s|env|time|if|then|else|do|\w+=\S*
+        | xargs (?: [ ]+ (?: -\S+ | \{\} | % | \d+ ) )* ) [ ]+ )*+
     (?: /[\w/]+/ )?  # its folder
     (?P<command> (?:kubectl|oc|curl|wget) (?:\.exe)? [ ]
       | (?: k | kc | kube[\w.-]+ | \$\{?KUBECTL\}? ) [ ]  # An alias of kubectl counts,

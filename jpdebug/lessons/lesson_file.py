@@ -99,8 +99,7 @@ def _question(base: Case, members: Members) -> Question:
     step = run.timeline.step(op)
     if step is None and "op" in members:
         raise members.error(f"op {op} never runs; the ops that do are 1 to {len(run.timeline.steps)}", "op")
-    is_applied_move = step and step.kind == "move" and step.source
-    if half and not is_applied_move:
+    if half and not (step and step.has_moved):
         raise members.error("half needs a move that applies", "half")
     offered = list(members.each("choices", _CHOICE))
     is_checked = any(_is_checkable(each) or "text" not in each for each in offered)

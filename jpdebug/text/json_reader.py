@@ -16,6 +16,7 @@ _BETWEEN_VALUES = re.compile(r"[\s,:]*+([\]}]|\Z)?")
 _decode = json.JSONDecoder(parse_int=len, parse_float=len, strict=False).raw_decode  # only extents and keys matter
 _WHITESPACE = b" \t\r\n"
 _CHUNK = 1 << 20
+TYPOGRAPHIC_QUOTES = ("“", "”", "‘", "’")  # noqa: RUF001
 STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 _COMMENT = r"//[^\n]*+|\#[^\n]*+|/\*[\s\S]*?\*/"
 
@@ -209,7 +210,7 @@ def _problem(error: json.JSONDecodeError) -> str:
     if not rest:
         return "not valid JSON: the text ends too soon"
     problem = error.msg.removesuffix(" at").removesuffix(" starting").replace("Expecting", "expected").lower()
-    if rest[0] in "“”‘’":  # noqa: RUF001
+    if rest.startswith(TYPOGRAPHIC_QUOTES):
         problem += f"; {rest[0]} is a typographic quote"
     elif re.match("True|False|None", rest):
         problem += "; JSON spells these true, false and null"

@@ -21,6 +21,7 @@ _EXCERPT_WIDTH = 100
 _BLOCK = 1024
 _USUAL_CAUSES = {
     r"\{\{.*\}\}": "{{ }} is an unexpanded template, so render the file first",
+    r"(?<![^\r\n])(<{7}|>{7}) ": "there is a marker of a merge conflict here, so resolve that first",
     "```": "``` is a Markdown fence, so take those lines out",
     "\u00a0": "there is a no-break space here, as text copied from a web page often has",
 }
@@ -176,18 +177,23 @@ class Source:
 
     @cached_property
     def newline(self) -> str:
-        return "\r\n" if "\r\n" in self.text else "\n"
+        """Return the line break that the text uses. A lone carriage return counts only if there is no other kind."""
+        if "\r\n" in self.text:
+            return "\r\n"
+        return "\r" if "\n" not in self.text and "\r" in self.text else "\n"
 
     @cached_property
     def _block_lines(self) -> list[int]:
         """List the line on which each block of the text begins, which is quicker than finding every line."""
-        breaks = (self.text.count("\n", start, start + _BLOCK) for start in range(0, len(self.text), _BLOCK))
+        breaks = (
+            self.text.count(self.newline[-1], start, start + _BLOCK) for start in range(0, len(self.text), _BLOCK)
+        )
         return list(accumulate(breaks, initial=1))
 
     def own_line(self, offset: int) -> int:
         """Return the line of an offset, counted in this text alone."""
         block = min(offset, len(self.text)) // _BLOCK
-        return self._block_lines[block] + self.text.count("\n", block * _BLOCK, offset)
+        return self._block_lines[block] + self.text.count(self.newline[-1], block * _BLOCK, offset)
 
     def line(self, offset: int) -> int:
         """Return the line, in the real file, of an offset in this text."""
@@ -207,11 +213,11 @@ class Source:
         return f"{self.name}:{self.line(offset)}"
 
     def line_start(self, offset: int) -> int:
-        return self.text.rfind("\n", 0, offset) + 1
+        return self.text.rfind(self.newline[-1], 0, offset) + 1
 
     def line_end(self, offset: int) -> int:
         """Return where the line's break begins."""
-        end = self.text.find("\n", offset)
+        end = self.text.find(self.newline[-1], offset)
         if end < 0:
             return len(self.text)
         return end - 1 if self.text.endswith("\r", offset, end) else end

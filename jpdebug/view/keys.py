@@ -220,7 +220,7 @@ def _usefulness(viewer: Viewer, *, in_tree: bool, in_stages: bool) -> dict[str, 
     run, session, scene = viewer.run, viewer.session, viewer.scene
     case, step = run.case, run.timeline.step(viewer.step)
     on_op = viewer.step > 0 and not viewer.is_whole
-    is_applied_move = step is not None and step.kind == "move" and not step.failure
+    is_applied_move = step is not None and step.has_moved
     is_unsaved = bool(session.unsaved)
     can_fold = (scene.node.has_children and scene.cursor > 0) if in_tree else in_stages
     return {

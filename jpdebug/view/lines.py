@@ -73,7 +73,7 @@ def fit(line: Line, width: int, tail: Line | None = None) -> Line:
         return [*pieces, (" " * (room - used), ""), *tail]
     for text, role in pieces:
         if cells(text) >= room:
-            text = _head(text, room - 1) + "…" if room > 0 else ""
+            text = _head(text, room - 1).removesuffix("…") + "…" if room > 0 else ""
             fitted.append((text, role))
             room -= cells(text)
             break

@@ -82,7 +82,7 @@ def compare(deployment, loaded, top, counts):
         return
     [build] = loaded.builds
     printed = by_name(map(untracked, Parsed(Source("built.yaml", build.output("yaml"))).values))
-    ends = by_name(untracked(Run(build.case(track)).result) for track in build.objects if track.final)
+    ends = by_name(untracked(Run(build.case(each_object)).result) for each_object in build.objects if each_object.final)
     counts["builds compared"] += 1
     for name in printed | ends | theirs:
         if at(theirs, name, "kind") == "Secret" and at(printed, name, "sops") is not ABSENT:

@@ -33,8 +33,11 @@ def examine(folder):
         return Counter(unreadable=1), [f"UNREADABLE {error}"]
     real = subprocess.run(["kustomize", "build", folder], capture_output=True)
     counts["fails" if real.returncode else "builds"] += 1
-    runs = {track: Run(hide_secrets(build.case(track))) for track in build.objects}
-    findings = [*build.findings(), *(f for track, run in runs.items() if track.observations for f in run.findings)]
+    runs = {each_object: Run(hide_secrets(build.case(each_object))) for each_object in build.objects}
+    findings = [
+        *build.findings(),
+        *(f for each_object, run in runs.items() if each_object.observations for f in run.findings),
+    ]
     said += [
         f"{f.severity}[{f.rule}] {f.where and f.where.file}:{f.where and f.where.line} {f.message}"
         for f in findings
@@ -43,13 +46,13 @@ def examine(folder):
     if build.fails != bool(real.returncode):
         said.append(f"WRONG VERDICT {folder}")
     if not real.returncode:
-        ours = [run.result for track, run in runs.items() if track.final]
+        ours = [run.result for each_object, run in runs.items() if each_object.final]
         theirs = Parsed(Source("built", real.stdout)).values
         counts["objects"] += len(theirs)
         said += [] if equal(ours, theirs) else [f"OTHER OBJECTS {folder}"]
-        for track, run in runs.items():
+        for each_object, run in runs.items():
             counts["JSON ops that run"] += sum(
-                len(step.patch.ops) for step in track.observations if step.kind == "json"
+                len(step.patch.ops) for step in each_object.observations if step.kind == "json"
             )
             counts["JSON ops examined"] += len(run.case.ops)
             counts["observed ops"] += sum(len(s.written) for s in run.case.stages if s.type == "transformer")

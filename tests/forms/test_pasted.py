@@ -38,6 +38,7 @@ FORMS = {
     "tabs": f"{KUBECTL} <<-'EOF' --patch-file /dev/stdin\n\t- op: replace\n\t  path: /name\n\t  value: a b\n\tEOF\n",
     "here-string": f"{CURL} -d @- <<< '{OPS}'",
     "after another command": f"cd shop && {KUBECTL} -p '{OPS}' && echo 'a; {KUBECTL} -p []' # && {KUBECTL} -p []",
+    "xargs": f"kubectl get shop -o name | xargs -I {{}} kubectl patch {{}} --type json -p '{OPS}'",
     "fenced ops": f"```json\n{OPS}\n```",
 }
 
@@ -326,3 +327,8 @@ def test_a_patch_for_the_scale_subresource_runs_on_the_object_only_if_it_sets_th
     command = f"""kubectl patch deployment web --subresource=scale --type=merge -p '{{"spec": {spec}}}'"""
     done = cli("apply web command", web=web, command=command)
     assert done.status == status and ("patches a Scale" in done.err) == bool(status)
+
+
+def test_typographic_quotes_around_the_body_are_named(cli):
+    result = cli("check doc paste", doc=DOC, paste=f"{KUBECTL} -p \u2018{OPS}\u2019")
+    assert result.status == 2 and "paste:1: the patch begins with the typographic quote" in result.err

@@ -11,7 +11,7 @@ def error_of(text):
     return caught.value
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
@@ -25,6 +25,7 @@ def error_of(text):
             'the dash before "a" lines up with nothing above it: it is 1 space left of the dash',
         ),
         ("a:\n    b:\n      c: 1\n  d: 2\n", 4, '2 spaces right of "a" on line 1 and 2 spaces left of "b" on line 2'),
+        ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> main\n", 2, "a marker of a merge conflict"),
         ("a: 1\n- b\n", 2, 'the dash lines up with "a" on line 1'),
         ("a:\n\tb: 1\n", 2, '"b" is indented with a tab'),
         ("a:\n  c: 1\n\tb: 1\n", 3, '"b" is indented with a tab'),

@@ -84,6 +84,18 @@ async def test_saving_never_overwrites_a_change_on_disk(patch):
     assert patch.read_text() == "[]" and "env/2" in Path("patch-edited.yaml").read_text()
 
 
+@piloted
+async def test_edits_that_cannot_be_saved_can_be_discarded(patch):
+    async with opened() as user:
+        await user.press("f", "enter")
+        patch.write_text(changed := patch.read_text() + "# theirs\n")
+        await user.press("ctrl+s")
+        await user.sees("has changed on disk since")
+        await user.press("d")
+        await user.sees("1 warning")
+    assert patch.read_text() == changed and not Path("patch-edited.yaml").exists()
+
+
 @pytest.mark.parametrize(("answer", "is_saved"), [("s", True), ("d", False)])
 @piloted
 async def test_quitting_with_unsaved_edits_asks(patch, answer, is_saved):

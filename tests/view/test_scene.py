@@ -100,3 +100,8 @@ def test_lines_keep_to_their_width(text, width):
     parts = [plain(part) for part in wrap([(text, "")], width)]
     assert all(cells(part) <= width for part in parts)
     assert "".join(parts).replace(" ", "") == plain([(text, "")]).replace(" ", "")
+
+
+def test_a_value_that_is_cut_twice_has_one_ellipsis():
+    assert plain(fit([('"N…"', "string")], 3)) == '"N…'
+    assert plain(fit([('"N…rest"', "string")], 4)) == '"N… '

@@ -85,8 +85,7 @@ def only_changes(bench: Workbench) -> None:
 
 def halves(bench: Workbench) -> None:
     step = bench.viewer.run.timeline.step(bench.viewer.step)
-    is_applied_move = step and step.kind == "move" and step.source
-    if not is_applied_move or bench.viewer.is_whole:
+    if not (step and step.has_moved) or bench.viewer.is_whole:
         bench.say("Only a move has two halves.", "dim")
     else:
         bench.viewer.half = (bench.viewer.half + 1) % 3

@@ -20,6 +20,7 @@ from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
 from jpdebug.model.objects import is_secret, items_of
 from jpdebug.model.operation import Location, Operation, place_of, raw_op
+from jpdebug.model.schema import shape_of
 from jpdebug.model.values import (
     ABSENT,
     MASK,
@@ -282,11 +283,26 @@ def _hide(value: Json) -> Json:
 
 def _hide_below(value: Json, path: tuple[str, ...]) -> Json:
     """Hide all of a node at a path inside a Secret, unless the path is known to be public."""
-    if (path and path[0] not in _PUBLIC) or any("last-applied" in token for token in path):
+    if not _is_public(path):
         return _hide(value)
     if isinstance(value, dict):
         return {key: _hide_below(child, (*path, key)) for key, child in value.items()}
-    return value if path else _hide(value)
+    if not path:
+        return _hide(value)
+    if isinstance(value, list):
+        return [_hide_below(child, (*path, "-")) for child in value]
+    return value
+
+
+def _is_public(path: tuple[str, ...]) -> bool:
+    """Tell whether a path leads to a field of a Secret's header. Any other may hold data that is wrongly indented."""
+    if path and (path[0] not in _PUBLIC or any("last-applied" in token for token in path)):
+        return False
+    shape = shape_of({"apiVersion": "v1", "kind": "Secret"})
+    for token in path:
+        if shape:
+            shape = shape.items or shape.member(token)
+    return shape is not None
 
 
 def _hide_within(value: Json, whole: bool = False) -> Json:

@@ -28,6 +28,11 @@ PATCHES = [
     [{"op": "add", "path": "/data/token", "Value": "swordfish"}],
     [{"op": "replace", "path": "", "value": SECRET | {"data": {"a": "swordfish"}}}],
     {"data": {"token": "swordfish"}},
+    {"metadata": {"name": "db", "stringData": {"token": "swordfish"}}},
+    {"metadata": {"name": "db", "token": "swordfish"}},
+    {"metadata": {"labels": {"app": "web", "data": {"token": "swordfish"}}}},
+    {"metadata": {"ownerReferences": [{"uid": "1", "stringData": {"token": "swordfish"}}]}},
+    ops('add /metadata/stringData {"token": "swordfish"}; add /metadata/stringData/pin "314159"'),
     [{"op": "add", "path": {"/data/token": "swordfish"}}],
     [{"op": {"add": "swordfish"}, "path": "/data/token"}],
     [{"op": "add", "path": "/data/token", "from": "swordfish"}],
@@ -122,3 +127,9 @@ def test_no_view_does_its_own_masking():
     sources = {path.name: path.read_text() for path in Path(view.__file__).parent.glob("*.py")}
     own_masking = r"\b(hide_secrets|masked|Run|dump|one_line)\(|\.mask\b"
     assert sources and not [name for name, text in sources.items() if re.search(own_masking, text)]
+
+
+def test_the_real_fields_of_a_secrets_metadata_are_shown(cli):
+    patch = {"metadata": {"labels": {"team": "shop"}, "finalizers": ["keep"], "ownerReferences": [{"uid": "u-1"}]}}
+    text = cli("trace doc patch", doc=SECRET, patch=patch).out
+    assert all(word in text for word in ("shop", "keep", "u-1"))

@@ -16,6 +16,7 @@ from jpdebug.model.effect import READ, Failure
 from jpdebug.model.errors import stop_if_cancelled
 from jpdebug.model.operation import Operation, operations
 from jpdebug.model.values import ABSENT, Json, encode
+from jpdebug.model.words import look_alike
 
 Outcome: TypeAlias = Literal["applied", "failed", "unknown"]
 
@@ -195,6 +196,13 @@ class Timeline:
 
     def section_of(self, number: int) -> Section:
         return self.sections[bisect_right(self.sections, number, key=attrgetter("numbers.start")) - 1]
+
+    def only_quotes(self, step: Step) -> bool:
+        """Tell whether a step is a tool's, and only turns a value such as 80 into the text "80"."""
+        effect = step.target
+        if effect is None or self.section_of(step.number).stage.type != "transformer":
+            return False
+        return isinstance(effect.new, str) and look_alike(effect.old, effect.new)
 
     def checkpoint_before(self, number: int) -> tuple[int, Json]:
         if number == len(self._machine.steps):

@@ -38,6 +38,8 @@ def problems_of(failure: BuildFailure, objects_before: ObjectsBefore) -> list[Pr
         return layer.problems
     else:
         where = step.where if step else Location(layer.parsed.source.name, 1)
+    if "invalid Kustomization" in stderr and (found := [each.problem for each in layer.plan.steps if each.problem]):
+        return found
     if twice := re.search(_TWICE, stderr):
         return [_duplicate(layer, twice[1], twice[2], where)]
     if problem := next(_of_layer(layer, stderr), None):

@@ -17,7 +17,7 @@ from jpdebug.kustomize.probes import Watch
 from jpdebug.kustomize.process import PROBE, Printed
 from jpdebug.kustomize.selection import actual, misses
 from jpdebug.kustomize.steps import PATCHES, BuildStep
-from jpdebug.kustomize.tidying import tidied, tidying, whole_numbers
+from jpdebug.kustomize.tidying import Tidying, tidied, whole_numbers
 from jpdebug.model.errors import InputError
 from jpdebug.model.objects import is_secret, object_name
 from jpdebug.model.operation import Operation, place_of
@@ -282,7 +282,7 @@ class History:
             return
         self.steps[patch] = step
         stages = Stage(pointer=step.pointer, dialect=dialect).reading(patch)
-        self._add(step, [*stages, tidying(step.where), *whole_numbers(step.where, patch.ops)])
+        self._add(step, [*stages, Tidying(step.where, patch.ops), *whole_numbers(step.where, patch.ops)])
         self._state = tidied(result)
         self.failed_at = step if result is ABSENT else None
         self.names.add(actual(self._state, "name"))

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from jpdebug.elements.diff import unguarded_diff
 from jpdebug.model.operation import Location, Operation, raw_op
-from jpdebug.model.pointer import join
+from jpdebug.model.pointer import is_within, join
 from jpdebug.model.values import ABSENT, Json, at, encode, is_integer, is_number, replaced, walk
-from jpdebug.stages.observed import Computed, Observed
+from jpdebug.stages.observed import Observed
 
 _ANNOTATIONS = ("metadata", "annotations")
 _INTERNAL = ("internal.config.kubernetes.io/", "config.k8s.io/id", "kustomize.config.k8s.io/id")
@@ -25,9 +26,25 @@ class _WholeNumbers(Observed):
         return [Operation(raw_op("replace", join(path), int(float(value))), self._where) for path, value in found]
 
 
-def tidying(where: Location) -> Computed:
-    """Return the stage in which kustomize tidies the annotations after a JSON patch."""
-    return Computed("annotations as text", where, tidied)
+class Tidying(Observed):
+    """The stage in which kustomize tidies the annotations after a JSON patch."""
+
+    transformer = "finishing"
+
+    def __init__(self, where: Location, patch_ops: Sequence[Operation] = ()) -> None:
+        super().__init__("annotations as text")
+        self._where, self._patch_ops = where, patch_ops
+
+    def ops(self, document: Json) -> Sequence[Operation]:
+        return [Operation(raw, self._line_behind(raw["path"])) for raw in unguarded_diff(document, tidied(document))]
+
+    def _line_behind(self, path: str) -> Location:
+        """Find the op that wrote an annotation, since that is the line to edit. Without one, give the patch's entry."""
+        for op in reversed(self._patch_ops):
+            target = op.text("path")
+            if op.text("op") in ("add", "replace") and target and is_within(path, target):
+                return Location(op.file, op.line)
+        return self._where
 
 
 def whole_numbers(where: Location, ops: Sequence[Operation]) -> list[Observed]:

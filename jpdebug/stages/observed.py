@@ -1,6 +1,6 @@
 """Changes of which jpdebug only saw the two sides: a transformer's, or a snapshot's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from jpdebug.elements.diff import unguarded_diff
 from jpdebug.engine.dialects import RFC6902
@@ -23,17 +23,6 @@ class Observed(Stage):
 
     def __init__(self, name: str, ops: Sequence[Operation] = ()) -> None:
         super().__init__(ops, name=name, dialect=RFC6902)
-
-
-class Computed(Observed):
-    """A change that is a known function of the document."""
-
-    def __init__(self, name: str, where: Location, change: Callable[[Json], Json]) -> None:
-        super().__init__(name)
-        self._where, self._change = where, change
-
-    def ops(self, document: Json) -> Sequence[Operation]:
-        return changes(document, self._change(document), self._where)
 
 
 class Snapshot(Observed):

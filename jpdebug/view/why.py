@@ -222,8 +222,12 @@ class _Wording:
             return lost if write.op else f"is the original, and {lost}"
         if write.op == 0:
             return "is the original, and nothing changes it" if len(answer.writes) == 1 else "is the original"
+        step = run.timeline.steps[write.op - 1]
+        if later and run.timeline.only_quotes(run.timeline.steps[later.op - 1]):
+            return "set it"
         if later is None:
-            step = run.timeline.steps[write.op - 1]
+            if run.timeline.only_quotes(step):
+                return "is the same value, which the build turned into text"
             overwrites = step.target and not write.path and step.target.kind == OVERWRITTEN
             if overwrites and isinstance(step.effects[-1].old, list):
                 return "replaces the list"

@@ -164,3 +164,22 @@ def test_a_replacement_that_renames_an_item_does_not_remove_it(write, folder):
     assert [op.raw for op in stage.written] == [
         {"op": "replace", "path": "/spec/template/spec/containers/0/name", "value": "b"}
     ]
+
+
+def test_an_annotation_that_becomes_text_is_still_the_work_of_its_op(cli, write):
+    patch = "- {op: test, path: /kind, value: Deployment}\n- {op: add, path: /metadata/annotations/scrape, value: true}"
+    listed = "resources: [objects.yaml]\npatches: [{path: ops.yaml, target: {name: web}}]"
+    write({"top/objects.yaml": OBJECTS, "top/ops.yaml": patch, "top/kustomization.yaml": listed})
+    report = cli("check top --format json").json
+    assert [(each["new"], each["file"], each["line"]) for each in report["changes"]] == [("true", "top/ops.yaml", 2)]
+    assert "no-effect" not in [each["rule"] for each in report["findings"]]
+    answer = cli("why scrape top").out
+    assert "turned into text" in answer and "overwritten" not in answer
+
+
+def test_an_entry_that_cannot_be_decoded_is_named_beside_a_merge_patch(cli, write):
+    merge = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {replicas: 2}"
+    listed = "resources: [objects.yaml]\npatches: [{path: merge.yaml}]\nimages:\n- {name: shop, newTag: 1.20}"
+    write({"top/objects.yaml": OBJECTS, "top/merge.yaml": merge, "top/kustomization.yaml": listed})
+    [error] = cli("check top --format json").json["findings"]
+    assert error["line"] == 4 and "put it in quotes" in error["message"]

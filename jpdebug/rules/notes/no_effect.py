@@ -25,7 +25,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         for (step, effect), (later, undoing) in pairwise(changes):
             if step.kind not in ("add", "replace") or step.number in evidence.derived or later.number in idle:
                 continue
-            if undoing.kind == OVERWRITTEN or later.kind == "remove":
+            overwrites = undoing.kind == OVERWRITTEN and not evidence.timeline.only_quotes(later)
+            if overwrites or later.kind == "remove":
                 verb = "removes" if undoing.kind == REMOVED else "overwrites"
                 message = f"op {later.number} {verb} what op {step.number} writes to {where(effect)}."
                 yield Finding(step.number, message, caused_by=[later.number])

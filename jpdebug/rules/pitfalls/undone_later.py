@@ -9,7 +9,7 @@ from jpdebug.model.values import Path, equal
 from jpdebug.model.words import show, where
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
-from jpdebug.stages.observed import Computed, Observed
+from jpdebug.stages.observed import Observed
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -19,7 +19,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if not isinstance(section.stage, Observed) or effect is None or effect.kind != OVERWRITTEN:
             continue
         transformer = section.stage.transformer
-        if transformer == "finishing" or isinstance(section.stage, Computed) or equal(effect.old, effect.new):
+        if transformer == "finishing" or equal(effect.old, effect.new):
             continue  # these work on what a patch wrote, and so undo nothing
         if transformer != "replacements" and not _is_set_outright(effect.path):
             continue

@@ -103,20 +103,30 @@ def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
     parser = _parser_for(name, command)
     options, unknown = parser.parse_known_intermixed_args(_marked(argv if command is DEBUG else argv[1:], command))
     if unknown:
-        flags = [each.partition(":")[0] for each in (*command.arguments, "--help") if each.startswith("-")]
-        if command.formats:
-            flags.append("--format")
-        problem = f"unrecognized arguments: {' '.join(word.removeprefix(_MARK) for word in unknown)}"
-        if unknown[0].startswith("--") and (meant := closest(unknown[0].partition("=")[0], flags, cutoff=0.8)):
-            problem += f"; did you mean {meant}?"
-        elif owners := [each for each in COMMANDS if unknown[0].partition("=")[0] in COMMANDS[each].arguments]:
-            problem += f"; that option belongs to {listing(f'jpdebug {each}' for each in owners)}"
-        parser.error(problem)
+        parser.error(_unknown_arguments(unknown, command))
+    if command is DEBUG:
+        for word in options.inputs[:1]:
+            if word in COMMANDS and not os.path.exists(word):
+                parser.error(f"the command comes before its options, as in jpdebug {word} INPUT --format json")
     if "--online" in command.arguments:
         if options.online and options.offline:
             parser.error("give either --online or --offline")
         options.offline = not options.online
     return command, options
+
+
+def _unknown_arguments(unknown: Sequence[str], command: Command) -> str:
+    """Name the arguments that a command does not take, and say what the first may have been meant as."""
+    problem = f"unrecognized arguments: {' '.join(word.removeprefix(_MARK) for word in unknown)}"
+    option = unknown[0].partition("=")[0]
+    if owners := [name for name in COMMANDS if option.startswith("-") and option in COMMANDS[name].arguments]:
+        return f"{problem}; that option belongs to {listing(f'jpdebug {name}' for name in owners)}"
+    flags = [each.partition(":")[0] for each in (*command.arguments, "--help") if each.startswith("-")]
+    if command.formats:
+        flags.append("--format")
+    if option.startswith("--") and (meant := closest(option, flags, cutoff=0.8)):
+        return f"{problem}; did you mean {meant}?"
+    return problem
 
 
 def whole_parser(file_completion: object) -> argparse.ArgumentParser:

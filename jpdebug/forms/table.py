@@ -231,6 +231,8 @@ def choices_in(first: Source, patch_sources: Sequence[Source], request: Request 
 
 def parse_document(source: Source) -> Parsed:
     """Parse the text that stands in the place of DOC, and refuse a command."""
+    if source.is_html:
+        raise InputError(f"{source.name} is an HTML page, and not a document; jpdebug apply prints a page's result")
     source = unwrapped(source, is_patch=False)
     pasted = InputError(f"{source.name} is a command or a request, so give the document before it: jpdebug DOC PATCH")
     if signs.is_pasted(source):

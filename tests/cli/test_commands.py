@@ -150,3 +150,26 @@ def test_pipes_in_and_out_and_ctrl_c(write):
     with open("slow", "w"):  # returns once jpdebug is reading
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1], process.returncode) == (b"", 130)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("--format json check doc patch", "the command comes before its options"),
+        ("doc patch --path /a", "that option belongs to jpdebug trace"),
+        ("why doc patch", "say what to explain before the inputs"),
+        ("why a . --select Pod/web", "--select picks from one build"),
+        ("diff page.html doc", "page.html is an HTML page"),
+    ],
+)
+def test_a_slip_on_the_command_line_is_named(cli, write, line, words):
+    write({"doc": DOC, "patch": DOUBTFUL})
+    write({"page.html": cli("trace doc patch --format html").out})
+    done = cli(line)
+    assert done.status == 2 and words in done.err
+
+
+def test_drift_reads_the_page_of_a_drift_case(cli, write):
+    write({"page.html": cli("demo sidecar --format html").out})
+    done = cli("drift page.html")
+    assert done.status == 1 and "never-settles" in done.out

@@ -279,3 +279,17 @@ def test_bad_input(since, cli, words, cause):
 @pytest.mark.parametrize("words", ["-- --verbose dev --format json", "--format json -- --verbose dev"])
 def test_why_takes_a_flag_after_two_dashes(since, cli, words):
     assert [answer["value"] for answer in cli("why", words).json["answers"]] == ["--verbose"]
+
+
+def test_select_since_a_revision_needs_the_object_in_only_one_build(cli, write):
+    def settings(name, value):
+        return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"mode": value}}
+
+    for name in ("one", "two"):
+        write({f"{name}/kustomization.yaml": "resources: [map.json]", f"{name}/map.json": settings(name, "old")})
+    commit()
+    write({f"{name}/map.json": settings(name, "new") for name in ("one", "two")})
+    report = cli("diff one two --since HEAD --select ConfigMap/two --format json").json
+    assert [each["case"] for each in report["changes"]] == ["ConfigMap/two"] and not report["failures"]
+    mistyped = cli("diff one two --since HEAD --select ConfigMap/too")
+    assert mistyped.status == 0 and "matches nothing" in mistyped.err

@@ -189,3 +189,12 @@ def test_no_color_counts_only_when_it_is_not_empty(opened, value, has_colour):
     with opened(*FILES, NO_COLOR=value, COLORTERM="truecolor") as terminal:
         colours = re.findall(rb"38;2;(\d+);(\d+);(\d+)", terminal.raw)
     assert any(len(set(colour)) > 1 for colour in colours) is has_colour
+
+
+def test_the_app_is_drawn_though_stderr_goes_to_a_file(walkthrough):
+    walkthrough("wrong-env-var")
+    with Terminal(["sh", "-c", f"{JPDEBUG} deploy.yaml patch.yaml 2>log"]) as terminal:
+        terminal.sees("op 9/12")
+        terminal.send("q")
+        assert terminal.wait() == 0
+    assert Path("log").read_text() == ""

@@ -38,6 +38,8 @@ class BuildDiff(NamedTuple):
     """How many were compared."""
     moves: Sequence[tuple[str, str]] = ()
     """The old and the new name of each overlay that has moved."""
+    has_selected: bool = False
+    """A build that was compared has an object that --select picks."""
 
 
 _Outcome = tuple[BuildDiff, dict[Edit, str]]
@@ -104,6 +106,7 @@ class Comparison:
             list(dict.fromkeys(each for diff in diffs for each in diff.not_examined)),
             sum(diff.builds for diff in diffs),
             sorted((old, new) for new, old in moved.items()),
+            any(diff.has_selected for diff in diffs),
         )
 
     def _compare_folder(
@@ -154,7 +157,8 @@ class Comparison:
             return diff
         every_name = [[*choice.aliases, *choice.former_names()] for choice in (*old.choices, *new.choices)]
         picked = {name for names in every_name if is_selected(names, self._select) for name in names}
-        return diff._replace(differences=[each for each in diff.differences if each.case in picked])
+        selected = [each for each in diff.differences if each.case in picked]
+        return diff._replace(differences=selected, has_selected=bool(picked))
 
 
 def _both_versions(

@@ -93,6 +93,12 @@ def _run(screen: Screen[Any]) -> DebuggerApp:
         except OSError:
             raise InputError("there is no terminal to read keys from; use jpdebug trace") from None
     app = DebuggerApp(screen)
-    app.run()
+    errors = os.dup(2)
+    os.dup2(1, 2)  # Textual draws on stderr, which the user may have sent to a file.
+    try:
+        app.run()
+    finally:
+        os.dup2(errors, 2)
+        os.close(errors)
     app.say_what_is_kept()
     return app

@@ -37,7 +37,13 @@ def _compared(options: Namespace) -> BuildDiff:
         if len(options.inputs) != 2:
             raise InputError("give two folders to compare, or add --since REV to compare each build with what it was")
         return comparison.between(*options.inputs)
-    folders, excluded = included_folders(request_of(options)._replace(keeps_inner_overlays=True), options.exclusions)
+    # --select picks among the differences, since not every build has the object.
+    request = request_of(options)._replace(keeps_inner_overlays=True, select=None)
+    folders, excluded = included_folders(request, options.exclusions)
     if excluded:
         output.remark(f"{count(excluded, 'folder')} excluded")
-    return comparison.since(folders, options.exclusions, output.with_progress)
+    diff = comparison.since(folders, options.exclusions, output.with_progress)
+    # It is no error, since the object may be in a build that this change does not reach.
+    if options.select and diff.builds and not diff.has_selected:
+        output.remark(f"--select {options.select} matches nothing in the builds that were compared")
+    return diff

@@ -77,7 +77,10 @@ def _fix_folders(folders: Sequence[Folder], builder: Builder, options: Namespace
         output.remark(f"wrote {listing(save(new, old), most=20)}")
     else:
         output.text(_diff(old, new))
-        output.remark(f"--write would change {count(len(whole_files(new)), 'file')}")
+        remark = f"--write would change {count(len(whole_files(new)), 'file')}"
+        if any(finding.fix and not finding.fix.is_safe for finding in fixes.made):
+            remark += ", if you agree to each guess or add --unsafe-fixes"
+        output.remark(remark)
     return int(bool(fixes.left or fixes.refused))
 
 

@@ -6,15 +6,15 @@ from functools import partial
 
 from jpdebug.analysis.compare import compare, compare_types
 from jpdebug.case.case import Case
-from jpdebug.case.case_file import read_case
-from jpdebug.case.request import kept
+from jpdebug.case.request import kept, only
 from jpdebug.case.sources import Controller, DriftQuestion
 from jpdebug.cli import output
 from jpdebug.cli.options import one_case
 from jpdebug.cli.surveys import run_of
-from jpdebug.forms.table import load_drift, read_document
+from jpdebug.forms.signs import is_case_file
+from jpdebug.forms.table import choices_in, load_drift, read_document
 from jpdebug.model.errors import InputError
-from jpdebug.model.values import ABSENT, at, equal
+from jpdebug.model.values import ABSENT, equal
 from jpdebug.report.json import check_data, compare_data
 from jpdebug.report.text import check_report
 from jpdebug.text.parsed import Parsed
@@ -60,9 +60,15 @@ def _drift_case(options: Namespace) -> Case:
     question = DriftQuestion(None, options.ignore, options.exact, options.exact_metadata, schema, options.pruned)
     if options.actual:
         return load_drift(options.desired, options.actual, question, options.select).through(options.via)
-    parsed = Parsed(Source.read(options.desired))
-    case = read_case(parsed) if at(parsed.values, 0, "jpdebug") is not ABSENT else None
+    case = _stored_case(Source.read(options.desired))
     if case is None or case.source.drift is None:
         raise InputError("drift takes DESIRED and ACTUAL, or a case file that has a desired object")
     given = {name: value for name, value in question._asdict().items() if value}
     return case._replace(source=Controller(options.via or case.source.controller, case.source.drift._replace(**given)))
+
+
+def _stored_case(source: Source) -> Case | None:
+    """Return the case of a page or a case file, or None for any other text."""
+    if source.is_html or is_case_file(Parsed(source)):
+        return only(choices_in(source, [])).open()
+    return None

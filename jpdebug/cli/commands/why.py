@@ -1,5 +1,6 @@
 """jpdebug why, which goes from a symptom to the lines that caused it."""
 
+import os
 from argparse import Namespace
 from collections.abc import Sequence
 
@@ -16,7 +17,10 @@ from jpdebug.view.why import why_rows
 def run_why(options: Namespace) -> int:
     if not options.inputs:
         raise InputError("give what to explain, and then the inputs: jpdebug why replicas=3 overlays/prod")
-    return print_why([loaded(options)], options)
+    found = loaded(options)
+    if os.path.isfile(options.what) and any(choice.open().source.is_made_up for choice in found.choices[:1]):
+        raise InputError(f"say what to explain before the inputs, as in: jpdebug why replicas {options.what} PATCH")
+    return print_why([found], options)
 
 
 def print_why(found: Sequence[Loaded], options: Namespace) -> int:

@@ -14,7 +14,7 @@ from jpdebug.model.values import ABSENT, Json, at, encode
 from jpdebug.text.parsed import Format, Parsed
 from jpdebug.text.patch import Patch, too_many_ops
 
-NAMES_DATA = r"(?i)(?<!meta)data|last-applied"
+NAMES_DATA = r"(?i)(?<!meta)data|stringdat|last-applied"
 """In a pointer or a patch, a sign of the members in which a Secret keeps its values."""
 SECRET_WORDS = ("ecret", "tringData")
 """A text that holds a Secret has one of these. They lack their first letter, which may be in either case."""
@@ -123,7 +123,9 @@ class Case(NamedTuple):
     def may_hold_secrets(self) -> bool:
         """Tell whether the search for Secrets, which walks every value, is worth its time."""
         source = self.source
-        if source.copied_secrets or source.shares_patch_with_secret or source.is_made_up or is_secret(self.document):
+        if source.copied_secrets or source.secret_variables or source.shares_patch_with_secret:
+            return True
+        if source.is_made_up or is_secret(self.document):
             return True
         values = [self.expect if self.expect is not ABSENT else None]
         values += [op.raw for stage in self.stages if not stage.patch for op in stage.written]

@@ -18,7 +18,7 @@ from jpdebug.engine.stage import Stage
 from jpdebug.engine.syntax import MEMBERS
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
-from jpdebug.model.objects import is_secret, items_of
+from jpdebug.model.objects import is_secret, is_secret_kind, items_of
 from jpdebug.model.operation import Location, Operation, place_of, raw_op
 from jpdebug.model.schema import shape_of
 from jpdebug.model.values import (
@@ -58,6 +58,8 @@ class WithheldOp(Operation):
 def hide_secrets(case: Case) -> Case:
     """Return the case with the Secrets in its documents marked, and with a `mask` that marks those in its ops."""
     case = _hide_own(case)
+    if case.source.secret_variables:
+        case = _hide_variables(case)
     return _hide_copies(case) if case.source.copied_secrets else case
 
 
@@ -144,6 +146,26 @@ def _hide_copies(case: Case) -> Case:
         key: map_scalars(child, hide) for key, child in case.document.items() if key not in ("apiVersion", "kind")
     }
     return case._replace(mask=mask, document=case.document | hidden)
+
+
+def _hide_variables(case: Case) -> Case:
+    """Hide the values that a Flux Kustomization gives to the variables which fill a Secret."""
+    own_mask, names = case.mask or _withheld_if_unreadable, case.source.secret_variables
+
+    def hide(value: Json, path: Path) -> Json:
+        if path[-2:-1] == ("substitute",) and path[-1] in names:
+            return _hide(value)
+        if isinstance(value, dict):
+            return {key: hide(child, (*path, key)) for key, child in value.items()}
+        return value
+
+    def mask(op: Operation) -> Operation:
+        if op.member("value") is not ABSENT:
+            path = tuple(pointer.split(op.text("path") or ""))
+            op = op.rewritten(op.changed("value", hide(op.raw["value"], path)))
+        return own_mask(op)
+
+    return case._replace(mask=mask, document=hide(case.document, ()))
 
 
 def _holds_any(text: str, pieces: Collection[str]) -> bool:
@@ -243,14 +265,16 @@ def _hide_run_on_keys(value: Json, *, nested: bool = True) -> Json:
 
 def _secrets_in(value: Json, path: Path) -> Iterator[Path]:
     """Yield the path of each Secret, entry of a secretGenerator and text that patches a Secret, in document order."""
-    has_content = at(value, "kind") == "Secret" and any(key in value for key in ("data", "stringData", "metadata"))
+    has_content = is_secret_kind(at(value, "kind")) and any(key in value for key in ("data", "stringData", "metadata"))
     if has_content or path[-2:-1] == ("secretGenerator",):
         yield path
     elif at(value, "kind") == "SecretList":
         yield from ((*path, "items", index) for index, _ in children(at(value, "items")))
     else:
         for key, child in children(value):
-            if isinstance(child, dict | list):
+            if key in _PATCH_TEXTS and is_secret_kind(at(value, "target", "kind")):
+                yield (*path, key)  # Whatever its paths and its shape, it is meant for a Secret.
+            elif isinstance(child, dict | list):
                 yield from _secrets_in(child, (*path, key))
             elif isinstance(child, str) and _is_patch_for_secret(child, value, (*path[-1:], key)):
                 yield (*path, key)

@@ -72,6 +72,11 @@ class CaseSource:
         return ()
 
     @property
+    def secret_variables(self) -> Collection[str]:
+        """List the variables that this object sets for Flux, and that may fill a Secret."""
+        return ()
+
+    @property
     def shares_patch_with_secret(self) -> bool:
         """Tell whether one of the patches also reaches the data of a Secret."""
         return False

@@ -71,8 +71,9 @@ def spilled_value(step: BuildStep) -> str | None:
 def run_on_literal(step: BuildStep) -> Location | None:
     """Find a literal such as `password: abc==`, whose value kustomize would take for part of the key."""
     for index, literal in children(at(step.entry, "literals")):
-        key, sign, _ = str(literal).partition("=")
-        if sign and not _KEY.fullmatch(key):
+        key, sign, value = str(literal).partition("=")
+        is_padding = value == "="  # The whole literal is a value in base64.
+        if is_padding or (sign and not _KEY.fullmatch(key)):
             return step.written_at.below("literals", index).location
     return None
 

@@ -12,7 +12,7 @@ from jpdebug.kustomize.steps import (
     Problem,
     SettingPlace,
 )
-from jpdebug.model.operation import Location
+from jpdebug.model.operation import Location, place_of
 from jpdebug.model.values import Json, Path, at
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
@@ -117,4 +117,9 @@ class Layer:
         """Take the objects of a file into the plan. Return the file, and the number of its first object."""
         file, first = ResourceFile(source), len(self.plan.origins)
         self.plan.origins += file.origins
+        if where := file.run_on_secret():
+            self.plan.unsupported.append(
+                f"a Secret's value at {place_of(where)} has become the name of a key, and key names are shown."
+                " Put a space after its colon, and put a value with braces in quotes"
+            )
         return file, first

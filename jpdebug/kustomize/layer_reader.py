@@ -176,6 +176,11 @@ class LayerReader:
                     f"the literal at {place_of(where)} has no valid key before its first =."
                     " kustomize would turn the secret value into a key name, so write it as KEY=VALUE"
                 )
+            if field == "secretGenerator" and "=" in str(entry.get("name")):
+                self._plan.unsupported.append(
+                    f"the name of the secretGenerator at {place_of(place.location)} has a = in it,"
+                    " so a literal seems to have run into it. Check the indent and the colon of literals:"
+                )
             if not step.remakes:
                 self._plan.origins.append(WrittenObject(lambda: place.parsed, place.path, step.target))
 

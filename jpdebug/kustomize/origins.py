@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 
 from jpdebug.kustomize.tidying import tidied
 from jpdebug.model.errors import InputError
-from jpdebug.model.objects import items_of
+from jpdebug.model.objects import is_secret, items_of
 from jpdebug.model.operation import Location
-from jpdebug.model.values import Json, Path, at
+from jpdebug.model.values import Json, Path, at, walk
 from jpdebug.text.parsed import Parsed
 from jpdebug.text.source import Source
 from jpdebug.text.writer import one_line
@@ -57,9 +58,14 @@ class ResourceFile:
         self._pieces: list[tuple[str, str | None]] = []
         """The text before each tag and after it; None where there is no object."""
         self.is_as_written = True
+        self._suspects: list[WrittenObject] = []
+        """The objects that may be Secrets with a value in braces."""
         line = 0
         for text in _SEPARATOR.split(source.text):
+            known = len(self.origins)
             self._add(text, line)
+            if "{" in text and ("stringData" in text or "kind: Secret" in text):
+                self._suspects += self.origins[known:]
             line += text.count("\n")
 
     def _add(self, text: str, line: int) -> None:
@@ -96,3 +102,13 @@ class ResourceFile:
         """Return its text, with each object's number in a member of its own."""
         numbers = iter(range(first, first + len(self.origins)))
         return "".join(head if tail is None else f"{head}{next(numbers)}{tail}" for head, tail in self._pieces)
+
+    def run_on_secret(self) -> Location | None:
+        """Find a value that YAML took for a key, as in `{password:abc}` or `password: {abc}`."""
+        for origin in self._suspects:
+            with suppress(InputError):  # kustomize reports it
+                for path, value in walk(origin.value if is_secret(origin.value) else {}):
+                    is_run_on = value is None and (len(path) > 2 or re.search(r"[^\w.-]", str(path[-1])))
+                    if is_run_on and path[0] in ("data", "stringData"):
+                        return origin.location(path)
+        return None

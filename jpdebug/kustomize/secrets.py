@@ -1,18 +1,21 @@
 """The Secrets of a build: where their values spread to, and keeping them out of what kustomize says."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from jpdebug.case.case import NAMES_DATA
+from jpdebug.case.git import checkout_of, git
 from jpdebug.case.secrets import may_spell_secret
 from jpdebug.kustomize.objects import BuiltObject
 from jpdebug.kustomize.origins import WrittenObject
 from jpdebug.kustomize.plan import Plan
 from jpdebug.kustomize.steps import BuildStep
-from jpdebug.model.objects import is_secret
+from jpdebug.model.objects import group_of, is_secret
 from jpdebug.model.values import Json, at, children, is_number, number_text, replaced, walk
 from jpdebug.text.patch import Patch
+from jpdebug.text.source import SECRET_SIGNS, Source
 
 
 class Spreading:
@@ -41,6 +44,31 @@ class Spreading:
         """Tell whether any step can copy from one object to another."""
         has_vars = any("vars" in layer.content for layer in self._plan.layers)
         return has_vars or any(step.kind == "replacements" for step in self._plan.steps)
+
+    def secret_variables(self, built: BuiltObject) -> set[str]:
+        """Return the variables that a Flux Kustomization sets, and that a Secret of the repository uses."""
+        if group_of(built.header) != "kustomize.toolkit.fluxcd.io":
+            return set()
+        states = [built.origin.value if built.origin else None, built.final() if built.final else None]
+        names = {name for state in states for name, _ in children(at(state, "spec", "postBuild", "substitute"))}
+        if not names or self._variables_in_secrets is None:
+            return names
+        return names & self._variables_in_secrets
+
+    @cached_property
+    def _variables_in_secrets(self) -> set[str] | None:
+        """Search the checkout for variables in the data of Secrets. Outside git, return None: any may be one."""
+        top = checkout_of(self._plan.layers[0].folder)
+        if top is None:
+            return None
+        signs = "-e", r"\$\{", "-e", "kind.{1,4}Secret|stringData"
+        files = git(top, "grep", "-lzEI", "--untracked", "--all-match", *signs) or ""
+        texts = [Source.read(os.path.join(top, name)).utf8.decode(errors="replace") for name in files.split("\0")[:-1]]
+        names = set()
+        for document in re.split(r"(?m)^---", "\n---".join(texts)):
+            if re.search(SECRET_SIGNS, document) and (data := re.search(NAMES_DATA, document)):
+                names.update(re.findall(r"\$\{(\w+)", document[data.start() :]))
+        return names
 
     def header_of(self, built: BuiltObject) -> Json:
         return self.safely_named(built.header, built.origin)

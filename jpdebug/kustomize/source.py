@@ -39,6 +39,10 @@ class BuildSource(CaseSource):
         return self.build.spreading.pieces if self.build.spreading.copies else ()
 
     @cached_property
+    def secret_variables(self) -> Collection[str]:
+        return self.build.spreading.secret_variables(self.built_object)
+
+    @cached_property
     def shares_patch_with_secret(self) -> bool:
         return self.build.spreading.shares_a_patch(self.built_object)
 

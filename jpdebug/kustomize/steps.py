@@ -12,7 +12,7 @@ from zlib import crc32
 import orjson
 
 from jpdebug.model.errors import InputError
-from jpdebug.model.objects import object_name
+from jpdebug.model.objects import is_secret_kind, object_name
 from jpdebug.model.operation import Location, Operation
 from jpdebug.model.pointer import join
 from jpdebug.model.values import ABSENT, Json, Path, at, children, decode, encode, equal, walk
@@ -165,7 +165,7 @@ class BuildStep:
         """Tell whether its target leaves open that the object is a Secret."""
         kind = at(self.target, "kind")
         is_one_kind = isinstance(kind, str) and kind.isalnum()
-        return not is_one_kind or kind.lower() in ("secret", "secrets")
+        return not is_one_kind or is_secret_kind(kind)
 
     @property
     def target_subject(self) -> str:

@@ -7,6 +7,8 @@ from jpdebug.case.secrets import may_spell_secret
 from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.steps import BuildStep
 from jpdebug.kustomize.unlisted import unlisted
+from jpdebug.model.objects import is_secret_kind
+from jpdebug.model.values import at
 from jpdebug.text.patch import Patch, Site, is_op
 
 
@@ -33,7 +35,7 @@ def _idle_patches(builds: Sequence[Build]) -> Iterator[Unapplied]:
             continue
         done.add((step.where, step.pointer))
         uses = [each for each in steps if each.patch and each.patch.source.data == step.patch.source.data]
-        is_private = may_spell_secret(step.patch.source.text, is_for_secret=any(map(_may_be_for_secret, uses)))
+        is_private = _is_private(step.patch, uses)
         if cause := build.why_unmatched(step):
             yield Unapplied(step.patch, "no-target", f"never runs, because {cause}", step.where, is_private)
         else:
@@ -45,15 +47,21 @@ def _later_documents(builds: Sequence[Build]) -> Iterator[Unapplied]:
     """Yield the ops that come after a `---` in a JSON patch, once for each text."""
     steps = [step for build in builds for step in build.plan.steps if step.kind == "json" and len(step.documents) > 1]
     message = "never runs, because kustomize reads only the first document of a JSON patch"
-    is_for_secret = any(map(_may_be_for_secret, steps))
     for step in {step.patch.source: step for step in steps if step.patch}.values():
         assert step.patch
-        is_private = may_spell_secret(step.patch.source.text, is_for_secret=is_for_secret)
+        is_private = _is_private(step.patch, steps)
         for document, value in enumerate(step.documents):
             if document and isinstance(value, list):
                 yield Unapplied(
                     Patch(step.patch.parsed, Site(document, ())), "ignored", message, step.where, is_private
                 )
+
+
+def _is_private(patch: Patch, uses: Sequence[BuildStep]) -> bool:
+    """Tell whether a patch may hold a Secret's value. One that is aimed at a Secret may, whatever its paths."""
+    if any(is_secret_kind(at(step.target, "kind")) for step in uses):
+        return True
+    return may_spell_secret(patch.source.text, is_for_secret=any(map(_may_be_for_secret, uses)))
 
 
 def _may_be_for_secret(step: BuildStep) -> bool:

@@ -1,6 +1,11 @@
 """What every Kubernetes object has: a kind, a name, and an API group and version."""
 
+import re
+
 from jpdebug.model.values import ABSENT, Json, at
+
+SECRET_KIND = r"(?i:s[ecr]{2,5}t{1,2}s?|opaque)"
+"""The kind Secret, and slips such as Secert, Secrets and its type Opaque. A slip must not uncover the values."""
 
 
 def is_kubernetes_object(value: Json) -> bool:
@@ -8,8 +13,11 @@ def is_kubernetes_object(value: Json) -> bool:
 
 
 def is_secret(value: Json) -> bool:
-    kind = at(value, "kind")
-    return (isinstance(kind, str) and kind.lower() == "secret") or at(value, "stringData") is not ABSENT
+    return is_secret_kind(at(value, "kind")) or at(value, "stringData") is not ABSENT
+
+
+def is_secret_kind(kind: Json) -> bool:
+    return isinstance(kind, str) and bool(re.fullmatch(SECRET_KIND, kind))
 
 
 def object_name(value: Json) -> str | None:

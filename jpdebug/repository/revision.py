@@ -134,7 +134,11 @@ class Revision(Tree):
 
     def read(self, path: str) -> bytes:
         real = self.resolve(path)
-        return self._blob(real) if self._holds(real) else super().read(real)
+        if not self._holds(real):
+            return super().read(real)
+        if real not in self._entries:
+            raise InputError(f"{self.name(path)} is not in the earlier revision")
+        return self._blob(real)
 
     def names_in(self, folder: str) -> list[str]:
         real = self.resolve(os.path.normpath(folder))

@@ -10,12 +10,13 @@ from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from jpdebug.model.errors import MAX_BYTES, InputError, too_large
+from jpdebug.model.objects import SECRET_KIND
 from jpdebug.model.operation import Location
 from jpdebug.model.values import Path
 from jpdebug.model.words import closest
 from jpdebug.text.tail import Pipe
 
-SECRET_SIGNS = r"(?i)kind\W{1,8}secret\b|secretGenerator|stringData|SecretList"
+SECRET_SIGNS = rf"(?i)kind\W{{1,8}}{SECRET_KIND}\b|secretGenerator|stringData|SecretList"
 _SETS_A_VARIABLE = r"[ \t]*(export )?[A-Za-z_]\w*=\S"
 _EXCERPT_WIDTH = 100
 _BLOCK = 1024

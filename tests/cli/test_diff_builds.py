@@ -293,3 +293,16 @@ def test_select_since_a_revision_needs_the_object_in_only_one_build(cli, write):
     assert [each["case"] for each in report["changes"]] == ["ConfigMap/two"] and not report["failures"]
     mistyped = cli("diff one two --since HEAD --select ConfigMap/too")
     assert mistyped.status == 0 and "matches nothing" in mistyped.err
+
+
+def test_a_change_may_delete_a_folder_and_add_a_flux_file(cli, write):
+    settings = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}
+    for name in ("old", "app"):
+        write({f"{name}/kustomization.yaml": "resources: [map.json]", f"{name}/map.json": settings})
+    commit()
+    shutil.rmtree("old")
+    spec = {"path": "./app", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}
+    header = {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "app"}}
+    write({"flux.yaml": header | {"spec": spec}})
+    report = cli("diff . --since HEAD --format json").json
+    assert ["old"] in [each["folders"] for each in report["changes"]] and not report["failures"]

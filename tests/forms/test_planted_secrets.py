@@ -403,6 +403,7 @@ async def test_a_value_that_ran_into_its_key_is_masked_in_trees(cli):
     ("text", "words"),
     [
         (f'secretGenerator:\n- {{name: s, literals: ["password: {PLANTED}=="]}}\n', "no valid key"),
+        (f"secretGenerator:\n- {{name: s, literals: [{PLANTED}==]}}\n", "no valid key"),
         (f"resources:\n- |\n  kind: Secret\n  stringData: {{a: {PLANTED}}}\n", "this is YAML text"),
         (f"patches:\n- path: |\n    - {{op: add, path: /data/a, value: {PLANTED}}}\n", "this is YAML text"),
     ],
@@ -423,3 +424,69 @@ def test_an_inline_patch_for_a_secret_is_hidden_in_the_object_that_holds_it(cli,
     ops = [{"op": "add", "path": path, "value": entry if path.endswith("-") else entry["patch"] + " "}]
     done = cli("trace doc ops --format json", doc=holder, ops=ops)
     assert done.status == 0 and (PLANTED not in done.out) == is_hidden
+
+
+def shown_by(cli, *commands):
+    results = [cli(command) for command in commands]
+    assert all("Traceback" not in done.err for done in results)
+    return "".join(done.out + done.err for done in results)
+
+
+FLUX = {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "app"}}
+ON_A_BUILD = ("why password k", "trace k --format html", "trace k --format json", "check k --notes")
+
+
+@needs_kustomize
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_flux_variable_that_fills_a_secret_is_hidden_where_it_is_set(cli, write, in_git):
+    holder = FLUX | {"spec": {"postBuild": {"substitute": {"PW": PLANTED, "REGION": "north"}}}}
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: '${REGION}'}\nstringData: {password: '${PW}'}\n"
+    patch = entry([op("replace", "/spec/postBuild/substitute/PW", PLANTED + "2")], kind="Kustomization")
+    write({"k/kustomization.yaml": {"resources": ["flux.json"], "patches": [patch]}})
+    write({"k/flux.json": holder, "app/secret.yaml": secret})
+    if in_git:
+        git("init", "-q")
+    assert PLANTED not in shown_by(cli, "why PW k", *ON_A_BUILD)
+    assert ("north" in cli("why REGION k").out) is in_git
+    assert PLANTED in cli("why PW k --show-secrets").out
+
+
+@needs_kustomize
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"thing.yaml": f"apiVersion: v1\nkind: Secert\nmetadata: {{name: db}}\ndata: {{password: {PLANTED}}}\n"},
+        {"thing.yaml": f"apiVersion: v1\nkind: Secret\nmetadata: {{name: db}}\nstringData: {{password:{PLANTED}}}\n"},
+        {"thing.yaml": f"apiVersion: v1\nkind: Secret\nmetadata: {{name: db}}\ndata:\n  password: {{{PLANTED}}}\n"},
+        {"spare.yaml": f"apiVersion: v1\nkind: Secrets\nmetadata: {{name: db}}\ndata: {{password: {PLANTED}}}\n"},
+        {"spare.yaml": f"- {{op: add, path: /stringDate/password, value: {PLANTED}}}\n"},
+        {"kustomization.yaml": f"secretGenerator:\n- name: db\n    literals\n    - password={PLANTED}\n"},
+        {
+            "kustomization.yaml": {
+                "resources": ["thing.yaml"],
+                "patches": [entry([op("add", "/date/password", PLANTED)], kind="Secert")],
+            }
+        },
+        {"thing.yaml": FLUX | {"spec": {"patches": [entry([op("add", "/dta/password", PLANTED)], kind="Secret")]}}},
+        {
+            "thing.yaml": FLUX
+            | {"spec": {"patches": [{"target": {"kind": "Secret"}, "patch": [op("add", "/data/password", PLANTED)]}]}}
+        },
+    ],
+    ids=[
+        "kind",
+        "no space",
+        "braces",
+        "unlisted kind",
+        "unlisted path",
+        "generator",
+        "target",
+        "inline path",
+        "inline list",
+    ],
+)
+def test_a_slip_does_not_uncover_a_secret(cli, write, files):
+    plain = {"kustomization.yaml": "resources: [thing.yaml]", "thing.yaml": thing("ConfigMap", "settings")}
+    write({f"k/{name}": text for name, text in (plain | files).items()})
+    write({f"plain/{name}": text for name, text in plain.items()})
+    assert PLANTED not in shown_by(cli, "diff plain k --format json", "why value k", *ON_A_BUILD)

@@ -14,6 +14,7 @@ from jpdebug.kustomize.process import Printed
 from jpdebug.model.errors import is_cancelled, stop_if_cancelled
 
 Result = TypeVar("Result")
+_WAKE_SECONDS = 0.1
 
 
 class Turn:
@@ -48,7 +49,9 @@ class Turn:
     def resume(self) -> None:
         """Let the job run, and return when it pauses or ends."""
         self._resumed.release()
-        self._paused.acquire()
+        # A signal may go to the job's thread. Only this one can handle it, and it does so only when it wakes.
+        while not self._paused.acquire(timeout=_WAKE_SECONDS):
+            continue
 
     def cancel(self) -> None:
         self.is_over = True

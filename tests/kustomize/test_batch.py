@@ -1,7 +1,9 @@
 import json
 import random
+import signal
 import tempfile
 import threading
+import time
 from contextvars import copy_context
 from functools import partial
 
@@ -11,7 +13,7 @@ from jpdebug.case.request import Request
 from jpdebug.case.tree import Tree
 from jpdebug.kustomize import batch
 from jpdebug.kustomize.turns import in_turns
-from jpdebug.model.errors import Cancelled, is_cancelled
+from jpdebug.model.errors import Cancelled, is_cancelled, stop_if_cancelled
 from jpdebug.model.signals import Stopped
 from jpdebug.repository.builder import build_of
 from tests.kustomize.test_copies import needs_kustomize
@@ -154,3 +156,25 @@ def test_cancelled_work_starts_no_job():
     with pytest.raises(Cancelled):
         context.run(in_turns, [partial(started.append, number) for number in range(3)])
     assert not started
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs signals")
+def test_a_signal_that_goes_to_a_jobs_thread_stops_the_jobs():
+    def stop(number, frame):
+        raise Stopped(number)
+
+    def job():
+        time.sleep(0.05)  # By now the main thread is waiting for this one.
+        signal.pthread_kill(threading.get_ident(), signal.SIGUSR1)
+        for _ in range(1000):
+            stop_if_cancelled()
+            time.sleep(0.01)
+        finished.append(True)
+
+    finished, before = [], signal.signal(signal.SIGUSR1, stop)
+    try:
+        with pytest.raises(Stopped):
+            in_turns([job, job])
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert not finished

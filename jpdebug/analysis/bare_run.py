@@ -9,7 +9,7 @@ from jpdebug.engine.stage import Stage
 from jpdebug.engine.timeline import Outcome, Timeline
 from jpdebug.model.finding import Edits, edited
 from jpdebug.model.values import ABSENT, Json
-from jpdebug.stages.rewording import rewording
+from jpdebug.stages.merge_edit import merge_edit
 
 
 class BareRun:
@@ -89,6 +89,6 @@ class BareRun:
 
     def _reworded(self, stage: Stage, numbers: range, edits: Edits) -> Stage:
         for number in filter(numbers.__contains__, edits):
-            if change := rewording(stage, self.timeline.ops[number - 1], edits[number]):
+            if change := merge_edit(stage, self.timeline.ops[number - 1], edits[number]):
                 stage = change.made_in(stage)
         return stage

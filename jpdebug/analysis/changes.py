@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from jpdebug.analysis.run import Run
 from jpdebug.elements.keys import is_kin, name_key
-from jpdebug.elements.pairing import (
+from jpdebug.elements.pairs import (
     ListPairing,
     known_by,
     may_be_same,

@@ -8,7 +8,7 @@ from jpdebug.case.sources import FILES, CaseSource
 from jpdebug.engine.stage import Delivery, Stage
 from jpdebug.model.errors import MAX_OPS
 from jpdebug.model.finding import Finding
-from jpdebug.model.objects import is_secret
+from jpdebug.model.objects import is_secret, is_secret_kind, items_of
 from jpdebug.model.operation import Operation
 from jpdebug.model.values import ABSENT, Json, at, encode
 from jpdebug.text.parsed import Format, Parsed
@@ -126,6 +126,9 @@ class Case(NamedTuple):
         if source.copied_secrets or source.secret_variables or source.shares_patch_with_secret:
             return True
         if source.is_made_up or is_secret(self.document):
+            return True
+        # The search for words below would miss a misspelt kind.
+        if any(isinstance(item, dict) and is_secret_kind(item.get("kind")) for item in items_of(self.document)):
             return True
         values = [self.expect if self.expect is not ABSENT else None]
         values += [op.raw for stage in self.stages if not stage.patch for op in stage.written]

@@ -1,4 +1,4 @@
-"""The one place where the values of Kubernetes Secrets are masked.
+"""The one place where the Secrets of a case are masked.
 
 `hide_secrets` marks them in a case, and `analysis.run.masked_run` runs the marked case. A marked value compares as
 usual and travels with copies and moves, but `show`, `label` and f-strings give the mask for it. To put a whole value
@@ -6,31 +6,32 @@ in a report, use `as_data` or `as_text`. The text of a patch carries no marks, s
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
-from itertools import groupby
-from operator import itemgetter
 from weakref import WeakKeyDictionary
 
 from jpdebug.case.case import NAMES_DATA, SECRET_WORDS, Case, has_secret_word
+from jpdebug.case.secret_values import (
+    has_secret,
+    hide_all,
+    hide_below,
+    hide_run_on_keys,
+    hide_within,
+    secrets_in,
+)
 from jpdebug.case.sources import Controller
 from jpdebug.engine.stage import Stage
-from jpdebug.engine.syntax import MEMBERS
 from jpdebug.model import pointer
 from jpdebug.model.errors import InputError
 from jpdebug.model.objects import is_secret, is_secret_kind, items_of
 from jpdebug.model.operation import Location, Operation, place_of, raw_op
-from jpdebug.model.schema import shape_of
 from jpdebug.model.values import (
     ABSENT,
     MASK,
     Hidden,
-    HiddenNumber,
-    HiddenString,
     Json,
     Path,
     at,
-    children,
     encode,
     is_number,
     map_scalars,
@@ -42,8 +43,6 @@ from jpdebug.text.patch import Patch
 from jpdebug.text.source import SECRET_SIGNS, Source
 from jpdebug.text.writer import dump
 
-_PUBLIC = ("apiVersion", "kind", "type", "immutable", "metadata")
-_PATCH_TEXTS = ("patch", "templatePatch", "patchesJson6902")
 _names_a_secret: WeakKeyDictionary[Source, bool] = WeakKeyDictionary()
 
 Mask = Callable[[Operation], Operation]
@@ -103,14 +102,9 @@ def is_withheld(case: Case, patch: Patch, show_secrets: bool) -> bool:
         return False
     source = patch.source
     if source not in _names_a_secret:
-        may_name = any(map(source.mentions, (*SECRET_WORDS, "ECRET")))
+        may_name = any(map(source.mentions, (*SECRET_WORDS, "ECRET", "kind")))
         _names_a_secret[source] = may_name and bool(re.search(SECRET_SIGNS, source.text))
     return case.hides_secrets or _names_a_secret[source]
-
-
-def may_spell_secret(text: str, *, is_for_secret: bool) -> bool:
-    """Tell whether the text of a patch may hold a Secret's value. `is_for_secret` says that it may be aimed at one."""
-    return bool(re.search(SECRET_SIGNS, text) or (is_for_secret and re.search(NAMES_DATA, text)))
 
 
 def _withheld_if_unreadable(op: Operation) -> Operation:
@@ -128,7 +122,7 @@ def _hide_copies(case: Case) -> Case:
         if isinstance(scalar, Hidden) or not (isinstance(scalar, str) or is_number(scalar)):
             return scalar
         text = scalar if isinstance(scalar, str) else number_text(scalar)
-        return _hide(scalar) if _holds_any(text, case.source.copied_secrets) else scalar
+        return hide_all(scalar) if _holds_any(text, case.source.copied_secrets) else scalar
 
     def hide_unless_merged(scalar: Json) -> Json:
         return scalar if isinstance(scalar, str) and scalar in merged else hide(scalar)
@@ -154,7 +148,7 @@ def _hide_variables(case: Case) -> Case:
 
     def hide(value: Json, path: Path) -> Json:
         if path[-2:-1] == ("substitute",) and path[-1] in names:
-            return _hide(value)
+            return hide_all(value)
         if isinstance(value, dict):
             return {key: hide(child, (*path, key)) for key, child in value.items()}
         return value
@@ -188,30 +182,30 @@ def _hide_own(case: Case) -> Case:
     ops = [op for stage in case.stages for op in stage.written]
     ops += [Operation(raw_op("add", "", value)) for value in merges]
     is_whole = (
-        any(at(op.raw, "path") == "/kind" and at(op.raw, "value") == "Secret" for op in ops)
+        any(at(op.raw, "path") == "/kind" and is_secret_kind(at(op.raw, "value")) for op in ops)
         or any(map(is_secret, (case.document, desired, *merges)))
         or any(patch.source.is_for_secret for patch in case.patches)
         or any(map(_reviews_a_secret, case.every_text))
         or (source.is_made_up and any(map(_may_reach_data, ops)))
     )
-    places: set[Path] = {()} if is_whole else set(_secrets_in(case.document, ()))
+    places: set[Path] = {()} if is_whole else set(secrets_in(case.document, ()))
     is_unsure = _paths_may_mislead(case, ops, places)
-    if not (places or is_unsure or _has_secret([desired, case.expect])):
+    if not (places or is_unsure or has_secret([desired, case.expect])):
         return case
 
     def mask(op: Operation) -> Operation:
         raw = _hide_in_op(op, case.document, places, is_unsure)
-        return _withheld_if_unreadable(op.rewritten(_hide_run_on_keys(raw, nested=False)))
+        return _withheld_if_unreadable(op.rewritten(hide_run_on_keys(raw, nested=False)))
 
     if source.drift:
-        source = Controller(source.controller, source.drift._replace(desired=_hide_within(desired, is_whole)))
-    document, expect = _hide_within(case.document, is_whole), _hide_within(case.expect, is_whole)
+        source = Controller(source.controller, source.drift._replace(desired=hide_within(desired, is_whole)))
+    document, expect = hide_within(case.document, is_whole), hide_within(case.expect, is_whole)
     return case._replace(document=document, expect=expect, source=source, mask=mask)
 
 
 def _paths_may_mislead(case: Case, ops: Sequence[Operation], places: Collection[Path]) -> bool:
     """Tell whether an op may write a Secret's value though its path leads into none of the known places."""
-    if any(has_secret_word(op.raw) and _has_secret(op.raw) for op in ops):
+    if any(has_secret_word(op.raw) and has_secret(op.raw) for op in ops):
         return True
     if places:
         depth = max(map(len, places))
@@ -226,10 +220,6 @@ def _may_reach_data(op: Operation) -> bool:
     if "last-applied" in spelling or (path in (None, "", "/") and re.search(NAMES_DATA, spelling)):
         return True
     return any(re.match(r"(?i)\W*(string)?data\b", text or "") for text in (path, op.text("from")))
-
-
-def _has_secret(value: Json) -> bool:
-    return next(_secrets_in(value, ()), None) is not None
 
 
 def _is_for_a_secret(op: Operation, case: Case) -> bool:
@@ -250,104 +240,10 @@ def _reviews_a_secret(parsed: Parsed) -> bool:
     return any(at(value, "request", "kind", "kind") == "Secret" for value in parsed.values)
 
 
-def _hide_run_on_keys(value: Json, *, nested: bool = True) -> Json:
-    """Hide each key that has no value. With a quote or a space missing, `value:hunter2` becomes such a key."""
-    if isinstance(value, list):
-        return list(map(_hide_run_on_keys, value))
-    if not isinstance(value, dict):
-        return value
-    result = {}
-    for key, child in value.items():
-        is_run_on = child in (None, "") and key not in MEMBERS
-        result[HiddenString(key) if is_run_on else key] = _hide_run_on_keys(child) if nested else child
-    return result
-
-
-def _secrets_in(value: Json, path: Path) -> Iterator[Path]:
-    """Yield the path of each Secret, entry of a secretGenerator and text that patches a Secret, in document order."""
-    has_content = is_secret_kind(at(value, "kind")) and any(key in value for key in ("data", "stringData", "metadata"))
-    if has_content or path[-2:-1] == ("secretGenerator",):
-        yield path
-    elif at(value, "kind") == "SecretList":
-        yield from ((*path, "items", index) for index, _ in children(at(value, "items")))
-    else:
-        for key, child in children(value):
-            if key in _PATCH_TEXTS and is_secret_kind(at(value, "target", "kind")):
-                yield (*path, key)  # Whatever its paths and its shape, it is meant for a Secret.
-            elif isinstance(child, dict | list):
-                yield from _secrets_in(child, (*path, key))
-            elif isinstance(child, str) and _is_patch_for_secret(child, value, (*path[-1:], key)):
-                yield (*path, key)
-
-
-def _is_patch_for_secret(text: str, holder: Json, keys: Path) -> bool:
-    """Tell whether a string is an inline patch, as Flux and Argo CD have them, that may spell out a Secret's value."""
-    if keys[-1] not in _PATCH_TEXTS and keys[0] != "patchesStrategicMerge":
-        return False
-    is_for_secret = isinstance(target := at(holder, "target"), dict) and has_secret_word(target)
-    return may_spell_secret(text, is_for_secret=is_for_secret)
-
-
 def _reshapes(op: Operation, depth: int) -> bool:
     """Tell whether an op may move or replace a node at this depth or above it."""
     ends = (op.text(member) or "" for member in ("path", "from") if op.member(member) is not ABSENT)
     return op.text("op") != "test" and any(end.count("/") <= depth for end in ends)
-
-
-def _hide(value: Json) -> Json:
-    def mark(scalar: Json) -> Json:
-        if isinstance(scalar, Hidden):
-            return scalar
-        if isinstance(scalar, str):
-            return HiddenString(scalar)
-        return HiddenNumber(number_text(scalar)) if is_number(scalar) else scalar
-
-    return _hide_run_on_keys(map_scalars(value, mark))
-
-
-def _hide_below(value: Json, path: tuple[str, ...]) -> Json:
-    """Hide all of a node at a path inside a Secret, unless the path is known to be public."""
-    if not _is_public(path):
-        return _hide(value)
-    if isinstance(value, dict):
-        return {key: _hide_below(child, (*path, key)) for key, child in value.items()}
-    if not path:
-        return _hide(value)
-    if isinstance(value, list):
-        return [_hide_below(child, (*path, "-")) for child in value]
-    return value
-
-
-def _is_public(path: tuple[str, ...]) -> bool:
-    """Tell whether a path leads to a field of a Secret's header. Any other may hold data that is wrongly indented."""
-    if path and (path[0] not in _PUBLIC or any("last-applied" in token for token in path)):
-        return False
-    shape = shape_of({"apiVersion": "v1", "kind": "Secret"})
-    for token in path:
-        if shape:
-            shape = shape.items or shape.member(token)
-    return shape is not None
-
-
-def _hide_within(value: Json, whole: bool = False) -> Json:
-    """Hide the Secrets that a value holds. With `whole`, the value itself is taken for one."""
-    if value is ABSENT:
-        return value
-    if whole and not isinstance(value, dict):
-        return _hide(value)
-    return _hide_at(value, [()] if whole else list(_secrets_in(value, ())))
-
-
-def _hide_at(value: Json, paths: list[Path]) -> Json:
-    """Hide the Secrets at these paths, which are in document order. Each container on the way is copied once."""
-    if not paths:
-        return value
-    if not paths[0]:
-        return _hide_below(value, ())
-    copy = value.copy()
-    for key, below in groupby(paths, itemgetter(0)):
-        copy[key] = _hide_at(value[key], [path[1:] for path in below])
-    return copy
 
 
 def _hide_in_op(op: Operation, document: Json, places: set[Path], unsure: bool) -> Json:
@@ -356,7 +252,7 @@ def _hide_in_op(op: Operation, document: Json, places: set[Path], unsure: bool) 
     if text is None:  # a merge patch, or an op too broken to say where it goes
         if isinstance(raw, dict):
             return {key: _hide_member(key, child) for key, child in raw.items()}
-        return _hide(raw)
+        return hide_all(raw)
     tokens = pointer.split(text)
     reached, _ = pointer.reach(document, tokens)
     inside = next((length for length in range(len(reached) + 1) if reached[:length] in places), None)
@@ -367,11 +263,11 @@ def _hide_in_op(op: Operation, document: Json, places: set[Path], unsure: bool) 
 
     def hide(value: Json) -> Json:
         if inside is not None:
-            return _hide_below(value, tuple(tokens[inside:])) if pointer.is_valid(text) else _hide(value)
+            return hide_below(value, tuple(tokens[inside:])) if pointer.is_valid(text) else hide_all(value)
         parent_is_missing = len(reached) < len(tokens) - 1
         if re.search(NAMES_DATA, text) and (unsure or parent_is_missing):
-            return _hide(value)
-        return _hide_within(value)
+            return hide_all(value)
+        return hide_within(value)
 
     pointers = ("op", "path", "from") if op.text("op") in ("move", "copy") else ("op", "path")
     return {key: child if key in pointers and _is_one_word(child) else hide(child) for key, child in raw.items()}
@@ -379,7 +275,7 @@ def _hide_in_op(op: Operation, document: Json, places: set[Path], unsure: bool) 
 
 def _hide_member(key: str, value: Json) -> Json:
     is_spelling = key.lower() in ("op", "path", "from") and _is_one_word(value)
-    return value if is_spelling else _hide_below(value, (key,))
+    return value if is_spelling else hide_below(value, (key,))
 
 
 def _is_one_word(member: Json) -> bool:

@@ -15,7 +15,7 @@ from jpdebug.forms.hosts import host_of, refuse_other_tools
 from jpdebug.forms.patch_file import Found, find_patches, logged, open_whole, search_for_patches
 from jpdebug.forms.signs import holds_ops, other_command
 from jpdebug.forms.table import Documents, Given, Pairing, documents_in, patches_in
-from jpdebug.kustomize.tidying import Tidying
+from jpdebug.kustomize.cleanup import AnnotationCleanup
 from jpdebug.model.errors import InputError
 from jpdebug.model.finding import UNREADABLE
 from jpdebug.model.objects import items_of, object_name
@@ -150,7 +150,7 @@ def _patched(base: Case, found: Sequence[Found], type: StageType | None, *, is_a
             own = [stage.but(name=each.name, pointer=each.pointer, has_applied=each.has_applied) for stage in own]
         stages += [stage.but(delivery=each.delivery) for stage in own] if each.delivery else own
         if each.host is KUSTOMIZE:
-            stages.append(Tidying(Location(stages[-1].name, None)))
+            stages.append(AnnotationCleanup(Location(stages[-1].name, None)))
     findings = [*base.findings, *(finding for each in found for finding in each.findings)]
     case = without_drift(base).with_stages(stages)
     files = dict.fromkeys(os.path.basename(patch.name) for patch in case.patches)

@@ -9,6 +9,7 @@ from jpdebug.engine.draft import as_original
 from jpdebug.engine.stage import Stage
 from jpdebug.engine.timeline import Timeline
 from jpdebug.kustomize.attribution import Attribution, Gap
+from jpdebug.kustomize.cleanup import AnnotationCleanup, tidied, whole_numbers
 from jpdebug.kustomize.copies import LAST_SLOT, unprobed
 from jpdebug.kustomize.layer import Layer
 from jpdebug.kustomize.origins import WrittenObject
@@ -17,7 +18,6 @@ from jpdebug.kustomize.probes import Watch
 from jpdebug.kustomize.process import PROBE, Printed
 from jpdebug.kustomize.selection import actual, misses
 from jpdebug.kustomize.steps import PATCHES, BuildStep
-from jpdebug.kustomize.tidying import Tidying, tidied, whole_numbers
 from jpdebug.model.errors import InputError
 from jpdebug.model.objects import is_secret, object_name
 from jpdebug.model.operation import Operation, place_of
@@ -282,7 +282,7 @@ class History:
             return
         self.steps[patch] = step
         stages = Stage(pointer=step.pointer, dialect=dialect).reading(patch)
-        self._add(step, [*stages, Tidying(step.where, patch.ops), *whole_numbers(step.where, patch.ops)])
+        self._add(step, [*stages, AnnotationCleanup(step.where, patch.ops), *whole_numbers(step.where, patch.ops)])
         self._state = tidied(result)
         self.failed_at = step if result is ABSENT else None
         self.names.add(actual(self._state, "name"))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
-from jpdebug.kustomize.tidying import tidied
+from jpdebug.kustomize.cleanup import tidied
 from jpdebug.model.errors import InputError
 from jpdebug.model.objects import is_secret, items_of
 from jpdebug.model.operation import Location

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from jpdebug.case.case import NAMES_DATA
 from jpdebug.case.git import checkout_of, git
-from jpdebug.case.secrets import may_spell_secret
+from jpdebug.case.secret_values import may_spell_secret
 from jpdebug.kustomize.objects import BuiltObject
 from jpdebug.kustomize.origins import WrittenObject
 from jpdebug.kustomize.plan import Plan

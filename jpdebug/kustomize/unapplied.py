@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from jpdebug.case.request import Built, Unapplied
-from jpdebug.case.secrets import may_spell_secret
+from jpdebug.case.secret_values import may_spell_secret
 from jpdebug.kustomize.build import Build
 from jpdebug.kustomize.steps import BuildStep
 from jpdebug.kustomize.unlisted import unlisted

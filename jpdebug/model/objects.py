@@ -1,6 +1,7 @@
 """What every Kubernetes object has: a kind, a name, and an API group and version."""
 
 import re
+from functools import lru_cache
 
 from jpdebug.model.values import ABSENT, Json, at
 
@@ -17,7 +18,12 @@ def is_secret(value: Json) -> bool:
 
 
 def is_secret_kind(kind: Json) -> bool:
-    return isinstance(kind, str) and bool(re.fullmatch(SECRET_KIND, kind))
+    return isinstance(kind, str) and _spells_secret(kind)
+
+
+@lru_cache(256)  # every object of a large List asks
+def _spells_secret(kind: str) -> bool:
+    return bool(re.fullmatch(SECRET_KIND, kind))
 
 
 def object_name(value: Json) -> str | None:

@@ -16,7 +16,7 @@ from jpdebug.model.schema import shape_of
 from jpdebug.rules.rule import Rule
 from jpdebug.rules.support.evidence import Evidence
 from jpdebug.rules.support.failed_op import FailedOp, gathered, own_failures
-from jpdebug.stages.rewording import rewording
+from jpdebug.stages.merge_edit import merge_edit
 
 # The most particular cause comes first, since the first answer is the one given.
 DIAGNOSES = (
@@ -224,7 +224,7 @@ def _carried_to_merge_patch(evidence: Evidence, finding: Finding, fix: Fix) -> F
     """Keep a fix for a merge patch's op if it only changes one key or value of the patch. Otherwise it is advice."""
     timeline, number = evidence.timeline, min(fix.edits)
     stage, _, numbers, _ = timeline.section_of(number)
-    if len(fix.edits) == 1 and (change := rewording(stage, timeline.ops[number - 1], fix.edits[number])):
+    if len(fix.edits) == 1 and (change := merge_edit(stage, timeline.ops[number - 1], fix.edits[number])):
         trial = Timeline(timeline.after(numbers.start - 1))
         trial.append(change.made_in(stage))
         return finding._replace(fix=None if trial.failures else fix._replace(replayed=True))

@@ -13,7 +13,7 @@ from jpdebug.model.finding import Fix
 from jpdebug.model.values import ABSENT, Json, equal
 from jpdebug.model.words import count, short, show
 from jpdebug.rules.pitfalls.stale_index import unchanged
-from jpdebug.stages.rewording import rewording
+from jpdebug.stages.merge_edit import merge_edit
 from jpdebug.view.alignment import AFTER, BEFORE
 from jpdebug.view.findings import outcome
 from jpdebug.view.lines import Line, Piece, fit, side_by_side, wrapped
@@ -80,7 +80,7 @@ def fix_diff(run: Run, fix: Fix) -> list[Line]:
     lines: list[Line] = []
     for number in sorted(fix.edits)[:_MOST_ROWS]:
         op = run.timeline.ops[number - 1]
-        if change := rewording(run.timeline.section_of(number).stage, op, fix.edits[number]):
+        if change := merge_edit(run.timeline.section_of(number).stage, op, fix.edits[number]):
             for sign, role, word in (("-", "removed bold", change.old), ("+", "added bold", change.new)):
                 text = f"{word}:" if change.is_key else f"{short(change.place)}: {show(word)}"
                 lines.append([(f"{sign} {number:>3} ", role), (text, "")])

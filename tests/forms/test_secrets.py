@@ -133,3 +133,10 @@ def test_the_real_fields_of_a_secrets_metadata_are_shown(cli):
     patch = {"metadata": {"labels": {"team": "shop"}, "finalizers": ["keep"], "ownerReferences": [{"uid": "u-1"}]}}
     text = cli("trace doc patch", doc=SECRET, patch=patch).out
     assert all(word in text for word in ("shop", "keep", "u-1"))
+
+
+def test_a_misspelt_secret_is_masked_inside_a_list(cli):
+    item = {"apiVersion": "v1", "kind": "Secert", "metadata": {"name": "db"}, "data": {"password": "hunter2"}}
+    doc = {"apiVersion": "v1", "kind": "List", "items": [item]}
+    done = cli("trace doc patch", doc=doc, patch=ops('replace /items/0/data/password "swordfish"'))
+    assert done.status == 0 and "password" in done.out and not leaks(done.out)

@@ -17,6 +17,8 @@ _MOST_EXACT = 2**53
 class _WholeNumbers(Observed):
     """kustomize prints 2.0 as 2. The two are equal, so no diff would show that."""
 
+    transformer = "finishing"
+
     def __init__(self, where: Location) -> None:
         super().__init__("whole numbers")
         self._where = where
@@ -26,7 +28,7 @@ class _WholeNumbers(Observed):
         return [Operation(raw_op("replace", join(path), int(float(value))), self._where) for path, value in found]
 
 
-class Tidying(Observed):
+class AnnotationCleanup(Observed):
     """The stage in which kustomize tidies the annotations after a JSON patch."""
 
     transformer = "finishing"
@@ -50,7 +52,7 @@ class Tidying(Observed):
 def whole_numbers(where: Location, ops: Sequence[Operation]) -> list[Observed]:
     """Return the stage that follows a JSON patch whose ops write a number such as 2.0."""
     has_one = any(_is_whole_float(value) for op in ops for _, value in walk(op.member("value")))
-    return [_WholeNumbers(where).but(transformer="finishing")] if has_one else []
+    return [_WholeNumbers(where)] if has_one else []
 
 
 def _is_whole_float(value: Json) -> bool:

@@ -10,7 +10,7 @@ from jpdebug.model.values import ABSENT, CONTAINERS, Json, Path, at, children, e
 from jpdebug.stages.merge_origin import MergeOrigin
 
 
-class Rewording(NamedTuple):
+class MergeEdit(NamedTuple):
     """One key renamed, or one scalar changed."""
 
     place: Path
@@ -27,7 +27,7 @@ class Rewording(NamedTuple):
         return stage.but(value=replaced(stage.value, self.place[:-1], renamed))
 
 
-def rewording(stage: Stage, op: Operation, raws: list[Json]) -> Rewording | None:
+def merge_edit(stage: Stage, op: Operation, raws: list[Json]) -> MergeEdit | None:
     """Return the one change to a merge patch that puts `raws` in the place of `op`, if one is enough."""
     if not isinstance(op.origin, MergeOrigin) or len(raws) != 1:
         return None
@@ -37,8 +37,8 @@ def rewording(stage: Stage, op: Operation, raws: list[Json]) -> Rewording | None
         return None
     if not len(old) == len(new) == len(place):
         return None
-    changes: list[Rewording | None] = [
-        Rewording(place[:depth], True, was, now) if place[depth - 1] == was else None
+    changes: list[MergeEdit | None] = [
+        MergeEdit(place[:depth], True, was, now) if place[depth - 1] == was else None
         for depth, (was, now) in enumerate(zip(old, new, strict=True), 1)
         if was != now
     ]
@@ -54,11 +54,11 @@ def rewording(stage: Stage, op: Operation, raws: list[Json]) -> Rewording | None
     return change if encode(written) == encode(change.old) else None
 
 
-def _differences(old: Json, new: Json, place: Path) -> Iterator[Rewording | None]:
-    """Yield the changes from one value to another, and None for each that is more than a rewording."""
+def _differences(old: Json, new: Json, place: Path) -> Iterator[MergeEdit | None]:
+    """Yield the changes from one value to another, and None for each that is more than one key or scalar."""
     if not isinstance(old, CONTAINERS) and not isinstance(new, CONTAINERS):
         if encode(old) != encode(new):
-            yield None if new is None else Rewording(place, False, old, new)  # null would delete
+            yield None if new is None else MergeEdit(place, False, old, new)  # null would delete
     elif type_name(old) != type_name(new) or len(old) != len(new):
         yield None
     else:
@@ -66,5 +66,5 @@ def _differences(old: Json, new: Json, place: Path) -> Iterator[Rewording | None
         for key, child in children(old):
             new_key = key if at(new, key) is not ABSENT else next(arrivals)
             if new_key != key:
-                yield Rewording((*place, key), True, key, new_key)
+                yield MergeEdit((*place, key), True, key, new_key)
             yield from _differences(child, new[new_key], (*place, key))
